@@ -1,0 +1,26 @@
+"""True Pose: characters from FBX and USD, through Blender, to glTF exactly as authored."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def register() -> None:
+    from . import registration
+
+    registration.register()
+
+
+def unregister() -> None:
+    from . import registration
+
+    registration.unregister()
+
+
+def __getattr__(name: str) -> Any:
+    """Blender's glTF add-on looks its hooks up here by name. They need bpy, which this module must not."""
+    if name in ("glTF2ExportUserExtension", "glTF2ImportUserExtension"):
+        from .bridge import stock_tags
+
+        return stock_tags.export_hooks if "Export" in name else stock_tags.TagReader
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,62 @@
+"""File > Export: Blender's exporter writes what is drawn, and the core what moves."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..core.finish import finish
+from ..core.gltf.document import Document
+from ..core.gltf.reader import read_scene
+from ..core.options import ExportOptions
+from ..core.report import Report, listing
+from ..core.scene import Node, Scene
+from .motion import MotionReader
+from .owners import Owner
+from .state import object_mode
+from .stock_export import Content, export_static
+
+
+def export_file(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
+    with object_mode():
+        document, scene = read_blender(content, options, path.suffix.lower() == ".gltf", report)
+    finish(document, scene, path, options, report)
+
+
+def read_blender(content: Content, options: ExportOptions, separate: bool, report: Report) -> tuple[Document, Scene]:
+    document, by_index = export_static(content, options, separate, report)
+    scene = read_scene(document)
+    owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
+    MotionReader(scene, owners, content.clips, report).read()
+    _write_saved_weights(document, scene)
+    _report_losses(owners, report)
+    return document, scene
+
+
+def _write_saved_weights(document: Document, scene: Scene) -> None:
+    for node in scene.nodes:
+        if node.mesh and node.mesh.shapes:
+            mesh = document.item("meshes", document.item("nodes", node.gltf_index)["mesh"])
+            mesh["weights"] = [shape.weight for shape in node.mesh.shapes]
+
+
+def _report_losses(owners: dict[Node, Owner], report: Report) -> None:
+    objects: list[Any] = [owner.obj for node, owner in owners.items() if node.mesh]
+    modifiers = [(obj.name, modifier) for obj in objects for modifier in obj.modifiers if modifier.show_viewport]
+    bones = [owner.bone.bone for owner in owners.values() if owner.bone]
+    for message, names in {
+        "Preserve Volume (dual-quaternion skinning) cannot be held by glTF, so these are skinned linearly": [
+            name for name, modifier in modifiers if modifier.type == "ARMATURE" and modifier.use_deform_preserve_volume
+        ],
+        "Vertex caches and simulations cannot be held by glTF, so these keep one shape": [
+            name for name, m in modifiers if m.type in ("MESH_CACHE", "MESH_SEQUENCE_CACHE", "CLOTH", "SOFT_BODY")
+        ],
+        "Bendy bones cannot be held by glTF, so these stay straight": [
+            bone.name for bone in bones if bone.use_deform and bone.bbone_segments > 1
+        ],
+        "glTF cannot hide an object, so these hidden ones will show": [
+            obj.name for obj in objects if not obj.visible_get()
+        ],
+    }.items():
+        if names:
+            report.warn(f"{message}: {listing(names)}")

@@ -1,0 +1,148 @@
+"""Reads actions straight from their F-curves, with no stepping through frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import limits
+from ..core.animation import curves
+from ..core.animation.clip import Track
+from ..core.animation.curves import Curves, Extrapolation
+from ..core.animation.sampling import Spans, gather_knots, sample_tracks
+from ..core.arrays import Array, starts_of
+from .actions import Binding
+from .keyframes import BEZIER, CONSTANT, LINEAR
+
+
+class Wanted(NamedTuple):
+    """One property to sample."""
+
+    data_path: tuple[Any, str]  # with its user
+    current: Sequence[float]  # for the components that have no curve
+    tolerance: float
+
+
+def frame_range(bindings: list[Binding]) -> tuple[float, float]:
+    frames: list[float] = []
+    for action in {binding.action for binding in bindings}:
+        if action.use_frame_range:
+            frames += action.frame_start, action.frame_end
+            continue
+        for fcurve in (fcurve for binding in bindings if binding.action == action for fcurve in binding.fcurves()):
+            if keys := fcurve.keyframe_points:
+                frames += keys[0].co[0], keys[-1].co[0]
+    return (min(frames), max(frames)) if frames else (0, 0)
+
+
+class ActionCurves:
+    """The F-curves of one clip, on a clock in seconds."""
+
+    def __init__(self, bindings: list[Binding], fps: float) -> None:
+        self._fps = fps
+        first, last = frame_range(bindings)
+        self.begin, self.end = first / fps, last / fps
+        self.by_path: dict[tuple[Any, str], dict[int, int]] = {}  # for each component, its curve
+        keys = []
+        for binding in bindings:
+            for fcurve in binding.fcurves():
+                if found := _read_keys(fcurve, first, last):
+                    self.by_path.setdefault((binding.user, fcurve.data_path), {})[fcurve.array_index] = len(keys)
+                    keys.append(found)
+        if keys:
+            self._curves = _to_curves(keys, fps)
+            self._knots = self._curves.knots(np.full(len(keys), self.begin), np.full(len(keys), self.end))
+
+    @property
+    def key_times(self) -> Array:
+        return self._knots[1] if self.by_path else np.zeros(0)
+
+    def moves(self, data_path: tuple[Any, str]) -> bool:
+        return not self._curves.is_flat[list(self.by_path[data_path].values())].all()
+
+    def sample(self, wanted: list[Wanted], convert: Callable[[Array], Array] | None = None) -> list[Track]:
+        """For properties of one width. `convert` turns their values into the tracks'."""
+        current = np.array([entry.current for entry in wanted], float)
+        components = range(current.shape[1])
+        table = np.array([[self.by_path[entry.data_path].get(i, -1) for i in components] for entry in wanted])
+
+        def evaluate(rows: Array, times: Array) -> Array:
+            values = self._curves.evaluate_rows(table[rows], times, current[rows])
+            return convert(values) if convert else values
+
+        knots = gather_knots(table, self._knots)
+        spans = Spans(np.full(len(wanted), self.begin), np.full(len(wanted), self.end), self._fps)
+        return sample_tracks(evaluate, knots, spans, np.array([entry.tolerance for entry in wanted])).tracks()
+
+
+class _Keys(NamedTuple):
+    points: Array  # frame and value, in turn
+    modes: Array
+    handles: Array | None  # left ones and right ones, as points
+    goes_on: bool
+
+
+def _read_keys(fcurve: Any, first: float, last: float) -> _Keys | None:
+    keys = fcurve.keyframe_points
+    count = len(keys)
+    points, modes = np.empty(2 * count, np.float32), np.empty(count, np.int32)
+    keys.foreach_get("co", points)
+    keys.foreach_get("interpolation", modes)
+    hardest = max(modes.tolist(), default=CONSTANT)
+    if fcurve.modifiers or hardest > BEZIER or (not count and fcurve.sampled_points):
+        return _baked_keys(fcurve, points[::2], first, last)
+    handles = None
+    if hardest == BEZIER:
+        handles = np.empty((2, 2 * count), np.float32)
+        keys.foreach_get("handle_left", handles[0])
+        keys.foreach_get("handle_right", handles[1])
+    return _Keys(points, modes, handles, fcurve.extrapolation == "LINEAR") if count else None
+
+
+def _baked_keys(fcurve: Any, own_frames: Array, first: float, last: float) -> _Keys:
+    """Only Blender knows its easings and modifiers, so ask it for this one curve at each frame."""
+    limits.require(last - first, limits.KEYS, f"the number of frames to bake for {fcurve.data_path}")
+    frames = np.unique(np.concatenate([np.arange(np.ceil(first), last), own_frames, [first, last]]).astype(np.float32))
+    values = np.fromiter(map(fcurve.evaluate, frames.tolist()), np.float32, len(frames))
+    halfway = np.fromiter(map(fcurve.evaluate, (frames[:-1] + np.diff(frames) * 0.9).tolist()), np.float32)
+    modes = np.where(np.append(halfway == values[:-1], False), CONSTANT, LINEAR)
+    return _Keys(np.column_stack([frames, values]).ravel(), modes, None, False)
+
+
+def _to_curves(keys: list[_Keys], fps: float) -> Curves:
+    starts = starts_of([len(curve.modes) for curve in keys])
+    points = np.concatenate([curve.points for curve in keys]).reshape(-1, 2).astype(float)
+    stated = np.concatenate([curve.modes for curve in keys])
+    modes = np.array([curves.HOLD, curves.LINEAR, curves.CUBIC], np.int8)[stated]
+    handles, goes_on = np.zeros((len(points), 4)), np.array([curve.goes_on for curve in keys])
+    slopes = np.zeros((2, len(keys)))
+    for i, curve in enumerate(keys):
+        own = points[starts[i] : starts[i + 1]] if curve.handles is not None or curve.goes_on else points[:0]
+        if curve.handles is not None and len(own) > 1:
+            handles[starts[i] : starts[i + 1] - 1] = _handles(own, *curve.handles.reshape(2, -1, 2))
+        if curve.goes_on:
+            slopes[:, i] = [fps * _end_slope(own, curve, end) for end in (0, -1)]
+    ends = [Extrapolation(goes_on * curves.SLOPE, slope, np.zeros(len(keys))) for slope in slopes]
+    return Curves(starts, points[:, 0] / fps, np.ascontiguousarray(points[:, 1]), modes, handles, *ends)
+
+
+def _handles(points: Array, lefts: Array, rights: Array) -> Array:
+    """A handle that reaches past the other key is shortened, as Blender does."""
+    spans, columns = np.maximum(np.diff(points[:, 0]), 1e-12), []
+    for reach in (rights[:-1] - points[:-1], points[1:] - lefts[1:]):
+        share = np.abs(reach[:, 0]) / spans
+        columns += [np.minimum(share, 1), reach[:, 1] / np.maximum(share, 1)]
+    return np.column_stack(columns)
+
+
+def _end_slope(points: Array, curve: _Keys, end: int) -> float:
+    if curve.modes[end] == BEZIER and curve.handles is not None:
+        toward = curve.handles.reshape(2, -1, 2)[end, end]
+    elif curve.modes[end] == LINEAR and len(points) > 1:
+        toward = points[1 if end == 0 else -2]
+    else:
+        return 0
+    run, rise = toward - points[end]
+    return float(rise / run) if run else 0

@@ -1,0 +1,83 @@
+"""File > Import: all of a file arrives, or none of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core.options import ReadOptions
+from ..core.report import Report
+from ..core.scene import Scene
+from ..core.sources import read_source
+from . import store
+from .build import Builder
+from .keyframes import LAST_FRAME, frame_rate
+
+_KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "cameras", "lights", "node_groups")
+
+
+def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
+    """Gives the new objects, which end up selected."""
+    scene = read_source(path, options, report)
+    context: Any = bpy.context
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    with undone_on_failure():
+        if not _is_in_use(context.scene):
+            _adopt_timing(context.scene, scene)
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        builder = Builder(scene, _target_collection(context), report)
+        builder.build()
+        objects = {node: owner.obj for node, owner in builder.owners.items() if not owner.bone}
+        for node, obj in objects.items():
+            obj.select_set(True)
+            if node.is_hidden or node.is_spare_lod:
+                obj.hide_set(True)
+            if obj.type == "ARMATURE":
+                store.put(obj.data, corrections="\n".join(report.corrections), warnings="\n".join(report.warnings))
+        if objects:
+            context.view_layer.objects.active = next(iter(objects.values()))
+    return list(objects.values())
+
+
+def _target_collection(context: Any) -> Any:
+    """The active one, unless nothing can be added or edited there."""
+    active = context.view_layer.active_layer_collection
+    is_usable = active.is_visible and not (active.collection.library or active.collection.override_library)
+    return active.collection if is_usable else context.scene.collection
+
+
+def _is_in_use(scene: Any) -> bool:
+    """The cube, camera and light that Blender starts with are no use."""
+    return any(obj.animation_data or obj.name not in ("Cube", "Camera", "Light") for obj in scene.objects)
+
+
+def _adopt_timing(target: Any, scene: Scene) -> None:
+    target.render.fps = max(round(scene.fps), 1)
+    target.render.fps_base = target.render.fps / scene.fps
+    if scene.clips:
+        target.frame_start = 0
+        target.frame_end = min(max(math.ceil(scene.clips[0].duration * frame_rate(target) - 1e-3), 1), LAST_FRAME)
+
+
+@contextmanager
+def undone_on_failure() -> Iterator[None]:
+    context: Any = bpy.context
+    scene, selected, active = context.scene, list(context.selected_objects), context.view_layer.objects.active
+    timing = scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end
+    existing = {block for kind in _KINDS for block in getattr(bpy.data, kind)}
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove([block for kind in _KINDS for block in getattr(bpy.data, kind) if block not in existing])
+        scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = timing
+        context.view_layer.objects.active = active
+        for obj in selected:
+            obj.select_set(True)
+        raise

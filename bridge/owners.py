@@ -1,0 +1,137 @@
+"""Objects and pose bones, seen alike: things that have a transform."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core import quaternion, trs
+from ..core.arrays import Array, unit
+from . import store
+from .actions import assigned, strips_of
+
+_ROTATION_PROPERTIES = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+_FROM_WXYZ, _TO_WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
+
+
+def to_quaternions(values: Array, mode: str) -> Array:
+    """From the rotation property that `mode` uses."""
+    if mode == "QUATERNION":
+        return quaternion.normalize(values[..., _FROM_WXYZ])
+    if mode == "AXIS_ANGLE":
+        return quaternion.normalize(quaternion.from_axis_angle(unit(values[..., 1:]), values[..., 0]))
+    return quaternion.from_euler(values, quaternion.EULER_ORDERS.index(mode))
+
+
+def from_quaternions(keys: Array, mode: str) -> Array:
+    """For a row of keys, which come out with no needless jump between neighbours."""
+    if mode == "QUATERNION":
+        return keys[:, _TO_WXYZ]
+    if mode == "AXIS_ANGLE":
+        axes = np.where(np.abs(keys[:, :3]).max(axis=1, keepdims=True) > 1e-9, unit(keys[:, :3]), [0, 1, 0])
+        return np.column_stack([2 * np.arccos(np.clip(keys[:, 3], -1, 1)), axes])
+    return np.unwrap(quaternion.to_euler(keys, quaternion.EULER_ORDERS.index(mode)), axis=0)
+
+
+@dataclass(eq=False)
+class Owner:
+    obj: Any
+    bone: Any = None  # a pose bone
+
+    @property
+    def thing(self) -> Any:
+        return self.bone or self.obj
+
+    @cached_property
+    def prefix(self) -> str:
+        return f'pose.bones["{bpy.utils.escape_identifier(self.bone.name)}"].' if self.bone else ""
+
+    @cached_property
+    def rotation_mode(self) -> str:
+        return str(self.thing.rotation_mode)
+
+    @cached_property
+    def properties(self) -> dict[str, str]:
+        """The Blender property for each of a transform's paths."""
+        rotation = _ROTATION_PROPERTIES.get(self.rotation_mode, "rotation_euler")
+        return {"translation": "location", "rotation": rotation, "scale": "scale"}
+
+    @cached_property
+    def data_paths(self) -> dict[str, str]:
+        """Those that have an effect: a connected bone ignores its location."""
+        is_pinned = self.bone is not None and self.bone.bone.use_connect
+        return {
+            path: self.prefix + name for path, name in self.properties.items() if path != "translation" or not is_pinned
+        }
+
+    def values(self, path: str) -> tuple[float, ...]:
+        values: tuple[float, ...] = getattr(self.thing, self.properties[path])[:]
+        return values
+
+    def set_basis(self, basis: Array, paths: Iterable[str] = trs.PATHS) -> None:
+        for path in paths:
+            values = basis[trs.PATHS[path]]
+            values = from_quaternions(values[None], self.rotation_mode)[0] if path == "rotation" else values
+            setattr(self.thing, self.properties[path], values.tolist())
+
+
+def current_bases(owners: list[Owner]) -> Array:
+    bases = np.tile(trs.IDENTITY, (len(owners), 1))
+    for mode in {owner.rotation_mode for owner in owners}:
+        rows = [i for i, owner in enumerate(owners) if owner.rotation_mode == mode]
+        bases[rows, trs.R] = to_quaternions(np.array([owners[i].values("rotation") for i in rows]), mode)
+    for basis, owner in zip(bases, owners, strict=True):
+        basis[trs.S] = owner.values("scale")
+        if "translation" in owner.data_paths:
+            basis[trs.T] = owner.values("translation")
+    return bases
+
+
+def played_paths(user: Any) -> set[str]:
+    """What the animation that is switched on overwrites."""
+    data = user.animation_data
+    bindings = [b for track, strip, b in strips_of(user) if data.use_nla and not (track.mute or strip.mute)]
+    if active := assigned(user):
+        bindings.append(active)
+    return {fcurve.data_path for binding in bindings for fcurve in binding.fcurves()}
+
+
+def saved_bases(owners: list[Owner]) -> Array:
+    """How things stand with no animation. Where an action hides that, it is what was stored, or a bone's rest."""
+    bases, played = current_bases(owners), {obj: played_paths(obj) for obj in {owner.obj for owner in owners}}
+    for basis, owner in zip(bases, owners, strict=True):
+        hidden = [trs.PATHS[path] for path, data_path in owner.data_paths.items() if data_path in played[owner.obj]]
+        if hidden and (stored := store.get(owner.thing, "saved", trs.IDENTITY if owner.bone else None)) is not None:
+            for part in hidden:
+                basis[part] = stored[part]
+    return bases
+
+
+def remember_saved(owners: list[Owner]) -> None:
+    """Call before assigning an action."""
+    for owner, basis in zip(owners, saved_bases(owners).tolist(), strict=True):
+        store.put(owner.thing, saved=basis)
+
+
+def bone_owners(armature: Any) -> list[Owner]:
+    return [Owner(armature, bone) for bone in armature.pose.bones]
+
+
+def shape_path(name: str) -> str:
+    return f'key_blocks["{bpy.utils.escape_identifier(name)}"].value'
+
+
+def saved_weights(key: Any) -> dict[str, float]:
+    played, stored = played_paths(key), store.get(key, "saved", {})
+    return {b.name: stored.get(b.name, 0.0) if shape_path(b.name) in played else b.value for b in key.key_blocks}
+
+
+def matrices(collection: Any, name: str) -> Array:
+    flat = np.empty(len(collection) * 16, np.float32)
+    collection.foreach_get(name, flat)
+    return flat.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float)

@@ -1,0 +1,49 @@
+"""Changes to the user's scene that are always taken back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+
+@contextmanager
+def changed(owner: Any, **values: Any) -> Iterator[None]:
+    before = {name: getattr(owner, name) for name, value in values.items() if getattr(owner, name) != value}
+    try:
+        for name in before:
+            setattr(owner, name, values[name])
+        yield
+    finally:
+        for name, value in reversed(before.items()):
+            setattr(owner, name, value)
+
+
+@contextmanager
+def object_mode() -> Iterator[None]:
+    view_layer: Any = bpy.context.view_layer
+    active = view_layer.objects.active
+    mode = active.mode if active else "OBJECT"
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        if mode != "OBJECT":
+            bpy.ops.object.mode_set(mode=mode)
+
+
+@contextmanager
+def frame_kept(scene: Any) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+
+
+def go_to(scene: Any, frame: float) -> None:
+    whole = round(frame) if abs(frame - round(frame)) < 1e-4 else int(frame // 1)
+    scene.frame_set(whole, subframe=max(frame - whole, 0))

@@ -1,0 +1,1 @@
+"""Clips, curves, sampling and key reduction."""

@@ -1,0 +1,86 @@
+"""Clips as whole poses: sampling every node at once, and filling in what a clip leaves out."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from .. import quaternion, trs
+from ..arrays import Array
+from ..scene import Scene
+from .bundle import Bundle
+from .clip import Clip, Track, WeightChannel
+
+
+def sample_poses(scene: Scene, clip: Clip, times: Array) -> Array:
+    """Local transforms, shaped (time, node, 10). What the clip leaves out stands as saved."""
+    index = scene.index()
+    poses = np.repeat(scene.saved_pose()[None], len(times), axis=0)
+    uneven: dict[str, dict[int, Track]] = {path: {} for path in trs.PATHS}
+    for target, path, track in clip.transform_tracks():
+        if target not in index:
+            continue
+        if len(track.times) == 1 or (len(track.times) == len(times) and np.abs(track.times - times).max() < 1e-6):
+            poses[:, index[target], trs.PATHS[path]] = track.values
+        else:
+            uneven[path][index[target]] = track
+    for path, tracks in uneven.items():
+        if tracks:
+            poses[:, list(tracks), trs.PATHS[path]] = Bundle.of(list(tracks.values())).sample(times).swapaxes(0, 1)
+    return poses
+
+
+def pose_of(scene: Scene, pose: Clip) -> Array:
+    return sample_poses(scene, pose, np.zeros(1))[0]
+
+
+def merge_times(lists: Iterable[Array]) -> Array:
+    times = np.unique(np.concatenate(list(lists)))
+    return times[np.append(True, np.diff(times) > 1e-5)]
+
+
+def key_times(clip: Clip, targets: Collection[str] | None = None) -> Array:
+    """Both ends, and every time at which a transform has a key."""
+    found = [track.times for target, _, track in clip.transform_tracks() if targets is None or target in targets]
+    return merge_times([np.array([0, clip.duration]), *found])
+
+
+def differences(a: Array, b: Array) -> dict[str, Array]:
+    """By path, where two sets of transforms differ by more than rounding."""
+    close = np.abs(a - b) <= 1e-6 + 1e-6 * np.abs(b)
+    return {
+        "translation": ~close[..., trs.T].all(axis=-1),
+        "rotation": quaternion.angle_between(a[..., trs.R], b[..., trs.R]) > 1e-6,
+        "scale": ~close[..., trs.S].all(axis=-1),
+    }
+
+
+def hold_what_others_move(scene: Scene, clips: list[Clip]) -> None:
+    """Keys, at its saved value, whatever only some clips move, so that none depends on which played before."""
+    saved = {node.name: node.saved for node in scene.nodes}
+    moved = dict.fromkeys((target, path) for clip in clips for target, path, _ in clip.transform_tracks())
+    for clip in clips:
+        for target, path in moved:
+            if clip.track(target, path) is None:
+                clip.set_track(target, path, Track.constant(saved[target][trs.PATHS[path]]))
+    weights = {(node.name, shape.name): shape.weight for node in scene.nodes if node.mesh for shape in node.mesh.shapes}
+    morphed = dict.fromkeys((channel.target, channel.shape) for clip in clips for channel in clip.weights)
+    for clip in clips:
+        own = {(channel.target, channel.shape) for channel in clip.weights}
+        clip.weights += [
+            WeightChannel(*key, Track.constant(np.array(weights[key]))) for key in morphed if key not in own
+        ]
+
+
+def stand_in(scene: Scene, pose: Array) -> None:
+    """Makes `pose` the saved one. Clips and poses get keys for what they took from the old one."""
+    for path, changed in differences(pose, scene.saved_pose()).items():
+        part = trs.PATHS[path]
+        for i in np.flatnonzero(changed):
+            node = scene.nodes[i]
+            for clip in (*scene.clips, *scene.poses):
+                if clip.track(node.name, path) is None:
+                    clip.set_track(node.name, path, Track.constant(node.saved[part]))
+            node.saved = node.saved.copy()
+            node.saved[part] = pose[i, part]

@@ -1,0 +1,107 @@
+"""Turns any function of time into tracks, adding keys only where straight lines would miss it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import limits, quaternion
+from ..arrays import Array, length, ranges, starts_of
+from .bundle import Bundle
+
+Evaluate = Callable[[Array, Array], Array]  # track i[n] at time t[n], as row n
+
+AT_FRAMES = 1.5e-5  # of the model's size: how far a track may stray at a frame
+_BETWEEN_FRAMES = 12  # times as far, since nobody authored what happens there
+_FINEST = 1 / 32  # of a frame
+_PROBES = np.array([0.5, 0.19, 0.83])  # uneven, so that whole turns cannot hide between them
+
+
+@dataclass
+class Spans:
+    """Each track's range of time, on a clock whose frames fall on whole multiples of `1 / fps`."""
+
+    begin: Array
+    end: Array
+    fps: float
+
+
+def gather_knots(table: Array, knots: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Row `i` of `table` lists the curves that track `i` depends on, padded with -1. Gives (track, time) pairs."""
+    starts, times = knots
+    tracks, curves = np.nonzero(table >= 0)[0], table[table >= 0]
+    counts = starts[curves + 1] - starts[curves]
+    limits.require(counts.sum(), 5 * limits.KEYS, "the number of keys")
+    return np.repeat(tracks, counts), times[ranges(starts[curves], counts)]
+
+
+def sample_tracks(evaluate: Evaluate, knots: tuple[Array, Array], spans: Spans, tolerances: Array) -> Bundle:
+    """Keys at both ends and at each (track, time) knot, and between them as the tolerances need.
+
+    Knots no more than a frame apart were baked, and are left as they are. Times count from each track's begin.
+    """
+    tracks, times = _merged(*knots, spans)
+    values = evaluate(tracks, times)
+    gaps = np.flatnonzero((tracks[1:] == tracks[:-1]) & (np.diff(times) * spans.fps > 1.01))
+    found = [(tracks, times, values)]
+    todo = tracks[gaps], times[gaps], times[gaps + 1], values[gaps], values[gaps + 1]
+    while len(todo[0]):
+        split, middle, value = _probe(evaluate, todo, spans.fps, tolerances)
+        track, t0, t1, v0, v1 = (column[split] for column in todo)
+        found.append((track, middle, value))
+        limits.require(sum(len(part[0]) for part in found), limits.KEYS, "the number of keys")
+        halves = ((track, track), (t0, middle), (middle, t1), (v0, value), (value, v1))
+        track, t0, t1, v0, v1 = (np.concatenate(pair) for pair in halves)
+        wide = (t1 - t0) * spans.fps > 1.5 * _FINEST
+        todo = track[wide], t0[wide], t1[wide], v0[wide], v1[wide]
+    if len(found) > 1:
+        tracks, times, values = (np.concatenate(column) for column in zip(*found, strict=True))
+        order = _by_track_then_time(tracks, times)
+        tracks, times, values = tracks[order], times[order], values[order]
+    if values.shape[1] == 4:
+        values = quaternion.continuous(values)
+    bundle = Bundle(starts_of(np.bincount(tracks, minlength=len(spans.begin))), times - spans.begin[tracks], values)
+    return _without_repeats(bundle, tracks)
+
+
+def _by_track_then_time(tracks: Array, times: Array) -> Array:
+    return np.argsort(tracks * (np.ptp(times) + 1) + (times - times.min()), kind="stable")
+
+
+def _merged(tracks: Array, times: Array, spans: Spans) -> tuple[Array, Array]:
+    every = np.arange(len(spans.begin))
+    tracks, times = np.concatenate([every, tracks, every]), np.concatenate([spans.begin, times, spans.end])
+    order = _by_track_then_time(tracks, times)
+    tracks, times = tracks[order], times[order]
+    fresh = np.append(True, (tracks[1:] != tracks[:-1]) | (np.diff(times) > 1e-6))
+    return tracks[fresh], times[fresh]
+
+
+def _probe(evaluate: Evaluate, gaps: tuple[Array, ...], fps: float, tolerances: Array) -> tuple[Array, Array, Array]:
+    """Which gaps need another key, and its time and value: on a frame, while the gap has one inside it."""
+    tracks, t0, t1, v0, v1 = gaps
+    times = t0 + _PROBES[:, None] * (t1 - t0)
+    first, last = np.floor(t0 * fps + 1.01), np.ceil(t1 * fps - 1.01)
+    has_frame = first <= last
+    times[0] = np.where(has_frame, np.clip(np.round(times[0] * fps), first, last) / fps, times[0])
+    values = evaluate(np.tile(tracks, len(_PROBES)), times.ravel()).reshape(*times.shape, -1)
+    u = (times - t0) / (t1 - t0)
+    allowed = tolerances[tracks] * np.where(has_frame, 1, _BETWEEN_FRAMES)
+    if v0.shape[1] == 4:
+        errors = quaternion.angle_between(quaternion.slerp(v0, v1, u), values).max(axis=0)
+        # Blender blends quaternions by component, which strays from the arc by this much.
+        errors += 0.0041 * quaternion.angle_between(v0, v1) ** 3
+    else:
+        errors = length(v0 + (v1 - v0) * u[..., None] - values).max(axis=0)
+    split = np.flatnonzero(errors > allowed)
+    return split, times[0, split], values[0, split]
+
+
+def _without_repeats(bundle: Bundle, owners: Array) -> Bundle:
+    """A track whose keys are all the same keeps the first."""
+    differs = (bundle.values != bundle.values[bundle.starts[owners]]).any(axis=1)
+    kept = bundle.largest(differs)[owners]
+    kept[bundle.starts[:-1]] = True
+    return bundle if kept.all() else bundle.keeping(kept)

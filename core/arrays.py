@@ -1,0 +1,51 @@
+"""Small NumPy helpers."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+X, Y, Z = np.eye(3)
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vectors: Array) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Zero stays zero."""
+    return vectors / np.maximum(length(vectors), 1e-300)[..., None]
+
+
+def cross(a: Array, b: Array) -> Array:
+    """Several times as fast as `np.cross`."""
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def across(vectors: Array, axis: Array) -> Array:
+    """The part of each vector that is square to a unit axis."""
+    return vectors - axis * dot(vectors, axis)[..., None]
+
+
+def degrees_between(a: Array, b: Array) -> float:
+    return float(np.degrees(np.arctan2(length(cross(a, b)), dot(a, b))))
+
+
+def starts_of(counts: ArrayLike) -> Array:
+    """Where each run begins when runs of these lengths are laid end to end, and then the total."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def ranges(firsts: Array, counts: Array) -> Array:
+    """`arange(first, first + count)` for each pair, end to end."""
+    starts = starts_of(counts)
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)

@@ -1,0 +1,1 @@
+"""Humanoid mapping, reference poses and retargeting."""

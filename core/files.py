@@ -1,0 +1,55 @@
+"""Reading within the size limit, and writing whole files or none."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import limits
+from .errors import TruePoseError
+
+FBX_SUFFIXES = (".fbx",)
+USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
+GLTF_SUFFIXES = (".glb", ".gltf", ".vrm")
+BLEND_SUFFIXES = (".blend",)
+INPUT_SUFFIXES = FBX_SUFFIXES + USD_SUFFIXES + GLTF_SUFFIXES + BLEND_SUFFIXES
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise TruePoseError("is not a file" if path.exists() else "no such file")
+
+
+def read_bytes(path: Path) -> bytes:
+    require_file(path)
+    limits.require(path.stat().st_size, limits.FILE_BYTES, "the file's size in bytes")
+    return path.read_bytes()
+
+
+def is_same_file(a: Path, b: Path) -> bool:
+    return a.exists() and b.exists() and a.samefile(b)
+
+
+def write_whole(contents: Mapping[Path, bytes]) -> None:
+    """Writes every file under a temporary name, then renames them in order: list the main file last."""
+    parts: dict[Path, Path] = {}
+    path = Path()
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            parts[path] = path.with_name(f".truepose-{os.getpid()}-{len(parts)}.part")
+            parts[path].write_bytes(content)
+        for path, part in parts.items():
+            part.replace(path)
+    except OSError as error:
+        raise TruePoseError(f"{path}: cannot be written: {error.strerror or error}") from error
+    finally:
+        for part in parts.values():
+            part.unlink(missing_ok=True)
+
+
+def safe_stem(name: str) -> str:
+    """A name from inside a file, made fit to be one part of a path on any system."""
+    kept = "".join("_" if c in '<>:"/\\|?*' or ord(c) < 32 else c for c in name).strip(". ")
+    return kept.encode(errors="replace")[:120].decode(errors="ignore") or "unnamed"

@@ -1,0 +1,18 @@
+"""How much one file may ask for. Each limit is far above real files; docs/formats.md lists them."""
+
+from __future__ import annotations
+
+from .errors import TruePoseError
+
+FILE_BYTES = 2**31
+ARRAY_BYTES = 2**29
+INFLATED_BYTES = 2**32
+NESTING = 64
+HIERARCHY_DEPTH = 500
+NODES = 200_000
+KEYS = 20_000_000
+
+
+def require(amount: float, limit: int, what: str) -> None:
+    if amount > limit:
+        raise TruePoseError(f"{what} is {amount:,.0f}, over the limit of {limit:,}")

@@ -1,0 +1,139 @@
+"""Quaternions as (x, y, z, w) in the last axis. Every function broadcasts."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import Array, X, Y, cross, dot, length, unit
+
+IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
+EULER_ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")  # first letter applied first
+_ORDER_AXES = np.array([["XYZ".index(letter) for letter in order] for order in EULER_ORDERS])
+_ORDER_PARITY = np.array([1.0, -1.0, 1.0, -1.0, 1.0, -1.0])
+
+
+def multiply(a: Array, b: Array) -> Array:
+    ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
+    x = aw * bx + ax * bw + ay * bz - az * by
+    result = np.empty((*np.shape(x), 4))
+    result[..., 0] = x
+    result[..., 1] = aw * by - ax * bz + ay * bw + az * bx
+    result[..., 2] = aw * bz + ax * by - ay * bx + az * bw
+    result[..., 3] = aw * bw - ax * bx - ay * by - az * bz
+    return result
+
+
+def inverse(q: Array) -> Array:
+    return q * np.array([-1.0, -1.0, -1.0, 1.0])
+
+
+def rotate(q: Array, vectors: Array) -> Array:
+    twice = 2 * cross(q[..., :3], vectors)
+    return vectors + q[..., 3:] * twice + cross(q[..., :3], twice)
+
+
+def normalize(q: Array) -> Array:
+    """Zero becomes no rotation."""
+    size = length(q)[..., None]
+    return np.where(size > 1e-12, q / np.maximum(size, 1e-12), IDENTITY)
+
+
+def sandwich(before: Array, after: Array) -> Array:
+    """The 4x4 matrix `m` for which `q @ m` is `before * q * after`."""
+    return multiply(multiply(before[..., None, :], np.eye(4)), after[..., None, :])
+
+
+def from_axis_angle(axis: Array, radians: Array | float) -> Array:
+    half = np.asarray(radians)[..., None] / 2
+    vector = axis * np.sin(half)
+    return np.concatenate([vector, np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1))], axis=-1)
+
+
+def between(a: Array, b: Array) -> Array:
+    """The shortest turn from direction `a` to direction `b`."""
+    a, b = np.broadcast_arrays(unit(a), unit(b))
+    q = np.concatenate([cross(a, b), 1 + dot(a, b)[..., None]], axis=-1)
+    opposite = q[..., 3] < 1e-12
+    if opposite.any():
+        square = cross(a, np.where(np.abs(a[..., 1:2]) < 0.9, Y, X))
+        q = np.where(opposite[..., None], np.concatenate([square, 0 * q[..., 3:]], axis=-1), q)
+    return normalize(q)
+
+
+def twist_angle(q: Array, axis: Array) -> Array:
+    """How far `q` turns about a unit axis, in -pi..pi."""
+    sign = np.where(q[..., 3] < 0, -1.0, 1.0)
+    return 2 * np.arctan2(sign * dot(q[..., :3], axis), sign * q[..., 3])
+
+
+def same_side(q: Array, reference: Array) -> Array:
+    return q * np.where(dot(q, reference) < 0, -1.0, 1.0)[..., None]
+
+
+def angle_between(a: Array, b: Array) -> Array:
+    return 4 * np.arcsin(np.minimum(length(a - same_side(b, a)) / 2, 1))
+
+
+def slerp(a: Array, b: Array, u: Array | float) -> Array:
+    cosine = dot(a, b)
+    angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-6)
+    sine = np.sin(angle)
+    of_a, of_b = np.sin((1 - u) * angle) / sine, np.copysign(1, cosine) * np.sin(u * angle) / sine
+    return a * of_a[..., None] + b * of_b[..., None]
+
+
+def continuous(q: Array) -> Array:
+    """Flips signs along the first axis so that neighbours lie on the same side."""
+    signs = np.ones(q.shape[:-1])
+    signs[1:] = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0), axis=0)
+    return q * signs[..., None]
+
+
+def to_matrix(q: Array) -> Array:
+    x, y, z, w = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
+    m = np.empty((*q.shape[:-1], 3, 3))
+    m[..., 0, 0], m[..., 0, 1], m[..., 0, 2] = 1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)
+    m[..., 1, 0], m[..., 1, 1], m[..., 1, 2] = 2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)
+    m[..., 2, 0], m[..., 2, 1], m[..., 2, 2] = 2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)
+    return m
+
+
+def from_matrix(m: Array) -> Array:
+    flat = m.reshape(-1, 9)
+    xx, xy, xz, yx, yy, yz, zx, zy, zz = flat.T
+    # Each row is the quaternion times four times one of its components; the largest is the best conditioned.
+    rows = np.array([
+        [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+        [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+        [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+        [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+    ])  # fmt: skip
+    q = rows[np.argmax(np.diagonal(rows), axis=1), :, np.arange(len(flat))]
+    return same_side(normalize(q), IDENTITY).reshape(*m.shape[:-2], 4)
+
+
+def from_euler(radians: Array, order: Array | int = 0) -> Array:
+    """`order` indexes EULER_ORDERS, for all rows or for each."""
+    sines, cosines = np.sin(radians / 2), np.cos(radians / 2)
+    sx, sy, sz = sines[..., 0], sines[..., 1], sines[..., 2]
+    cx, cy, cz = cosines[..., 0], cosines[..., 1], cosines[..., 2]
+    # The six products differ only in the sign of each component's second term.
+    signs = np.array([[-1, 1, -1, 1], [1, 1, -1, -1], [-1, -1, 1, 1], [-1, 1, 1, -1], [1, -1, -1, 1], [1, -1, 1, -1]])
+    first = np.stack([sx * cy * cz, cx * sy * cz, cx * cy * sz, cx * cy * cz], axis=-1)
+    second = np.stack([cx * sy * sz, sx * cy * sz, sx * sy * cz, sx * sy * sz], axis=-1)
+    return first + signs[order] * second
+
+
+def to_euler(q: Array, order: Array | int = 0) -> Array:
+    m = to_matrix(q).reshape(-1, 3, 3)
+    rows, orders = np.arange(len(m)), np.broadcast_to(order, q.shape[:-1]).ravel()
+    (i, j, k), parity = _ORDER_AXES[orders].T, _ORDER_PARITY[orders]
+    cosine = np.hypot(m[rows, i, i], m[rows, j, i])
+    locked = cosine < 1e-8
+    angles = np.empty((len(m), 3))
+    free_first, locked_first = np.arctan2(m[rows, k, j], m[rows, k, k]), np.arctan2(-m[rows, j, k], m[rows, j, j])
+    angles[rows, i] = parity * np.where(locked, locked_first, free_first)
+    angles[rows, j] = parity * np.arctan2(-m[rows, k, i], cosine)
+    angles[rows, k] = parity * np.where(locked, 0, np.arctan2(m[rows, j, i], m[rows, i, i]))
+    return angles.reshape(*q.shape[:-1], 3)

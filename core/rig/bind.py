@@ -1,0 +1,143 @@
+"""Finds the bind pose: one rigid place for each joint, in which the meshes look as they were modelled."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import trs
+from ..arrays import Array, length
+from ..mesh import Mesh, Skin
+from ..scene import Node, Scene
+from .rebase import rebase
+from .skeletons import skeletons
+
+
+def find_bind_pose(scene: Scene) -> None:
+    """Sets each joint's `bind`, and changes nothing else."""
+    _set_binds(scene, _bind_worlds(scene)[0])
+
+
+def bind_meshes(scene: Scene) -> None:
+    """Sets each joint's `bind`, and moves skinned meshes there, in their holder's space, as an armature needs them."""
+    binds, spaces = _bind_worlds(scene)
+    if not binds:
+        return
+    scaled = np.array([binds.get(node, np.eye(4)) for node in scene.nodes])
+    scales = np.where(trs.is_similarity(scaled), np.cbrt(np.linalg.det(scaled)), 1)
+    scales[np.abs(scales - 1) <= trs.SCALE_NOISE] = 1
+    if (scales != 1).any():  # a uniform scale leaves the bind and shows in the pose
+        axes = trs.affine(np.eye(3) / scales[:, None, None])
+        rebase(scene, axes)
+        binds = {node: binds[node] @ axes[i] for i, node in enumerate(scene.nodes) if node in binds}
+    rests = _set_binds(scene, binds)
+    for node, space in spaces.items():
+        assert node.mesh is not None
+        node.mesh = _tied_to_rests(scene, node.mesh.transformed(space), rests)
+    scene.sort()
+
+
+def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
+    """In each holder's space: every joint's bind matrix, with any scale, and every skinned mesh's."""
+    worlds = dict(zip(scene.nodes, scene.worlds(), strict=True))
+    local = dict(zip(scene.nodes, trs.to_matrix(scene.saved_pose()), strict=True))
+    skinned = [(node, node.mesh.skin) for node in scene.nodes if node.mesh and node.mesh.skin]
+    skinned.sort(key=lambda pair: (pair[0].is_spare_lod, -np.count_nonzero(pair[1].totals()), -len(pair[1].weights)))
+    binds: dict[Node, Array] = {}
+    spaces: dict[Node, Array] = {}
+    for holder, joints in skeletons(scene).items():
+        to_holder = trs.invert(worlds[holder]) if holder else np.eye(4)
+        members, hints = set(joints), {}
+        for node, skin in skinned:
+            totals = skin.totals()
+            heaviest_first = [i for i in np.argsort(-totals, kind="stable") if totals[i] > 0]
+            if not heaviest_first or skin.joints[heaviest_first[0]] not in members:
+                continue
+            known = next((i for i in heaviest_first if skin.joints[i] in binds), None)
+            if known is None:
+                skinning = np.array([worlds[skin.joints[i]] @ skin.mesh_to_joint[i] for i in heaviest_first])
+                spaces[node] = to_holder @ _bind_space(skin, skinning)
+            else:
+                spaces[node] = binds[skin.joints[known]] @ skin.mesh_to_joint[known]
+            for joint, bind, total in zip(
+                skin.joints, spaces[node] @ trs.invert(skin.mesh_to_joint), totals, strict=True
+            ):
+                (binds if total > 0 else hints).setdefault(joint, bind)
+        _fill_unweighted(joints, binds, hints, local, holder)
+    return binds, spaces
+
+
+def _fill_unweighted(
+    joints: list[Node],
+    binds: dict[Node, Array],
+    hints: dict[Node, Array],
+    local: dict[Node, Array],
+    holder: Node | None,
+) -> None:
+    """A joint that carries no weight is where its skin says, or else follows its parent as it was saved."""
+    placed = {holder: np.eye(4)}
+
+    def place(node: Node | None) -> Array:
+        if node not in placed:
+            assert node is not None
+            placed[node] = binds.get(node, hints.get(node, place(node.parent) @ local[node]))
+        return placed[node]
+
+    for joint in joints:
+        bind = place(joint)
+        if joint not in binds:
+            binds[joint] = trs.rigid(bind)
+
+
+def _bind_space(skin: Skin, skinning: Array) -> Array:
+    """Mesh to world in the bind pose, at the size that the mesh is saved at."""
+    if np.abs(skinning - skinning[0]).max() <= 1e-3 * np.abs(skinning[0]).max() or not skin.bind_spaces:
+        return skinning[0]  # saved as it was bound, though perhaps moved since
+
+    def tilt(space: Array) -> float:
+        ups = (skinning @ trs.invert(space))[:, :3, 1]
+        return float(np.median(np.arccos(np.clip(ups[:, 1] / np.maximum(length(ups), 1e-300), -1, 1))))
+
+    # Some programs bind in one world and save in another. A later guess wins only by standing clearly straighter.
+    space = min(enumerate(skin.bind_spaces), key=lambda guess: tilt(guess[1]) + (0.7 if guess[0] else 0))[1]
+    ratio = np.cbrt(np.median(np.abs(np.linalg.det(skinning))) / max(abs(np.linalg.det(space)), 1e-300))
+    return trs.affine(np.eye(3) * ratio) @ space if 1e-9 < ratio < 1e9 else skinning[0]
+
+
+def _set_binds(scene: Scene, binds: dict[Node, Array]) -> dict[Node, Array]:
+    """Gives the rigid rest of each joint, in its holder's space."""
+    if not binds:
+        return {}
+    rests = dict(zip(binds, trs.rigid(np.array(list(binds.values()))), strict=True))
+
+    def rest_of(node: Node | None) -> Array:
+        if node in rests:
+            return rests[node]
+        if node is None or not any(ancestor in rests for ancestor in node.ancestors()):
+            return np.eye(4)
+        return rest_of(node.parent) @ trs.to_matrix(node.saved)  # a plain node between two joints
+
+    above = np.array([rest_of(joint.parent) for joint in rests])
+    for joint, bind in zip(rests, trs.from_matrix(trs.invert(above) @ np.array(list(rests.values()))), strict=True):
+        joint.bind = bind
+    return rests
+
+
+def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
+    """Where a mesh was bound to a joint elsewhere than its rest, a leaf of constant transform takes the weights."""
+    assert mesh.skin is not None
+    skin, joints = mesh.skin, list(mesh.skin.joints)
+    rest_inverses = trs.invert(np.array([rests[joint] for joint in joints]))
+    drift = (skin.mesh_to_joint - rest_inverses)[:, :3][skin.slots]
+    errors = length(np.einsum("nij,nj->ni", drift[:, :, :3], mesh.positions[skin.vertices]) + drift[:, :, 3])
+    for slot in np.unique(skin.slots[errors > trs.SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7]):
+        joint = joints[slot]
+        # The leaf rests at its joint's head, turned so that what remains has no shear.
+        head = trs.affine(np.eye(3), rests[joint][:3, 3])
+        stretch, turn = trs.stretch_and_turn(skin.mesh_to_joint[slot] @ head)
+        rest = head @ trs.to_matrix(turn).T
+        bind = trs.from_matrix(rest_inverses[slot] @ rest)
+        joints[slot] = scene.add(f"{joint.label}_bind", joint, saved=stretch, bind=bind, is_joint=True, is_helper=True)
+        rest_inverses[slot] = trs.invert(rest)
+    return replace(mesh, skin=replace(skin, joints=joints, mesh_to_joint=rest_inverses, bind_spaces=[]))

@@ -1,0 +1,87 @@
+"""Takes the scale off a skeleton, and the scale and turn off the nodes above it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import quaternion, trs
+from ..arrays import Array
+from ..report import Report, listing
+from ..scene import Node, Scene
+from .rebase import rebase, scale_habits
+
+_UNIT_SIZED = 5  # a scale beyond this, or below its inverse, is a unit and not a pose
+
+
+def nodes_above_skeletons(scene: Scene) -> set[Node]:
+    above: set[Node] = set()
+    for node in reversed(scene.nodes):
+        if node.parent and (node.is_joint or node in above):
+            above.add(node.parent)
+    inside: set[Node] = set()
+    for node in scene.nodes:
+        if node.is_joint or node.parent in inside:
+            inside.add(node)
+    return above - inside
+
+
+def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
+    """Nothing moves. Without `edit_meshes`, a node that draws something keeps its axes."""
+    if not scene.joints():
+        return
+    above = nodes_above_skeletons(scene)
+    if edit_meshes:
+        _even_out_mirrors(scene, above)
+    uniform, steady = scale_habits(scene)
+    saved, parents = scene.saved_pose(), scene.parents()
+    typical = np.median(np.abs(saved[:, trs.S]), axis=1) * np.where(saved[:, trs.S].max(axis=1) < 0, -1, 1)
+    typical[np.abs(typical) < 1e-9] = 1
+    is_unit = np.abs(np.log(np.abs(typical))) > np.log(_UNIT_SIZED)
+    turns, scales = np.tile(quaternion.IDENTITY, (len(saved) + 1, 1)), np.ones(len(saved) + 1)  # the last is the world
+    folded, stuck = [], []
+    for i, (node, parent) in enumerate(zip(scene.nodes, parents.tolist(), strict=True)):
+        is_fixed = node.has_rigid_content and not edit_meshes
+        if node in above or node.is_joint:
+            turn = quaternion.multiply(quaternion.inverse(saved[i, trs.R]), turns[parent])
+            can_turn = node in above and not is_fixed and (uniform[i] or trs.swaps_axes(turn))
+            is_turned = node in above and quaternion.angle_between(turn, quaternion.IDENTITY) > 1e-6
+            if can_turn and is_turned:
+                turns[i] = turn
+            folds = node in above or (uniform[i] and steady[i]) or (is_unit[i] and (steady[i] or typical[i] > 0))
+            own = typical[i] if folds and abs(typical[i] - 1) > 1e-5 else 1
+            scales[i] = 1 if is_fixed else scales[parent] / own
+            if not is_fixed and (abs(own - 1) > 1e-3 or (can_turn and is_turned)):
+                folded.append(node.label)
+            is_uneven = node in above and not trs.is_uniform(saved[i, trs.S])
+            if is_uneven or (is_turned and not can_turn) or (is_fixed and abs(scales[parent] / own - 1) > 1e-3):
+                stuck.append(node.label)
+        elif not is_fixed:
+            # Loose objects keep their own scale, unless it only undoes the one that was taken away.
+            undoes = uniform[i] and steady[i] and is_unit[i] and abs(scales[parent] / typical[i] - 1) < 1e-3
+            scales[i] = 1 if undoes else scales[parent]
+            if uniform[i] and not (node.camera or node.light):
+                turns[i] = turns[parent]
+    rebase(scene, trs.affine(quaternion.to_matrix(turns[:-1]) * scales[:-1, None, None]))
+    if folded:
+        report.correct(f"Baked the scale or turn of {listing(folded)} into the skeleton")
+    if stuck:
+        report.warn(f"The scale or turn of {listing(stuck)} stays above the skeleton: it cannot be removed exactly")
+
+
+def _even_out_mirrors(scene: Scene, above: set[Node]) -> None:
+    """Rewrites a scale such as (-1, 1, 1) as a half turn and (-1, -1, -1), which is uniform and can be folded."""
+    for node in scene.nodes:
+        signs = np.where(node.saved[trs.S] < 0, -1.0, 1.0)
+        if abs(signs.sum()) == 3 or not (node.is_joint or node in above):
+            continue
+        flips = signs * signs.prod()
+        half_turn = np.append(flips > 0, 0).astype(float)
+        maps: dict[str, Array] = {
+            "rotation": quaternion.sandwich(quaternion.IDENTITY, half_turn),
+            "scale": np.diag(flips),
+        }
+        node.saved = trs.make(node.saved[trs.T], node.saved[trs.R] @ maps["rotation"], node.saved[trs.S] * flips)
+        for clip in (*scene.clips, *scene.poses):
+            for path, matrix in maps.items():
+                if track := clip.track(node.name, path):
+                    clip.set_track(node.name, path, track.mapped(matrix))

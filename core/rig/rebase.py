@@ -1,0 +1,89 @@
+"""Gives nodes other axes, or the scene another world, while everything stays where it was."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import quaternion, trs
+from ..arrays import Array
+from ..mesh import Mesh
+from ..scene import Scene
+
+LinearMaps = dict[str, Array]  # by path: for each node, the matrix that its values are multiplied by
+
+
+def linear_maps(before: Array, after: Array) -> LinearMaps:
+    """How `before @ transform @ after` changes each part, for similarities that do not translate.
+
+    Exact if the transform's scale is uniform, or if `after` only exchanges axes.
+    """
+    (turn_before, scale_before), (turn_after, scale_after) = trs.turn_and_scale(before), trs.turn_and_scale(after)
+    return {
+        "translation": np.swapaxes(before[..., :3, :3], -1, -2),
+        "rotation": quaternion.sandwich(turn_before, turn_after),
+        "scale": quaternion.to_matrix(turn_after) ** 2 * (scale_before * scale_after)[..., None, None],
+    }
+
+
+def map_pose(pose: Array, maps: LinearMaps) -> Array:
+    return np.concatenate([(pose[..., None, part] @ maps[path])[..., 0, :] for path, part in trs.PATHS.items()], -1)
+
+
+def rebase(scene: Scene, axes: Array, world: Array | None = None) -> None:
+    """Each node's world matrix `W` becomes `world @ W @ axes[node]`, in every pose and clip.
+
+    Meshes and skins take up the difference. `linear_maps` says when this is exact.
+    """
+    if not scene.nodes:
+        return
+    world = np.eye(4) if world is None else world
+    back = np.linalg.inv(axes)
+    maps = linear_maps(np.concatenate([back, world[None]])[scene.parents()], axes)
+    changes = {path: ~_is_identity(matrices) for path, matrices in maps.items()}
+    index = scene.index()
+    for clip in (*scene.clips, *scene.poses):
+        for target, channel in clip.transforms.items():
+            i = index[target]
+            for path, track in channel.tracks.items():
+                if changes[path][i]:
+                    channel.tracks[path] = track.mapped(maps[path][i])
+    saved, bind = map_pose(scene.saved_pose(), maps), map_pose(scene.bind_pose(), maps)
+    moved = changes["translation"] | changes["rotation"] | changes["scale"]
+    changed_axes = ~_is_identity(axes)
+    shared: dict[tuple[Mesh, bytes], Mesh] = {}
+    for i, node in enumerate(scene.nodes):
+        if moved[i]:
+            node.saved, node.bind = saved[i], None if node.bind is None else bind[i]
+        if changed_axes[i]:
+            node.axes_change = node.axes_change @ axes[i]
+        if node.mesh and (skin := node.mesh.skin):
+            to_joint = back[[index[joint.name] for joint in skin.joints]] @ skin.mesh_to_joint
+            skin = replace(skin, mesh_to_joint=to_joint, bind_spaces=[world @ space for space in skin.bind_spaces])
+            node.mesh = replace(node.mesh, skin=skin)
+        elif node.mesh and changed_axes[i]:
+            key = node.mesh, (back[i].astype(np.float32) + 0).tobytes()  # instances stay shared where they can
+            if key not in shared:
+                shared[key] = node.mesh.transformed(back[i])
+            node.mesh = shared[key]
+
+
+def _is_identity(matrices: Array) -> Array:
+    return np.abs(matrices - np.eye(matrices.shape[-1])).max(axis=(-1, -2)) < 1e-12
+
+
+def scale_habits(scene: Scene) -> tuple[Array, Array]:
+    """For each node, over all poses and clips: whether its scale is always uniform, and whether it never changes."""
+    saved, index = scene.saved_pose()[:, trs.S], scene.index()
+    owners, values = [np.arange(len(saved))] * 2, [saved, scene.bind_pose()[:, trs.S]]
+    clips = (*scene.clips, *scene.poses)
+    tracks = [(index[name], c.tracks["scale"]) for clip in clips for name, c in clip.transforms.items()
+              if "scale" in c.tracks]  # fmt: skip
+    owners.append(np.repeat(np.array([i for i, _ in tracks], int), [len(track.times) for _, track in tracks]))
+    nodes, scales = np.concatenate(owners), np.concatenate(values + [track.values for _, track in tracks])
+    varies = (np.abs(scales - saved[nodes]) > trs.SCALE_NOISE * np.abs(saved[nodes])).any(axis=1)
+    uniform, steady = np.ones((2, len(saved)), bool)
+    uniform[nodes[~trs.is_uniform(scales)]] = False
+    steady[nodes[varies]] = False
+    return uniform, steady
