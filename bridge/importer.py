@@ -17,12 +17,14 @@ from ..core.sources import read_source
 from . import store
 from .build import Builder
 from .keyframes import LAST_FRAME, frame_rate
+from .openusd import expose_openusd
 
 _KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "cameras", "lights", "node_groups")
 
 
 def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
     """Gives the new objects, which end up selected."""
+    expose_openusd([path])
     scene = read_source(path, options, report)
     context: Any = bpy.context
     if context.mode != "OBJECT":

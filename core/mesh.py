@@ -10,6 +10,7 @@ import numpy as np
 from . import trs
 from .arrays import Array, ranges, starts_of, unit
 from .errors import TruePoseError
+from .report import Report
 
 if TYPE_CHECKING:
     from .scene import Node
@@ -21,6 +22,21 @@ class Shape:
     vertices: Array
     offsets: Array
     weight: float = 0
+
+
+def in_between_weights(full_weights: list[float], sliders: Array) -> Array:
+    """Shaped (slider, shape), for a slider that passes through each shape at that shape's full weight.
+
+    Beyond the outermost shapes, the nearest segment goes on.
+    """
+    stops = np.append(full_weights, 0)
+    order = np.argsort(stops, kind="stable")
+    left = np.clip(np.searchsorted(stops[order], sliders) - 1, 0, len(stops) - 2)
+    low, high = order[left], order[left + 1]
+    u = (sliders - stops[low]) / np.where(stops[high] > stops[low], stops[high] - stops[low], np.inf)
+    weights, rows = np.zeros((len(sliders), len(stops))), np.arange(len(sliders))
+    weights[rows, low], weights[rows, high] = 1 - u, u
+    return weights[:, :-1]
 
 
 @dataclass
@@ -97,7 +113,7 @@ class Mesh:
         firsts = np.repeat(starts_of(self.polygon_sizes)[:-1], self.polygon_sizes)
         return self._with_corners(firsts + (firsts - np.arange(len(firsts))) % sizes)
 
-    def without_degenerate_polygons(self) -> Mesh:
+    def without_degenerate_polygons(self, report: Report) -> Mesh:
         """Without corners that repeat their neighbour, and then without points and lines."""
         starts, count = starts_of(self.polygon_sizes), len(self.polygon_sizes)
         owners, following = np.repeat(np.arange(count), self.polygon_sizes), np.arange(1, starts[-1] + 1)
@@ -108,6 +124,8 @@ class Mesh:
         sound = sizes >= 3
         if distinct.all() and sound.all():
             return self
+        if lost := np.count_nonzero(~sound):
+            report.warn(f"Mesh '{self.name}' has {lost} polygons that are only points or lines; they were left out")
         mesh = self._with_corners(np.flatnonzero(distinct & sound[owners]))
         mesh.polygon_sizes = sizes[sound]
         mesh.polygon_materials = None if self.polygon_materials is None else self.polygon_materials[sound]

@@ -35,6 +35,15 @@ def pose_of(scene: Scene, pose: Clip) -> Array:
     return sample_poses(scene, pose, np.zeros(1))[0]
 
 
+def pose_clip(scene: Scene, pose: Array, name: str, pose_type: str) -> Clip:
+    """A reference pose, with keys for what differs from the saved pose."""
+    clip = Clip(name, pose_type=pose_type)
+    for path, differs in differences(pose, scene.saved_pose()).items():
+        for i in np.flatnonzero(differs):
+            clip.set_track(scene.nodes[i].name, path, Track.constant(pose[i, trs.PATHS[path]]))
+    return clip
+
+
 def merge_times(lists: Iterable[Array]) -> Array:
     times = np.unique(np.concatenate(list(lists)))
     return times[np.append(True, np.diff(times) > 1e-5)]

@@ -136,11 +136,7 @@ class _Reader:
             mesh = read_mesh(geometry.name or models[0].name, geometry.element, self._report)
             mesh.shapes, channels = read_shapes(geometry, self._document.is_from_blender)
             mesh.validate()
-            sound = mesh.without_degenerate_polygons()
-            if lost := len(mesh.polygon_sizes) - len(sound.polygon_sizes):
-                self._report.warn(
-                    f"Mesh '{mesh.name}' has {lost} polygons that are only points or lines; they were left out"
-                )
+            sound = mesh.without_degenerate_polygons(self._report)
             offsets = [geometry_to_node(model) for model in models]
             agree = all(np.array_equal(offset, offsets[0]) for offset in offsets)
             shared = _moved(sound, offsets[0]) if agree else sound

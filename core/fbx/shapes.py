@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import TruePoseError
-from ..mesh import Shape
+from ..mesh import Shape, in_between_weights
 from ..names import NamePool
 from ..scene import Node
 from .document import Object
@@ -26,15 +26,7 @@ class ShapeChannel:
     node: Node = field(default_factory=lambda: Node(""))
 
     def shape_weights(self, percents: Array) -> Array:
-        """Shaped (percent, shape). Beyond the outermost shapes, the nearest segment goes on."""
-        stops = np.append(self.full_weights, 0)
-        order = np.argsort(stops, kind="stable")
-        left = np.clip(np.searchsorted(stops[order], percents) - 1, 0, len(stops) - 2)
-        low, high = order[left], order[left + 1]
-        u = (percents - stops[low]) / np.where(stops[high] > stops[low], stops[high] - stops[low], np.inf)
-        weights, rows = np.zeros((len(percents), len(stops))), np.arange(len(percents))
-        weights[rows, low], weights[rows, high] = 1 - u, u
-        return weights[:, :-1]
+        return in_between_weights(self.full_weights, percents)
 
 
 def read_shapes(geometry: Object, is_from_blender: bool) -> tuple[list[Shape], list[ShapeChannel]]:

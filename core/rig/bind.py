@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import trs
+from .. import quaternion, trs
 from ..arrays import Array, length
 from ..mesh import Mesh, Skin
 from ..scene import Node, Scene
@@ -96,10 +96,10 @@ def _bind_space(skin: Skin, skinning: Array) -> Array:
         return skinning[0]  # saved as it was bound, though perhaps moved since
 
     def tilt(space: Array) -> float:
-        ups = (skinning @ trs.invert(space))[:, :3, 1]
-        return float(np.median(np.arccos(np.clip(ups[:, 1] / np.maximum(length(ups), 1e-300), -1, 1))))
+        turns = trs.from_matrix(skinning @ trs.invert(space))[:, trs.R]
+        return float(np.median(quaternion.angle_between(turns, quaternion.IDENTITY)))
 
-    # Some programs bind in one world and save in another. A later guess wins only by standing clearly straighter.
+    # Some programs bind in one world and save in another. A later guess wins only by being clearly nearer.
     space = min(enumerate(skin.bind_spaces), key=lambda guess: tilt(guess[1]) + (0.7 if guess[0] else 0))[1]
     ratio = np.cbrt(np.median(np.abs(np.linalg.det(skinning))) / max(abs(np.linalg.det(space)), 1e-300))
     return trs.affine(np.eye(3) * ratio) @ space if 1e-9 < ratio < 1e9 else skinning[0]
