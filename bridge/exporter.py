@@ -11,6 +11,7 @@ from ..core.gltf.reader import read_scene
 from ..core.options import ExportOptions
 from ..core.report import Report, listing
 from ..core.scene import Node, Scene
+from .character import read_character
 from .motion import MotionReader
 from .owners import Owner
 from .state import object_mode
@@ -28,6 +29,7 @@ def read_blender(content: Content, options: ExportOptions, separate: bool, repor
     scene = read_scene(document)
     owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
     MotionReader(scene, owners, content.clips, report).read()
+    read_character(scene, owners)
     _write_saved_weights(document, scene)
     _report_losses(owners, report)
     return document, scene

@@ -10,12 +10,14 @@ from typing import Any
 
 import bpy
 
+from ..core.character.mapping import find_humanoid
 from ..core.options import ReadOptions
 from ..core.report import Report
 from ..core.scene import Scene
 from ..core.sources import read_source
 from . import store
 from .build import Builder
+from .character import store_match
 from .keyframes import LAST_FRAME, frame_rate
 from .openusd import expose_openusd
 
@@ -26,6 +28,7 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
     """Gives the new objects, which end up selected."""
     expose_openusd([path])
     scene = read_source(path, options, report)
+    match = find_humanoid(scene)
     context: Any = bpy.context
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -43,6 +46,8 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
                 obj.hide_set(True)
             if obj.type == "ARMATURE":
                 store.put(obj.data, corrections="\n".join(report.corrections), warnings="\n".join(report.warnings))
+                store.put(obj.data, rest_is_saved_pose=not scene.has_bind or None)
+        store_match(match, builder.owners)
         if objects:
             context.view_layer.objects.active = next(iter(objects.values()))
     return list(objects.values())

@@ -27,6 +27,14 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def files_in(path: Path, suffixes: tuple[str, ...] = INPUT_SUFFIXES) -> list[Path]:
+    """A file itself, or what a folder holds at any depth, hidden files aside."""
+    if not path.is_dir():
+        return [path]
+    found = (file for file in path.rglob("*") if file.suffix.lower() in suffixes and not file.is_dir())
+    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
+
+
 def is_same_file(a: Path, b: Path) -> bool:
     return a.exists() and b.exists() and a.samefile(b)
 

@@ -2,30 +2,163 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from .animation.clip import Clip
+from .animation.clip import Clip, Track
 from .animation.motion import hold_what_others_move
 from .animation.reduce import reduce_clips
-from .files import write_whole
+from .character.preview import draw_poses
+from .character.reference_poses import add_reference_poses, choose_standing_pose, settle_mapping, use_humanoid_names
+from .character.root_motion import apply_root_motion
+from .character.transfer import Transfer
+from .errors import TruePoseError, reading
+from .files import files_in, is_same_file, safe_stem, write_whole
 from .gltf import drafts
 from .gltf.document import Document
 from .gltf.files import encode
-from .gltf.writer import write_scene
-from .options import ExportOptions
-from .report import Report
-from .rig.normalize import normalize_rig
+from .gltf.library import clip_libraries
+from .gltf.safety import why_nodes_must_stay
+from .gltf.slimming import drop_morph_normals, limit_influences
+from .gltf.writer import remove_poses, write_scene
+from .names import NamePool
+from .options import ExportOptions, ReadOptions
+from .report import Report, listing
+from .rig.normalize import is_normalized, normalize_rig
+from .rig.skeletons import main_skeleton, skeletons
 from .scene import Scene
+from .sources import read_gltf, read_source
+
+ClipReader = Callable[[Path], Scene]
 
 
-def finish(document: Document, scene: Scene, output: Path, options: ExportOptions, report: Report) -> None:
-    normalize_rig(scene, report, edit_meshes=False)
-    if scene.joints() and not scene.poses:
-        pose = Clip("RestPose", pose_type="RestPose")
-        for node, bind in zip(scene.nodes, scene.bind_pose(), strict=True):
-            pose.set_motion(node.name, bind[:1] * 0, bind[None])
-        scene.poses.append(pose)
-    hold_what_others_move(scene, scene.clips)
-    reduce_clips(scene, scene.clips, options.tolerance, keep_tracks=options.keep_tracks, shorts=options.short_rotations)
-    write_scene(document, scene, options.draft or drafts.DEFAULT_DRAFT)
-    write_whole(encode(document, output))
+def read_clip_file(path: Path) -> Scene:
+    """What is wrong with a clip file's meshes and textures is of no interest."""
+    return read_source(path, ReadOptions(), Report())
+
+
+def convert_gltf(
+    source: Path,
+    output: Path,
+    read_options: ReadOptions,
+    options: ExportOptions,
+    report: Report,
+    read_clips: ClipReader = read_clip_file,
+) -> None:
+    """Edits the document directly, and keeps everything that it has no reason to change."""
+    document, scene = read_gltf(source, read_options, report)
+    if read_options.source_up or read_options.source_unit is not None:
+        report.warn("glTF is always Y up and in metres, so --source-up and --source-unit were not used")
+    with reading(source):
+        if not options.morph_normals:
+            drop_morph_normals(document)
+        finish(document, scene, output, options, report, sources=[source], read_clips=read_clips)
+
+
+def finish(
+    document: Document,
+    scene: Scene,
+    output: Path,
+    options: ExportOptions,
+    report: Report,
+    *,
+    sources: Sequence[Path] = (),
+    read_clips: ClipReader = read_clip_file,
+) -> None:
+    """`scene` was read from `document`. None of `sources` is ever overwritten."""
+    stored = [track for clip in (*scene.clips, *scene.poses) for track in clip.tracks()]
+    if obstacle := why_nodes_must_stay(document):
+        options = _without_node_changes(options, scene, obstacle, report)
+    else:
+        normalize_rig(scene, report, edit_meshes=False)
+    settle_mapping(scene, options.mapping_file, report)
+    _warn_of_other_characters(scene, report)
+    clip_files = [file for path in options.clip_files for file in files_in(path)]
+    is_named = {file: file in options.clip_files for file in clip_files}  # a folder may hold the character itself
+    clip_files = [f for f in clip_files if is_named[f] or not any(is_same_file(f, own) for own in (*sources, output))]
+    if options.clip_files and not clip_files:
+        report.errors.append(f"{listing(map(str, options.clip_files))}: no clip files were found")
+    lender = read_clips(options.clip_pose) if options.clip_pose and clip_files else None
+    transfer = Transfer(scene, report, plant_feet=options.plant_feet, lender=lender)
+    transfer.add_files(clip_files, read_clips)
+    apply_root_motion(scene, scene.clips, options.root_motion, report)
+    if options.write_poses:
+        add_reference_poses(scene, options.poses, report)
+    choose_standing_pose(scene, options.stand, report)
+    if not options.write_poses:
+        remove_poses(document, scene)
+    if options.bone_names == "humanoid":
+        use_humanoid_names(scene)
+    fresh = [clip for clip in scene.clips if clip.gltf_index is None]
+    hold_what_others_move(scene, fresh)
+    _describe(scene, transfer.unmatched, report)
+    reduce_clips(scene, fresh, options.tolerance, keep_tracks=options.keep_tracks, shorts=options.short_rotations)
+    files = {options.preview: draw_poses(scene)} if options.preview else {}
+    outputs = _documents(document, scene, stored, output, options, report)
+    for path, finished in outputs.items():
+        files |= encode(finished, path)
+    protected = [*sources, *document.files, *clip_files, *filter(None, [options.clip_pose, options.mapping_file])]
+    for path in files:
+        if path.exists() and any(is_same_file(path, source) for source in protected):
+            raise TruePoseError(f"{path}: this is a source file, and is never overwritten")
+    write_whole(files)
+    report.outputs += map(str, outputs)
+
+
+def _without_node_changes(options: ExportOptions, scene: Scene, obstacle: str, report: Report) -> ExportOptions:
+    for is_wanted, step in (
+        (not is_normalized(scene), "The scale and turn of the root were not removed"),
+        (options.stand != "saved", "The standing pose was not changed"),
+        (options.root_motion != "keep", "Root motion was left as it is"),
+    ):
+        if is_wanted:
+            report.warn(f"{step}, because {obstacle}")
+    return replace(options, stand="saved", root_motion="keep")
+
+
+def _warn_of_other_characters(scene: Scene, report: Report) -> None:
+    found = skeletons(scene)
+    if len(found) > 1:
+        main = set(main_skeleton(scene))
+        skinned = {joint for node in scene.nodes if node.mesh and node.mesh.skin for joint in node.mesh.skin.joints}
+        others = [
+            joints[0].label for joints in found.values() if joints[0] not in main and skinned.intersection(joints)
+        ]
+        if others:
+            report.warn(
+                f"A glTF can tag only one character. A second character plays, but is not mapped: {listing(others)}"
+            )
+
+
+def _describe(scene: Scene, unmatched: dict[Clip, int], report: Report) -> None:
+    joints = {joint.name for joint in scene.joints()}
+    for clip in scene.clips:
+        count = unmatched[clip] if clip in unmatched else clip.count_unmatched_channels(joints)
+        report.clips.append(
+            {"name": clip.name, "duration": clip.duration, "channels": len(clip.channels), "unmatched_channels": count}
+        )
+    report.poses += [{"name": pose.name, "type": pose.pose_type or ""} for pose in scene.poses]
+
+
+def _documents(
+    document: Document, scene: Scene, stored: list[Track], output: Path, options: ExportOptions, report: Report
+) -> dict[Path, Document]:
+    draft = options.draft or drafts.draft_of(document.json)
+    if not (options.animations_only or options.split_clips):
+        limit_influences(document, scene, options.max_influences, report)
+        write_scene(document, scene, draft, stored)
+        return {output: document}
+    if morphing := [clip.name for clip in scene.clips if clip.weights]:
+        report.warn(f"Blend-shape weights need their mesh, so they were left out of {listing(morphing)}")
+    clips = [clip for clip in scene.clips if clip.transforms]
+    if not clips:
+        raise TruePoseError("there are no clips to write")
+    groups, names = {output: clips}, NamePool()
+    if options.split_clips:
+        groups = {}
+        for clip in clips:
+            stem = safe_stem(clip.name)
+            stem += names.take(stem.casefold())[len(stem.casefold()) :]  # some file systems ignore case
+            groups[output.with_name(f"{output.stem}@{stem}{output.suffix}")] = [clip]
+    return dict(zip(groups, clip_libraries(document, scene, list(groups.values()), draft), strict=True))

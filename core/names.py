@@ -13,6 +13,9 @@ class NamePool:
         self._repeats: dict[str, int] = {}
         self._most_bytes = most_bytes
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken
+
     def take(self, wanted: str) -> str:
         name = self._fit(wanted, "")
         while name in self._taken:

@@ -14,6 +14,7 @@ class Report:
     errors: list[str] = field(default_factory=list)  # parts that failed while the rest was written
     clips: list[dict[str, Any]] = field(default_factory=list)
     poses: list[dict[str, str]] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
 
     def correct(self, message: str) -> None:
         if message not in self.corrections:

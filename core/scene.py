@@ -58,6 +58,7 @@ class Scene:
     clips: list[Clip] = field(default_factory=list)
     poses: list[Clip] = field(default_factory=list)  # reference poses: one key, and a pose type
     mapping: dict[str, Node] | None = None  # humanoid roles; empty for a creature, None until someone has looked
+    has_bind: bool = True  # False where the bind pose is only the saved one, which may be in mid-stride
     fps: float = 30
     facts: dict[str, Any] = field(default_factory=dict)  # what the source said about itself
     _names: NamePool = field(default_factory=NamePool, repr=False)

@@ -12,6 +12,8 @@ from ..scene import Scene
 from .bundle import Bundle
 from .clip import Clip, Track, WeightChannel
 
+_MOST_FRAMES = 50_000  # a longer clip is sampled more thinly between its keys
+
 
 def sample_poses(scene: Scene, clip: Clip, times: Array) -> Array:
     """Local transforms, shaped (time, node, 10). What the clip leaves out stands as saved."""
@@ -55,6 +57,16 @@ def key_times(clip: Clip, targets: Collection[str] | None = None) -> Array:
     return merge_times([np.array([0, clip.duration]), *found])
 
 
+def frame_times(clip: Clip, fps: float, targets: Collection[str] | None = None) -> Array:
+    """Every key, and every frame that lies between keys further apart than that."""
+    keys = key_times(clip, targets)
+    count = min(int(clip.duration * fps), _MOST_FRAMES)
+    frames = np.arange(1, count + 1) * max(1 / fps, clip.duration / _MOST_FRAMES)
+    after = np.clip(np.searchsorted(keys, frames), 1, len(keys) - 1)
+    is_apart = np.minimum(frames - keys[after - 1], keys[after] - frames) > 0.55 / fps
+    return merge_times([keys, frames[is_apart]])
+
+
 def differences(a: Array, b: Array) -> dict[str, Array]:
     """By path, where two sets of transforms differ by more than rounding."""
     close = np.abs(a - b) <= 1e-6 + 1e-6 * np.abs(b)
@@ -66,15 +78,15 @@ def differences(a: Array, b: Array) -> dict[str, Array]:
 
 
 def hold_what_others_move(scene: Scene, clips: list[Clip]) -> None:
-    """Keys, at its saved value, whatever only some clips move, so that none depends on which played before."""
+    """Keys in `clips`, at its saved value, what only others move, so that none depends on which played before."""
     saved = {node.name: node.saved for node in scene.nodes}
-    moved = dict.fromkeys((target, path) for clip in clips for target, path, _ in clip.transform_tracks())
+    moved = dict.fromkeys((target, path) for clip in scene.clips for target, path, _ in clip.transform_tracks())
     for clip in clips:
         for target, path in moved:
             if clip.track(target, path) is None:
                 clip.set_track(target, path, Track.constant(saved[target][trs.PATHS[path]]))
     weights = {(node.name, shape.name): shape.weight for node in scene.nodes if node.mesh for shape in node.mesh.shapes}
-    morphed = dict.fromkeys((channel.target, channel.shape) for clip in clips for channel in clip.weights)
+    morphed = dict.fromkeys((channel.target, channel.shape) for clip in scene.clips for channel in clip.weights)
     for clip in clips:
         own = {(channel.target, channel.shape) for channel in clip.weights}
         clip.weights += [

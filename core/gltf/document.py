@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Document:
     json: Json
     buffers: list[bytearray | None] = field(default_factory=list)  # None where only a decompressor can fill it
     images: dict[int, bytes] = field(default_factory=dict)  # those that lay beside the file, by index
+    files: list[Path] = field(default_factory=list)  # those beside it that it was loaded from
     _open_view: int | None = None
     _bytes_read: int = 0
 
@@ -96,6 +98,9 @@ class Document:
         if min(start, offset, stride) < 0 or end > view["byteLength"] or start + end > len(buffer):
             raise TruePoseError(f"accessors[{accessor}] needs more bytes than its buffer has: the buffer is too short")
         return np.ndarray((count, width), dtype, buffer, start + offset, (stride, dtype.itemsize))
+
+    def replace_buffers(self, content: bytearray) -> None:
+        self.json["buffers"], self.buffers, self._open_view = [{}], [content], None
 
     def add_view(self, content: bytes, **fields: Any) -> int:
         if not self.buffers or self.buffers[-1] is None:

@@ -32,6 +32,8 @@ def load(path: Path, report: Report, texture_folders: tuple[Path, ...] = ()) -> 
         if not str(root["asset"].get("version")).startswith("2."):
             raise TruePoseError(f"glTF version {root['asset'].get('version')} is not supported, only 2.0")
         document = Document(root, [_buffer(path, i, spec, binary) for i, spec in enumerate(root.get("buffers", []))])
+        uris = [spec.get("uri", "data:") for spec in root.get("buffers", [])]
+        document.files = [path.parent / unquote(uri) for uri in uris if not uri.startswith("data:")]
         for i, view in enumerate(root.get("bufferViews", [])):
             size = document.item("buffers", view["buffer"])["byteLength"]
             if not 0 <= view.get("byteOffset", 0) <= size - view["byteLength"]:

@@ -45,7 +45,7 @@ def shape_names(mesh: Json) -> list[str]:
     return [names.take(str(stated[i]) if i < len(stated) else f"Shape {i}") for i in range(count)]
 
 
-def _is_packed(document: Document, primitive: Json) -> bool:
+def is_packed(document: Document, primitive: Json) -> bool:
     return DRACO in primitive.get("extensions", {}) or any(
         map(document.is_compressed, primitive["attributes"].values())
     )
@@ -57,7 +57,7 @@ def _drawn(mesh: Json) -> list[Json]:
 
 def _vectors(document: Document, primitive: Json, accessor: int) -> Array:
     """Of compressed data, only the corners of its box are known."""
-    if not _is_packed(document, primitive):
+    if not is_packed(document, primitive):
         return document.read(accessor).astype(float).reshape(-1, 3)
     spec = document.item("accessors", accessor)
     scale = {5120: 127, 5121: 255, 5122: 32767, 5123: 65535}[spec["componentType"]] if spec.get("normalized") else 1
@@ -70,7 +70,7 @@ def _mesh(document: Document, spec: Json) -> Mesh:
     starts = starts_of([len(cloud) for cloud in clouds])
     mesh = Mesh(str(spec.get("name", "Mesh")), np.concatenate([np.zeros((0, 3)), *clouds]))
     for primitive, cloud, start in zip(primitives, clouds, starts, strict=False):
-        if primitive.get("mode", _TRIANGLES) == _TRIANGLES and not _is_packed(document, primitive):
+        if primitive.get("mode", _TRIANGLES) == _TRIANGLES and not is_packed(document, primitive):
             has_indices = "indices" in primitive and not document.is_compressed(primitive["indices"])
             corners = document.read(primitive["indices"])[:, 0].astype(int) if has_indices else np.arange(len(cloud))
             mesh.corners = np.append(mesh.corners, corners[: len(corners) // 3 * 3] + start)
@@ -113,7 +113,7 @@ def _skin(document: Document, spec: Json, mesh: Json, nodes: list[Node]) -> Skin
         return None
     parts, start = [], 0
     for primitive in primitives:
-        if _is_packed(document, primitive):  # any joint may move any corner
+        if is_packed(document, primitive):  # any joint may move any corner
             slots, weights = np.tile(np.arange(len(joints)), (8, 1)), np.full((8, len(joints)), 1 / len(joints))
         else:
             slots, weights = influences(document, primitive)

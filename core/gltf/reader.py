@@ -51,10 +51,25 @@ def read_scene(document: Document) -> Scene:
     for index in range(len(document.json.get("animations", []))):
         clip = read_clip(document, index, nodes)
         (scene.clips if clip.pose_type is None else scene.poses).append(clip)
-    if stated := drafts.read_mapping(document.json):
-        scene.mapping = {
-            role: nodes[index] for role, index in stated.items() if document.item("nodes", index) is not None
-        }
+    if stated := drafts.read_mapping(document.json) or _vrm_mapping(document):
+        for index in stated.values():
+            document.item("nodes", index)
+            nodes[index].is_joint = True
+        scene.mapping = {role: nodes[index] for role, index in stated.items()}
     scene.facts = {"format": "glTF 2.0", "creator": document.json["asset"].get("generator", ""), "up_axis": "Y",
                    "metres_per_unit": 1.0}  # fmt: skip
     return scene
+
+
+def _vrm_mapping(document: Document) -> dict[str, int]:
+    if vrm := document.extension("VRMC_vrm"):
+        return {role: bone["node"] for role, bone in vrm.get("humanoid", {}).get("humanBones", {}).items()}
+    bones = (document.extension("VRM") or {}).get("humanoid", {}).get("humanBones", [])
+    # VRM 0 names a thumb's joints as it names a finger's.
+    return {
+        bone["bone"].replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal"): bone[
+            "node"
+        ]
+        for bone in bones
+        if bone.get("node", -1) >= 0
+    }

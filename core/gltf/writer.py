@@ -33,6 +33,17 @@ def write_scene(document: Document, scene: Scene, draft: str, stored: Iterable[T
         tag_character(document, root, mapping, draft, has_poses=bool(scene.poses))
 
 
+def remove_poses(document: Document, scene: Scene) -> None:
+    animations = document.json.pop("animations", [])
+    kept = [index for index, animation in enumerate(animations) if drafts.pose_tag(animation) is None]
+    if kept:
+        document.json["animations"] = [animations[index] for index in kept]
+    for clip in scene.clips:
+        clip.gltf_index = None if clip.gltf_index is None else kept.index(clip.gltf_index)
+    scene.poses = []
+    document.undeclare(drafts.REFERENCE_POSE)
+
+
 def tag_character(document: Document, root: int, mapping: dict[str, int], draft: str, *, has_poses: bool) -> None:
     extensions = document.json.setdefault("extensions", {})
     extensions[drafts.CHARACTER] = drafts.character(extensions.get(drafts.CHARACTER, {}), root, draft)

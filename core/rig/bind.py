@@ -16,12 +16,15 @@ from .skeletons import skeletons
 
 def find_bind_pose(scene: Scene) -> None:
     """Sets each joint's `bind`, and changes nothing else."""
-    _set_binds(scene, _bind_worlds(scene)[0])
+    binds, spaces = _bind_worlds(scene)
+    scene.has_bind = bool(spaces)
+    _set_binds(scene, binds)
 
 
 def bind_meshes(scene: Scene) -> None:
     """Sets each joint's `bind`, and moves skinned meshes there, in their holder's space, as an armature needs them."""
     binds, spaces = _bind_worlds(scene)
+    scene.has_bind = bool(spaces)
     if not binds:
         return
     scaled = np.array([binds.get(node, np.eye(4)) for node in scene.nodes])

@@ -15,6 +15,11 @@ _SIGNED_SWAPS = np.array([np.eye(3)[list(p)] * s for p in permutations(range(3))
 _AXIS_SWAPS = _SIGNED_SWAPS[np.linalg.det(_SIGNED_SWAPS) > 0]
 
 
+def nearest_exchange(axes: Array) -> Array:
+    """The rotation nearest `axes` that only exchanges the world's."""
+    return _AXIS_SWAPS[np.argmax((_AXIS_SWAPS * axes).sum(axis=(1, 2)))]
+
+
 def aim_bones(scene: Scene, joints: list[Node]) -> tuple[Array, Array, Array]:
     """For one skeleton, in its holder's space: the joints' binds, matrices with +Y along each bone, and lengths.
 

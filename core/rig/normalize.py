@@ -25,6 +25,17 @@ def nodes_above_skeletons(scene: Scene) -> set[Node]:
     return above - inside
 
 
+def is_normalized(scene: Scene) -> bool:
+    above, worlds = nodes_above_skeletons(scene), scene.worlds(scene.bind_pose())[:, :3, :3]
+    upright = [
+        np.allclose(world, np.eye(3), atol=1e-4)
+        for node, world in zip(scene.nodes, worlds, strict=True)
+        if node in above
+    ]
+    scales = np.linalg.norm(worlds[[node.is_joint for node in scene.nodes]], axis=1)
+    return all(upright) and np.allclose(scales, 1, atol=1e-3)
+
+
 def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
     """Nothing moves. Without `edit_meshes`, a node that draws something keeps its axes."""
     if not scene.joints():

@@ -1,0 +1,49 @@
+"""The humanoid mapping as an armature stores it: bone names by role."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..core.character.mapping import Match
+from ..core.character.roles import ROLES
+from ..core.scene import Node, Scene
+from . import store
+from .owners import Owner
+
+
+def stored_mapping(armature: Any) -> dict[str, str] | None:
+    """Empty for a creature, and None if nobody has looked yet."""
+    mapping: dict[str, str] | None = store.get(armature.data, "mapping")
+    return mapping
+
+
+def doubtful_roles(armature: Any) -> set[str]:
+    return set(store.get(armature.data, "doubtful", "").split())
+
+
+def store_mapping(armature: Any, bones: Mapping[str, str], doubtful: set[str]) -> None:
+    store.put(armature.data, mapping=dict(bones), doubtful=" ".join(sorted(doubtful)) or None)
+
+
+def store_match(match: Match, owners: Mapping[Node, Owner]) -> None:
+    """Every other armature among the owners is marked as no humanoid."""
+    for armature in {owner.obj for owner in owners.values() if owner.bone}:
+        bones = {role: owners[node].bone.name for role, node in match.roles.items() if owners[node].obj == armature}
+        store_mapping(armature, bones, match.doubtful & bones.keys())
+
+
+def read_character(scene: Scene, owners: Mapping[Node, Owner]) -> None:
+    """Gives a scene its armatures' mapping. One whose bones have since been renamed or removed is found afresh."""
+    joints: dict[Any, dict[str, Node]] = {}
+    for node, owner in owners.items():
+        if owner.bone:
+            joints.setdefault(owner.obj, {}).setdefault(owner.bone.name, node)
+    stored = {armature: stored_mapping(armature) for armature in joints}
+    for armature, mapping in stored.items():
+        if mapping and joints[armature].keys() >= set(mapping.values()):
+            scene.mapping = {role: joints[armature][mapping[role]] for role in ROLES if role in mapping}
+            scene.has_bind = not store.get(armature.data, "rest_is_saved_pose")
+            return
+    scene.mapping = {} if all(mapping == {} for mapping in stored.values()) else None
+    scene.has_bind = not any(store.get(armature.data, "rest_is_saved_pose") for armature in joints)

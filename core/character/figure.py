@@ -1,0 +1,82 @@
+"""A mapped skeleton in one pose, which can be turned joint by joint in the world."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import quaternion, trs
+from ..arrays import Array, across, length, unit
+from ..scene import Scene
+from .roles import LEG, SIDES
+
+
+def local_poses(worlds: Array, parents: Array, base: Array, rows: list[int]) -> Array:
+    """The transforms of `rows` that give these worlds, with the scales of `base`."""
+    above = np.concatenate([worlds, np.broadcast_to(np.eye(4), (*worlds.shape[:-3], 1, 4, 4))], axis=-3)
+    local = trs.invert(above[..., parents[rows], :, :]) @ worlds[..., rows, :, :]
+    scales = base[rows, trs.S]
+    turns = quaternion.from_matrix(local[..., :3, :3] / np.where(np.abs(scales) < 1e-12, 1, scales)[:, None, :])
+    return trs.make(local[..., :3, 3], turns, scales)
+
+
+class Figure:
+    def __init__(self, scene: Scene, pose: Array) -> None:
+        assert scene.mapping
+        index = scene.index()
+        self.scene, self.base, self.parents = scene, pose, scene.parents()
+        self.rows = {role: index[node.name] for role, node in scene.mapping.items()}
+        self.worlds = scene.worlds(pose)
+        self.ground = 0.0  # the height that its feet stand on
+        self.leaders = self.parents.copy()  # as parents, but a foot that hangs from the root follows its shin
+        for side in SIDES:
+            if scene.mapping[side + "LowerLeg"] not in scene.mapping[side + "Foot"].ancestors():
+                self.leaders[self.rows[side + "Foot"]] = self.rows[side + "LowerLeg"]
+        self.followers: list[list[int]] = [[] for _ in scene.nodes]
+        for row, leader in enumerate(self.leaders.tolist()):
+            if leader >= 0:
+                self.followers[leader].append(row)
+
+    def family(self, row: int) -> list[int]:
+        """A node and all that follows it, leaders first."""
+        found = [row]
+        for member in found:
+            found += self.followers[member]
+        return found
+
+    def at(self, role: str) -> Array:
+        return self.worlds[self.rows[role], :3, 3].copy()
+
+    def axes(self, role: str) -> Array:
+        return trs.axes_of(self.worlds[self.rows[role]])
+
+    def middle(self, part: str) -> Array:
+        return (self.at("left" + part) + self.at("right" + part)) / 2
+
+    @property
+    def leg_length(self) -> float:
+        return float(np.mean([length(np.diff([self.at(s + part) for part in LEG], axis=0)).sum() for s in SIDES]))
+
+    def move(self, rows: list[int], matrix: Array) -> None:
+        self.worlds[rows] = matrix @ self.worlds[rows]
+
+    def turn(self, role: str, rotation: Array) -> None:
+        """By a 3x3 rotation in the world, about the joint."""
+        pivot = self.at(role)
+        self.move(self.family(self.rows[role]), trs.affine(rotation, pivot - rotation @ pivot))
+
+    def aim(self, role: str, direction: Array, wanted: Array) -> None:
+        self.turn(role, quaternion.to_matrix(quaternion.between(direction, wanted)))
+
+    def twist(self, role: str, axis: Array, radians: float) -> None:
+        self.turn(role, quaternion.to_matrix(quaternion.from_axis_angle(axis, radians)))
+
+    def pose(self) -> Array:
+        pose, rows = self.base.copy(), [i for i, node in enumerate(self.scene.nodes) if node.is_joint]
+        pose[rows] = local_poses(self.worlds, self.parents, self.base, rows)
+        return pose
+
+
+def angle_about(axis: Array, direction: Array, wanted: Array) -> float:
+    """The twist about a unit axis that brings one direction nearest another."""
+    a, b = unit(across(direction, axis)), unit(across(wanted, axis))
+    return float(np.arctan2(np.cross(a, b) @ axis, a @ b))

@@ -1,0 +1,49 @@
+"""What a skeleton's clips reveal when it has no bind pose: how its limbs hinge, and how its feet stand."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .. import trs
+from ..animation.motion import sample_poses
+from ..arrays import Array, cross, length, unit
+from .figure import Figure
+from .roles import ARM, LEG, SIDES
+
+_SAMPLES = 240
+
+
+@dataclass
+class Habits:
+    hinges: dict[str, Array] = field(default_factory=dict)  # in each upper limb's own axes
+    sole_ups: dict[str, Array] = field(default_factory=dict)  # in each foot's own axes
+    ankle_height: float | None = None
+
+
+def study(figure: Figure) -> Habits:
+    scene, habits = figure.scene, Habits()
+    each = max(_SAMPLES // max(len(scene.clips), 1), 4)
+    poses = [figure.base[None], *(sample_poses(scene, c, np.linspace(0, c.duration, each)) for c in scene.clips)]
+    worlds = scene.worlds(np.concatenate(poses))
+    at = {role: worlds[:, row, :3, 3] for role, row in figure.rows.items()}
+
+    def seen_from(role: str, vectors: Array) -> Array:
+        return np.einsum("fij,fi->fj", trs.axes_of(worlds[:, figure.rows[role]]), vectors)
+
+    heights = []
+    for side in SIDES:
+        for upper, lower, end in ([side + part for part in limb] for limb in (ARM, LEG)):
+            normals = cross(unit(at[lower] - at[upper]), unit(at[end] - at[lower]))
+            bent = length(normals) > 0.3
+            if bent.any():
+                habits.hinges[upper] = unit(seen_from(upper, normals * length(normals)[:, None] ** 2)[bent].sum(axis=0))
+        ankles = at[side + "Foot"][:, 1]
+        if ankles.min() < 0.25 * figure.leg_length:
+            planted = ankles <= ankles.min() + 0.015 * figure.leg_length
+            ups = seen_from(side + "Foot", np.tile([0.0, 1, 0], (len(ankles), 1)))
+            habits.sole_ups[side] = unit(np.median(ups[planted], axis=0))
+            heights.append(np.median(ankles[planted]))
+    habits.ankle_height = float(np.mean(heights)) if heights else None
+    return habits

@@ -1,0 +1,172 @@
+"""Moves one humanoid as another moves, through their T-poses, on all frames at once.
+
+Both T-poses are generated, so their limbs are aligned exactly. Each joint then turns in the world, away from its
+T-pose, as its counterpart does.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from .. import quaternion, trs
+from ..animation.clip import Clip, Track
+from ..animation.motion import differences, frame_times, sample_poses
+from ..arrays import Array, Y, across, length, unit
+from .feet import Legs, plant, sole_heights
+from .figure import Figure, local_poses
+from .roles import ARM, FINGERS, LEG, SIDES, finger_roles
+
+Turns = dict[int, Array]  # by row: a quaternion for each frame
+
+_LIMBS = [[side + part for part in limb] for side in SIDES for limb in (ARM, LEG)]
+
+
+class Retargeter:
+    def __init__(self, source: Figure, target: Figure) -> None:
+        """Both stand in their T-pose."""
+        self._source, self._target = source, target
+        self._scale = target.leg_length / source.leg_length
+        self._pairs = _paired_rows(source, target)
+        self._their_back, self._our_back = _back(source), _back(target)
+        self._read = sorted({*self._pairs.values(), *self._their_back})
+        self.used = {
+            n.name for row in self._read for n in (source.scene.nodes[row], *source.scene.nodes[row].ancestors())
+        }
+        self._twisters = [found for limb in _LIMBS for found in _twisters(target, limb)]
+        self._body = target.family(target.rows["hips"])
+        # What nothing drives is as it was bound, except for the helpers that a skin's exactness rests on.
+        self._base = target.base.copy()
+        for row, node in enumerate(target.scene.nodes):
+            if node.is_helper and not target.followers[row]:
+                self._base[row] = node.saved
+        self._outside = target.scene.worlds(self._base)
+        self._hangs = trs.to_matrix(self._base)  # from each node's leader
+        for row in np.flatnonzero(target.leaders != target.parents):
+            self._hangs[row] = trs.invert(target.worlds[target.leaders[row]]) @ target.worlds[row]
+
+    def carry(self, clip: Clip, plant_feet: bool) -> Clip:
+        source, target = self._source, self._target
+        times = frame_times(clip, source.scene.fps, self.used)
+        seen = source.scene.worlds(sample_poses(source.scene, clip, times))
+        turns = self._turns(seen)
+        worlds = self._placed(turns, len(times))
+        shift = self._shift(seen, worlds)
+        if plant_feet:
+            legs = Legs(target, worlds, shift, turns)
+            shift = plant(legs, source, seen, times, self._scale)
+        self._share_twist(turns)
+        worlds = self._placed(turns, len(times))
+        worlds[:, self._body, :3, 3] += shift[:, None]
+        return self._clip(clip, times, worlds, list(turns))
+
+    def _turns(self, seen: Array) -> Turns:
+        source, rows = self._source, self._read
+        away = trs.axes_of(seen[:, rows]) @ np.swapaxes(trs.axes_of(source.worlds[rows]), 1, 2)
+        theirs = dict(zip(rows, quaternion.from_matrix(away).swapaxes(0, 1), strict=True))
+        # A joint that slides or stretches points its limb elsewhere than its rotation says.
+        for role, following in (pair for limb in _LIMBS for pair in pairwise(limb)):
+            a, b = source.rows[role], source.rows[following]
+            expected = quaternion.rotate(theirs[a], source.at(following) - source.at(role))
+            theirs[a] = quaternion.multiply(
+                quaternion.between(expected, seen[:, b, :3, 3] - seen[:, a, :3, 3]), theirs[a]
+            )
+        turns = {ours: theirs[row] for ours, row in self._pairs.items()}
+        stops, along = list(self._their_back.values()), [theirs[row] for row in self._their_back]
+        for row, place in self._our_back.items():
+            i = int(np.clip(np.searchsorted(stops, place) - 1, 0, len(stops) - 2))
+            share = np.clip((place - stops[i]) / max(stops[i + 1] - stops[i], 1e-9), 0, 1)
+            turns.setdefault(row, quaternion.slerp(along[i], along[i + 1], np.full(len(seen), share)))
+        return turns
+
+    def _share_twist(self, turns: Turns) -> None:
+        """Twist joints take their share, so that a wrist is not wrung."""
+        for row, owner, end, share, axis in self._twisters:
+            wrung = quaternion.multiply(quaternion.inverse(turns[owner]), turns[end])
+            angles = np.unwrap(quaternion.twist_angle(wrung, axis))
+            turns[row] = quaternion.multiply(turns[owner], quaternion.from_axis_angle(axis, share * angles))
+
+    def _placed(self, turns: Turns, frames: int) -> Array:
+        """Worlds, with the hips still where the T-pose has them."""
+        target, hips = self._target, self._body[0]
+        worlds = np.repeat(self._outside[:, None], frames, axis=1)
+        axes = dict(zip(turns, quaternion.to_matrix(np.array(list(turns.values()))), strict=True))
+        for row in self._body:
+            worlds[row] = target.worlds[row] if row == hips else worlds[target.leaders[row]] @ self._hangs[row]
+            if row in axes:
+                worlds[row, :, :3, :3] = axes[row] @ target.worlds[row, :3, :3]
+        return worlds.swapaxes(0, 1)
+
+    def _shift(self, seen: Array, worlds: Array) -> Array:
+        """Travel scales with the legs. While a foot is near the ground, it and not the hips sets the height."""
+        source, target = self._source, self._target
+        thighs, ours = (
+            w[:, [figure.rows[side + "UpperLeg"] for side in SIDES], :3, 3].mean(axis=1)
+            for w, figure in ((seen, source), (worlds, target))
+        )
+        shift = self._scale * (thighs - Y * source.middle("UpperLeg")) + Y * target.middle("UpperLeg") - ours
+        clearance = sole_heights(source, seen).min(axis=1)
+        grounded = self._scale * clearance - sole_heights(target, worlds).min(axis=1)
+        nearness = np.clip(1.5 - clearance / (0.25 * source.leg_length), 0, 1)
+        shift[:, 1] += nearness * (grounded - shift[:, 1])
+        return shift
+
+    def _clip(self, clip: Clip, times: Array, worlds: Array, rows: list[int]) -> Clip:
+        target, result = self._target, Clip(clip.name, clip.duration)
+        nodes = target.scene.nodes
+        for path, differs in differences(self._base, target.scene.saved_pose()).items():
+            for row in np.flatnonzero(differs):
+                result.set_track(nodes[row].name, path, Track.constant(self._base[row, trs.PATHS[path]]))
+        local = local_poses(worlds, target.parents, self._base, rows)
+        rotations = quaternion.continuous(local[..., trs.R])
+        for i, row in enumerate(rows):
+            result.set_track(nodes[row].name, "rotation", Track(times, rotations[:, i]))
+            if row == self._body[0] or target.leaders[row] != target.parents[row]:
+                result.set_track(nodes[row].name, "translation", Track(times, local[:, i, trs.T]))
+        return result
+
+
+def _paired_rows(source: Figure, target: Figure) -> dict[int, int]:
+    """The source's row for each of the target's, but for the back. A mitten's one finger moves all four."""
+    spine = ("spine", "chest", "upperChest")
+    is_alike = all((role in source.rows) == (role in target.rows) for role in spine)
+    pairs = {
+        row: source.rows[role]
+        for role, row in target.rows.items()
+        if role in source.rows and (is_alike or role not in spine)
+    }
+    for side in SIDES:
+        nearest: list[str] = []
+        for finger in list(FINGERS)[1:]:
+            roles = finger_roles(side, finger)
+            nearest = roles if roles[0] in source.rows else nearest
+            for role, other in zip(roles, nearest, strict=False):
+                if role in target.rows and other in source.rows:
+                    pairs[target.rows[role]] = source.rows[other]
+    return pairs
+
+
+def _back(figure: Figure) -> dict[int, float]:
+    """The joints from the hips to the head, each with its place: 0 at the hips, 1 at the chest's top, 2 at the head."""
+    rows = [figure.rows["head"]]
+    while rows[0] != figure.rows["hips"]:
+        rows.insert(0, int(figure.parents[rows[0]]))
+    chest = next(figure.rows[role] for role in ("upperChest", "chest", "spine") if role in figure.rows)
+    first, top = rows.index(figure.rows["spine"]), rows.index(chest) if chest in rows else len(rows) - 2
+    places = np.interp(np.arange(len(rows)), [first - 1, top, len(rows) - 1], [0, 1, 2])
+    return dict(zip(rows, places.tolist(), strict=True))
+
+
+def _twisters(figure: Figure, limb: list[str]) -> list[tuple[int, int, int, float, Array]]:
+    """Unmapped joints that lie along a forearm or shin: each with that joint, the next, its share, and the axis."""
+    _, lower, end = limb
+    owner, along, found = figure.rows[lower], figure.at(end) - figure.at(lower), []
+    beyond = set(figure.family(figure.rows[end]))
+    for row in figure.family(owner)[1:]:
+        node, offset = figure.scene.nodes[row], figure.worlds[row, :3, 3] - figure.at(lower)
+        share = float(offset @ along / (along @ along))
+        is_on_line = 0.15 < share < 1.02 and length(across(offset, unit(along))) < 0.02 * length(along)
+        if node.is_joint and not node.is_helper and row not in beyond and is_on_line:
+            found.append((row, owner, figure.rows[end], min(share, 1), unit(along)))
+    return found

@@ -1,0 +1,102 @@
+"""Moves a clip's ground travel and turning onto a root bone, or takes it out."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import quaternion, trs
+from ..animation.clip import Clip
+from ..animation.motion import frame_times, sample_poses
+from ..arrays import Array, Y, across
+from ..names import NamePool
+from ..report import Report
+from ..rig.skeletons import main_skeleton
+from ..scene import Node, Scene
+
+_SWAY = 0.5  # seconds: turning quicker than this is the hips' own, and stays with them
+
+
+def apply_root_motion(scene: Scene, clips: list[Clip], mode: str, report: Report) -> None:
+    """`mode` is "keep", "extract" or "remove". `clips` are among the scene's."""
+    skeleton = main_skeleton(scene)
+    if mode == "keep" or not clips:
+        return
+    if not skeleton:
+        report.warn("Root motion was left as it is, because there is no skeleton")
+        return
+    body, tops = _body(scene, skeleton), [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
+    root = _existing_root(scene, body, tops)
+    if root is None and mode == "extract":
+        label = NamePool(node.label for node in scene.nodes).take("root")
+        root = scene.add(label, tops[0].parent, is_joint=True, bind=trs.IDENTITY.copy())
+        for top in tops:
+            top.parent = root
+        scene.sort()
+        report.correct(f"Added the joint '{label}' to carry root motion")
+    for clip in clips:
+        _split(scene, clip, body, root, tops, keeps_travel=mode == "extract")
+
+
+def _body(scene: Scene, skeleton: list[Node]) -> Node:
+    """The hips, or a creature's counterpart: the first joint off the ground on the way to most of the others."""
+    if hips := (scene.mapping or {}).get("hips"):
+        return hips
+    heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
+    family = dict.fromkeys(skeleton, 1)
+    for joint in reversed(skeleton):
+        if joint.parent in family:
+            family[joint.parent] += family[joint]
+    raised = [joint for joint in skeleton if heights[joint] > 0.15 * max(heights[j] for j in skeleton)]
+    return max(raised or skeleton, key=family.__getitem__)
+
+
+def _existing_root(scene: Scene, body: Node, tops: list[Node]) -> Node | None:
+    """A lone top joint above the body that stands on the ground."""
+    heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
+    is_root = len(tops) == 1 and tops[0] is not body and abs(heights[tops[0]]) <= 0.15 * abs(heights[body])
+    return tops[0] if is_root else None
+
+
+def _split(scene: Scene, clip: Clip, body: Node, root: Node | None, tops: list[Node], keeps_travel: bool) -> None:
+    carried = scene.children()[root] if root else tops
+    carried = [node for node in carried if not (node.mesh and node.mesh.skin)]
+    names = {n.name for node in (body, *carried) for n in (node, *node.ancestors())}
+    times, index = frame_times(clip, scene.fps, names), scene.index()
+    worlds, rests = scene.worlds(sample_poses(scene, clip, times)), scene.worlds(scene.bind_pose())
+    ground = _ground_motion(worlds[:, index[body.name]], rests[index[body.name]] if scene.has_bind else None, times)
+
+    def key(node: Node, world: Array, above: Array) -> None:
+        local = trs.from_matrix(trs.invert(above) @ world)
+        local[:, trs.R] = quaternion.continuous(local[:, trs.R])
+        clip.set_motion(node.name, times, local)
+
+    def rest_above(node: Node) -> Array:
+        return rests[index[node.parent.name]] if node.parent else np.eye(4)
+
+    holder = (root or tops[0]).parent
+    held = worlds[:, index[holder.name]] if holder else np.eye(4)
+    for node in carried:
+        key(node, trs.invert(ground) @ worlds[:, index[node.name]], rest_above(node) if root else held)
+    if root:
+        key(root, (ground if keeps_travel else np.tile(np.eye(4), (len(times), 1, 1))) @ rests[index[root.name]], held)
+
+
+def _ground_motion(body: Array, rest: Array | None, times: Array) -> Array:
+    """Under the body, and turned as far as the body has since the first frame."""
+    turns = quaternion.from_matrix(trs.axes_of(body) @ trs.axes_of(body[0] if rest is None else rest).T)
+    # Upside down, a body has no heading, so it keeps the one that it had on either side.
+    is_clear = np.hypot(turns[:, 1], turns[:, 3]) > 0.4
+    heading = np.zeros(len(times))
+    if is_clear.any():
+        heading = _smoothed(
+            times, np.interp(times, times[is_clear], np.unwrap(quaternion.twist_angle(turns[is_clear], Y)))
+        )
+    rotations = quaternion.to_matrix(quaternion.from_axis_angle(Y, heading - heading[0]))
+    stance = np.zeros(3) if rest is None else across(rest[:3, 3], Y)
+    return trs.affine(rotations, across(body[:, :3, 3], Y) - rotations @ stance)
+
+
+def _smoothed(times: Array, values: Array) -> Array:
+    """A moving mean whose window closes towards both ends, so that those stay exact."""
+    reach = np.minimum(_SWAY, np.minimum(times - times[0], times[-1] - times))
+    return np.mean([np.interp(times + share * reach, times, values) for share in np.linspace(-1, 1, 31)], axis=0)

@@ -1,0 +1,91 @@
+"""A skeleton as mapping sees it: places, parents, the weight that each joint carries, and what its name says."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..arrays import Array
+from ..scene import Node, Scene
+from .bone_names import parts_named
+
+
+class Tree:
+    """Joints are numbered parents first. Bone axes play no part, since rigs agree on none."""
+
+    def __init__(self, scene: Scene, joints: list[Node]) -> None:
+        index, row = scene.index(), {joint: i for i, joint in enumerate(joints)}
+        worlds = scene.worlds(scene.bind_pose())
+        self.joints = joints
+        self.at: Array = worlds[[index[joint.name] for joint in joints], :3, 3]
+        self.points: list[list[float]] = self.at.tolist()
+        self.size = 2 * float(np.linalg.norm(self.at - self.at.mean(axis=0), axis=1).max())
+        self.parents = [next((row[above] for above in joint.ancestors() if above in row), -1) for joint in joints]
+        self.children: list[list[int]] = [[] for _ in joints]
+        self.lineage: list[list[int]] = []  # from the top down to each joint
+        for joint, parent in enumerate(self.parents):
+            self.lineage.append([*(self.lineage[parent] if parent >= 0 else []), joint])
+            if parent >= 0:
+                self.children[parent].append(joint)
+        self.words = [parts_named(joint.label) for joint in joints]
+        self.mass, self.centres = _flesh(scene, worlds, row)
+        self.has_skin = bool(self.mass.any())
+        self.mass_below, self.depth_below = self.mass.copy(), [0] * len(joints)
+        for joint, parent in reversed(list(enumerate(self.parents))):
+            if parent >= 0:
+                self.mass_below[parent] += self.mass_below[joint]
+                self.depth_below[parent] = max(self.depth_below[parent], self.depth_below[joint] + 1)
+        self.is_palm = [self._fans_out(joint) for joint in range(len(joints))]
+
+    def _fans_out(self, joint: int) -> bool:
+        """Whether two or more chains leave a joint, all short beside the way to it."""
+        chains = [child for child in self.children[joint] if self.depth_below[child]]
+        if len(chains) < 2 or len(self.lineage[joint]) < 3 or self.depth_below[joint] > 6:
+            return False
+        return all(
+            self.distance(joint, child) < 0.6 * self.distance(self.lineage[joint][-3], joint) for child in chains
+        )
+
+    def distance(self, a: int, b: int) -> float:
+        return math.dist(self.points[a], self.points[b])
+
+    def is_above(self, above: int, joint: int) -> bool:
+        """A joint counts as above itself."""
+        depth = len(self.lineage[above])
+        return self.lineage[joint][depth - 1 : depth] == [above]
+
+    def fork(self, a: int, b: int) -> int:
+        """The lowest joint above both, or -1."""
+        return next((joint for joint in reversed(self.lineage[a]) if self.is_above(joint, b)), -1)
+
+    def between(self, above: int, joint: int) -> list[int]:
+        """From just below `above` to just above `joint`."""
+        return self.lineage[joint][len(self.lineage[above]) : -1]
+
+    def below(self, joint: int) -> list[int]:
+        found = list(self.children[joint])
+        for member in found:
+            found += self.children[member]
+        return found
+
+    def is_marker(self, joint: int) -> bool:
+        """Whether a joint only shows where its parent's bone ends."""
+        if self.has_skin:
+            return not self.children[joint] and not self.mass[joint]
+        return "end" in self.words[joint]
+
+
+def _flesh(scene: Scene, worlds: Array, row: dict[Node, int]) -> tuple[Array, Array]:
+    """The weight that each joint carries, and where the middle of it lies in the bind pose."""
+    mass, moments, index = np.zeros(len(row)), np.zeros((len(row), 3)), scene.index()
+    for mesh in (node.mesh for node in scene.nodes if node.mesh and not node.is_spare_lod):
+        if not (skin := mesh.skin):
+            continue
+        totals, places = skin.totals(), mesh.positions[skin.vertices]
+        sums = np.column_stack([*(np.bincount(skin.slots, skin.weights * x, len(totals)) for x in places.T), totals])
+        for joint, to_joint, moment in zip(skin.joints, skin.mesh_to_joint, sums, strict=True):
+            if (carrier := next((n for n in (joint, *joint.ancestors()) if n in row), None)) is not None:
+                mass[row[carrier]] += moment[3]
+                moments[row[carrier]] += (worlds[index[joint.name]] @ to_joint @ moment)[:3]
+    return mass, moments / np.maximum(mass, 1e-12)[:, None]

@@ -1,0 +1,55 @@
+"""Describes a source file: what it holds, and what will need care."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .animation.motion import pose_of
+from .character.reference_poses import measured, settle_mapping
+from .character.shape import shape_of
+from .errors import reading
+from .options import ReadOptions
+from .report import Report
+from .rig.normalize import is_normalized
+from .rig.skeletons import skeletons
+from .sources import read_source
+
+
+def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
+    report = Report()
+    scene = read_source(path, options, report)
+    with reading(path):
+        settle_mapping(scene, None, report)
+        if not is_normalized(scene):
+            report.warn("There is a scale or a turn on or above the skeleton")
+        if scene.joints() and not scene.has_bind:
+            report.warn("There is no bind pose, so the saved pose stands in for it")
+        meshes, joints = [node.mesh for node in scene.nodes if node.mesh], {joint.name for joint in scene.joints()}
+        return {
+            "file": str(path),
+            **scene.facts,
+            "fps": scene.fps,
+            "size": scene.size(),
+            "nodes": len(scene.nodes),
+            "meshes": len(meshes),
+            "vertices": sum(len(mesh.positions) for mesh in meshes),
+            "blend_shapes": sum(len(mesh.shapes) for mesh in meshes),
+            "most_influences": max((int(np.bincount(m.skin.vertices).max(initial=0)) for m in meshes if m.skin), default=0),
+            "skeletons": [{"root": found[0].label, "joints": len(found)} for found in skeletons(scene).values()],
+            "humanoid": {role: node.label or node.gltf_index for role, node in (scene.mapping or {}).items()},
+            "rest_pose": shape_of(measured(scene, scene.bind_pose())) if joints else None,
+            "takes": [
+                {"name": clip.name, "duration": clip.duration, "channels": len(clip.channels),
+                 "unmatched_channels": clip.count_unmatched_channels(joints)}
+                for clip in scene.clips
+            ],
+            "poses": [
+                {"name": pose.name, "type": pose.pose_type, "measured": shape_of(measured(scene, pose_of(scene, pose)))}
+                for pose in scene.poses
+            ],
+            "corrections": report.corrections,
+            "warnings": report.warnings,
+        }  # fmt: skip
