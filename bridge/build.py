@@ -48,7 +48,7 @@ class Builder:
                 self._add_plain_object(node)
         for node, owner in self.owners.items():
             if node.parent and not owner.bone:
-                self._attach(owner.obj, self.owners[node.parent])
+                attach(owner.obj, self.owners[node.parent])
         self._animate(Links.mirroring(self.owners, self._frames, self._rests))
 
     def _add_object(self, node: Node, data: Any) -> Any:
@@ -100,13 +100,6 @@ class Builder:
             self._shapes[node.name, shape.name] = block
         return obj
 
-    @staticmethod
-    def _attach(obj: Any, parent: Owner) -> None:
-        obj.parent = parent.obj
-        if parent.bone:
-            obj.parent_type, obj.parent_bone = "BONE", parent.bone.name
-            obj.matrix_parent_inverse = Matrix.Translation((0, -parent.bone.bone.length, 0))
-
     def _animate(self, links: Links) -> None:
         clips, index = self._scene.clips, self._scene.index()
         hold_what_others_move(self._scene, clips)
@@ -123,3 +116,11 @@ class Builder:
                 binding.stash()
         for binding in first:
             binding.assign()
+
+
+def attach(obj: Any, parent: Owner) -> None:
+    """So that the object's own transform starts at its parent's origin, or at its bone's head."""
+    obj.parent = parent.obj
+    if parent.bone:
+        obj.parent_type, obj.parent_bone = "BONE", parent.bone.name
+        obj.matrix_parent_inverse = Matrix.Translation((0, -parent.bone.bone.length, 0))

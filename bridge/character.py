@@ -12,25 +12,25 @@ from . import store
 from .owners import Owner
 
 
-def stored_mapping(armature: Any) -> dict[str, str] | None:
+def stored_mapping(data: Any) -> dict[str, str] | None:
     """Empty for a creature, and None if nobody has looked yet."""
-    mapping: dict[str, str] | None = store.get(armature.data, "mapping")
+    mapping: dict[str, str] | None = store.get(data, "mapping")
     return mapping
 
 
-def doubtful_roles(armature: Any) -> set[str]:
-    return set(store.get(armature.data, "doubtful", "").split())
+def doubtful_roles(data: Any) -> set[str]:
+    return set(store.get(data, "doubtful", "").split())
 
 
-def store_mapping(armature: Any, bones: Mapping[str, str], doubtful: set[str]) -> None:
-    store.put(armature.data, mapping=dict(bones), doubtful=" ".join(sorted(doubtful)) or None)
+def store_mapping(data: Any, bones: Mapping[str, str], doubtful: set[str]) -> None:
+    store.put(data, mapping=dict(bones), doubtful=" ".join(sorted(doubtful)) or None)
 
 
 def store_match(match: Match, owners: Mapping[Node, Owner]) -> None:
     """Every other armature among the owners is marked as no humanoid."""
     for armature in {owner.obj for owner in owners.values() if owner.bone}:
         bones = {role: owners[node].bone.name for role, node in match.roles.items() if owners[node].obj == armature}
-        store_mapping(armature, bones, match.doubtful & bones.keys())
+        store_mapping(armature.data, bones, match.doubtful & bones.keys())
 
 
 def read_character(scene: Scene, owners: Mapping[Node, Owner]) -> None:
@@ -39,7 +39,7 @@ def read_character(scene: Scene, owners: Mapping[Node, Owner]) -> None:
     for node, owner in owners.items():
         if owner.bone:
             joints.setdefault(owner.obj, {}).setdefault(owner.bone.name, node)
-    stored = {armature: stored_mapping(armature) for armature in joints}
+    stored = {armature: stored_mapping(armature.data) for armature in joints}
     for armature, mapping in stored.items():
         if mapping and joints[armature].keys() >= set(mapping.values()):
             scene.mapping = {role: joints[armature][mapping[role]] for role in ROLES if role in mapping}

@@ -2,37 +2,62 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.finish import finish
 from ..core.gltf.document import Document
 from ..core.gltf.reader import read_scene
 from ..core.options import ExportOptions
 from ..core.report import Report, listing
+from ..core.rig.prepare import report_helpers
 from ..core.scene import Node, Scene
 from .character import read_character
+from .graph import Graph
+from .keyframes import ShapeKeys
 from .motion import MotionReader
 from .owners import Owner
 from .state import object_mode
 from .stock_export import Content, export_static
 
 
-def export_file(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
+class Reading(NamedTuple):
+    document: Document
+    scene: Scene
+    graph: Graph
+    shapes: ShapeKeys
+
+
+def export_file(
+    path: Path,
+    content: Content,
+    options: ExportOptions,
+    report: Report,
+    *,
+    sources: Sequence[Path] = (),
+) -> None:
+    reading = read_blender(content, options, report, keeps_images_apart=path.suffix.lower() == ".gltf")
+    finish(reading.document, reading.scene, path, options, report, sources=sources)
+
+
+def read_blender(
+    content: Content, options: ExportOptions, report: Report, *, keeps_images_apart: bool = False
+) -> Reading:
+    """The Blender scene is left as it was."""
     with object_mode():
-        document, scene = read_blender(content, options, path.suffix.lower() == ".gltf", report)
-    finish(document, scene, path, options, report)
-
-
-def read_blender(content: Content, options: ExportOptions, separate: bool, report: Report) -> tuple[Document, Scene]:
-    document, by_index = export_static(content, options, separate, report)
-    scene = read_scene(document)
-    owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
-    MotionReader(scene, owners, content.clips, report).read()
+        document, by_index = export_static(content, options, keeps_images_apart, report)
+        scene = read_scene(document)
+        if not scene.nodes:
+            report.warn("Nothing is selected, so the file is empty" if content.selected_only else "The scene is empty")
+        owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
+        motion = MotionReader(scene, owners, content.clips, report)
+        motion.read()
     read_character(scene, owners)
     _write_saved_weights(document, scene)
     _report_losses(owners, report)
-    return document, scene
+    report_helpers(scene, report)
+    return Reading(document, scene, motion.graph, motion.blocks)
 
 
 def _write_saved_weights(document: Document, scene: Scene) -> None:

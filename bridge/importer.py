@@ -34,7 +34,7 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
         bpy.ops.object.mode_set(mode="OBJECT")
     with undone_on_failure():
         if not _is_in_use(context.scene):
-            _adopt_timing(context.scene, scene)
+            adopt_timing(context.scene, scene)
         for obj in context.selected_objects:
             obj.select_set(False)
         builder = Builder(scene, _target_collection(context), report)
@@ -65,7 +65,7 @@ def _is_in_use(scene: Any) -> bool:
     return any(obj.animation_data or obj.name not in ("Cube", "Camera", "Light") for obj in scene.objects)
 
 
-def _adopt_timing(target: Any, scene: Scene) -> None:
+def adopt_timing(target: Any, scene: Scene) -> None:
     target.render.fps = max(round(scene.fps), 1)
     target.render.fps_base = target.render.fps / scene.fps
     if scene.clips:

@@ -40,8 +40,8 @@ class MotionReader:
         self._users, scene.fps = animatable(self._blender), frame_rate(self._blender)
         self._takes = find_takes(self._users) if clips != "NONE" else {}
         self._curves = {key: ActionCurves(bindings, scene.fps) for key, bindings in self._takes.items()}
-        self._blocks = self._find_shapes()
-        self._driven = {key: b for key, b in self._blocks.items() if shape_path(b.name) in driven_paths(b.id_data)}
+        self.blocks = self._find_shapes()
+        self._driven = {key: b for key, b in self.blocks.items() if shape_path(b.name) in driven_paths(b.id_data)}
         self._baked: dict[Clip, Baked] = {}
         self._bases = self._read_bases()
         keyed = {path for curves in self._curves.values() for path in curves.by_path}
@@ -107,10 +107,10 @@ class MotionReader:
         for (node, path), track in self._bases[key].items():
             if node.name in links.rows:
                 clip.set_track(node.name, path, links.to_local.track(links.rows[node.name], path, track))
-        paths = {name: (block.id_data, shape_path(block.name)) for name, block in self._blocks.items()}
+        paths = {name: (block.id_data, shape_path(block.name)) for name, block in self.blocks.items()}
         keyed = [name for name, path in paths.items() if path in curves.by_path and name not in self._driven]
         if keyed:
-            ranges = np.array([(self._blocks[name].slider_min, self._blocks[name].slider_max) for name in keyed])
+            ranges = np.array([(self.blocks[name].slider_min, self.blocks[name].slider_max) for name in keyed])
             tracks = curves.sample([Wanted(paths[name], [0], _WEIGHT_TOLERANCE) for name in keyed])
             for name, track, (low, high) in zip(keyed, tracks, ranges, strict=True):
                 clip.weights.append(WeightChannel(*name, Track(track.times, np.clip(track.values, low, high))))
@@ -182,7 +182,7 @@ class MotionReader:
             self._report.warn("The timeline was not exported, because a reference pose is being previewed")
             return
         rows = [row for row, owner in enumerate(links.owners) if owner.obj.animation_data]
-        watch = Watch(watch.placed, [links.owners[row] for row in rows], list(self._blocks.values()))
+        watch = Watch(watch.placed, [links.owners[row] for row in rows], list(self.blocks.values()))
         times = frames_to_visit(blender.frame_start / fps, blender.frame_end / fps, np.zeros(0), fps)
         seen, clip = step_through(watch, times), Clip(blender.name, times[-1] - times[0])
         if self._wanted == "TIMELINE" or _differs(seen, seen):
@@ -190,7 +190,7 @@ class MotionReader:
                 for path, part in trs.PATHS.items():
                     track = links.to_local.track(row, path, Track(seen.worlds.times, seen.bases[:, i, part]))
                     clip.set_track(links.nodes[row].name, path, track)
-            self._keep(clip, seen, list(self._blocks))
+            self._keep(clip, seen, list(self.blocks))
             self._scene.clips.insert(0, clip)
 
     def _posed_worlds(self, watch: Watch, standing: dict[Any, Array], posed: dict[Any, dict[str, Array]]) -> Baked:
@@ -210,7 +210,7 @@ class MotionReader:
 
     def _report_unplayed(self, owners: list[Owner]) -> None:
         played = {(owner.obj, owner.prefix + name) for owner in owners for name in _TRANSFORM_PROPERTIES}
-        played |= {(block.id_data, shape_path(block.name)) for block in self._blocks.values()}
+        played |= {(block.id_data, shape_path(block.name)) for block in self.blocks.values()}
         exported = {user for user, _ in played}
         lost = [
             f"{user.name}: {path}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import bpy
@@ -104,11 +104,19 @@ def played_paths(user: Any) -> set[str]:
 def saved_bases(owners: list[Owner]) -> Array:
     """How things stand with no animation. Where an action hides that, it is what was stored, or a bone's rest."""
     bases, played = current_bases(owners), {obj: played_paths(obj) for obj in {owner.obj for owner in owners}}
+
+    @cache
+    def ever_played(obj: Any) -> set[str]:
+        return {fcurve.data_path for _, _, binding in strips_of(obj) for fcurve in binding.fcurves()}
+
     for basis, owner in zip(bases, owners, strict=True):
-        hidden = [trs.PATHS[path] for path, data_path in owner.data_paths.items() if data_path in played[owner.obj]]
-        if hidden and (stored := store.get(owner.thing, "saved", trs.IDENTITY if owner.bone else None)) is not None:
-            for part in hidden:
-                basis[part] = stored[part]
+        stored = store.get(owner.thing, "saved") if played[owner.obj] else None
+        for path, data_path in owner.data_paths.items():
+            part = trs.PATHS[path]
+            if data_path in played[owner.obj]:
+                basis[part] = stored[part] if stored else trs.IDENTITY[part] if owner.bone else basis[part]
+            elif stored and np.abs(basis[part] - stored[part]).max() > 1e-5 and data_path in ever_played(owner.obj):
+                basis[part] = stored[part]  # left behind by an action that played earlier
     return bases
 
 

@@ -40,6 +40,7 @@ class Content:
     images: str = "AUTO"  # or "JPEG", "WEBP", "NONE"
     apply_modifiers: bool = True
     compress: bool = False
+    only: frozenset[Any] | None = None  # these objects and no others
 
 
 @dataclass
@@ -81,6 +82,7 @@ def export_static(
     """A document with no animation, and the owner of each node that has one."""
     scene: Any = bpy.context.scene
     spare = {obj for obj in scene.objects if obj.hide_render and store.get(obj, "is_spare_lod")}
+    spare |= set(scene.objects) - content.only if content.only else set()
     session = Session(spare | scaffolding(scene), {o: deform_parents(o) for o in scene.objects if is_generated_rig(o)})
     meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj not in session.left_out]
     with ExitStack() as stack:

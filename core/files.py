@@ -57,6 +57,12 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
             part.unlink(missing_ok=True)
 
 
+def remove_parts(folder: Path, process_id: int) -> None:
+    """What a process that was killed inside `write_whole` left behind."""
+    for part in folder.rglob(f".truepose-{process_id}-*.part"):
+        part.unlink(missing_ok=True)
+
+
 def safe_stem(name: str) -> str:
     """A name from inside a file, made fit to be one part of a path on any system."""
     kept = "".join("_" if c in '<>:"/\\|?*' or ord(c) < 32 else c for c in name).strip(". ")

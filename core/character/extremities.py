@@ -54,7 +54,7 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
 def find_face(tree: Tree, head: int, left: Array) -> dict[str, int]:
     """By name alone: nothing else tells an eye from a cheek."""
     face = [joint for joint in tree.below(head) if not tree.words[joint] & {"end", "helper"}]
-    found = {"jaw": joint for joint in reversed(face) if "jaw" in tree.words[joint]}
+    found = dict(zip(["jaw"], (joint for joint in face if "jaw" in tree.words[joint]), strict=False))
     for joint in reversed(face):
         if "Eye" in tree.words[joint] and tree.words[joint] & {"left", "right"}:
             found["leftEye" if (tree.at[joint] - tree.at[head]) @ left > 0 else "rightEye"] = joint

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import struct
-import zlib
-
 import numpy as np
 
 from ..animation.motion import pose_of
 from ..arrays import Array, cross, length, ranges, unit
+from ..png import encode_png
 from ..scene import Scene
 
 _SIDE = 512
@@ -21,7 +19,7 @@ _PIXELS_AT_ONCE = 2_000_000
 _GLYPHS = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", ["25755", "65656", "34443", "65556", "74647", "74644", "34553", "55755", "72227", "11152", "55655", "44447", "57755", "65555", "25552", "65644", "25573", "65655", "34216", "72222", "55557", "55552", "55775", "55255", "55222", "71247", "75557", "26227", "61247", "61216", "55711", "74616", "34757", "71222", "75757", "75716"], strict=True))  # fmt: skip
 
 
-def draw_poses(scene: Scene) -> bytes:
+def draw_poses(scene: Scene, title: str) -> bytes:
     """A PNG with a column for each pose, front above side. Left is blue and right is red."""
     poses = [(pose.pose_type or "", pose_of(scene, pose)) for pose in scene.poses] or [("Saved", scene.saved_pose())]
     joints = np.flatnonzero([node.is_joint for node in scene.nodes])
@@ -52,6 +50,7 @@ def draw_poses(scene: Scene) -> bytes:
                 )
             tiles.append(tile)
         _write(tiles[0], label)
+        _write(tiles[1], title)
         columns.append(np.vstack(tiles))
     return encode_png(np.hstack(columns))
 
@@ -88,16 +87,3 @@ def _write(tile: Array, text: str) -> None:
     for i, letter in enumerate(text.upper()[:40]):
         dots = np.array([[int(row) >> shift & 1 for shift in (2, 1, 0)] for row in _GLYPHS.get(letter, "00000")], bool)
         tile[8:23, 8 + 12 * i : 17 + 12 * i][np.kron(dots, np.ones((3, 3), bool))] = _BONE
-
-
-def encode_png(pixels: Array) -> bytes:
-    """From rows of 8-bit RGB."""
-    height, width, _ = pixels.shape
-    rows = np.hstack([np.zeros((height, 1), np.uint8), pixels.reshape(height, -1)])
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
-        b"IDAT" + zlib.compress(rows.tobytes()),
-        b"IEND",
-    ]
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

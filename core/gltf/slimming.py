@@ -26,6 +26,11 @@ def limit_influences(document: Document, scene: Scene, most: int | None, report:
         if most is not None:
             report.warn("Skin weights were not limited, because the meshes are compressed")
         return
+    skins = {node.label or node.name: node.mesh.skin for node in scene.nodes if node.mesh and node.mesh.skin}
+    if uneven := [
+        name for name, s in skins.items() if np.abs(np.bincount(s.vertices, s.weights) - 1).max(initial=0) > 0.02
+    ]:
+        report.warn(f"The skin weights of {listing(uneven)} do not sum to 1, which is invalid glTF; they were kept")
     counts = {
         node: np.bincount(node.mesh.skin.vertices).max(initial=0)
         for node in scene.nodes

@@ -1,0 +1,150 @@
+"""What the sidebar does to one armature: finding its bones, making poses, and adding clips."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core import trs
+from ..core.animation.clip import Clip
+from ..core.animation.motion import hold_what_others_move, pose_of
+from ..core.character.mapping import find_humanoid
+from ..core.character.mapping_file import mapping_faults
+from ..core.character.reference_poses import generated_pose, measured, settle_mapping
+from ..core.character.shape import misfits, shape_of
+from ..core.character.transfer import Transfer
+from ..core.errors import TruePoseError
+from ..core.options import ExportOptions
+from ..core.report import Report, listing
+from ..core.rig.normalize import normalize_rig
+from ..core.rig.rebase import rebase
+from ..core.scene import Scene
+from . import store
+from .actions import assigned, strips_of
+from .character import store_mapping, store_match, stored_mapping
+from .exporter import Content, Reading, read_blender
+from .importer import undone_on_failure
+from .keyframes import frame_rate, write_clip
+from .links import TO_BLENDER
+from .owners import bone_owners, remember_saved
+from .pose_actions import add_pose, bases_for, end_preview, previewed
+from .takes import bindings_of
+
+
+def read_rig(armature: Any, clips: str = "NONE") -> Reading:
+    """The armature and its meshes, exactly as the export would see them."""
+    scene: Any = bpy.context.scene
+    members = {obj for obj in scene.objects if obj.type == "MESH" and obj.find_armature() == armature}
+    above = armature
+    while above:
+        members.add(above)
+        above = above.parent
+    content = Content(only=frozenset(members), clips=clips, images="NONE", apply_modifiers=False)
+    reading = read_blender(content, ExportOptions(morph_normals=False), Report())
+    if not reading.scene.joints():
+        raise TruePoseError(f"'{armature.name}' has no bones that would be exported")
+    return reading
+
+
+def find_bones(armature: Any) -> bool:
+    """Gives whether it is a humanoid."""
+    reading = read_rig(armature)
+    match = find_humanoid(reading.scene)
+    store_match(match, reading.graph.owners)
+    return bool(match.roles)
+
+
+def load_bones(armature: Any, path: Path, report: Report) -> None:
+    reading = read_rig(armature)
+    settle_mapping(reading.scene, path, report)
+    owners = reading.graph.owners
+    store_mapping(
+        armature.data, {role: owners[n].bone.name for role, n in (reading.scene.mapping or {}).items()}, set()
+    )
+
+
+def _mapped_rig(armature: Any, clips: str = "NONE") -> Reading:
+    reading = read_rig(armature, clips)
+    if reading.scene.mapping is None:
+        match = find_humanoid(reading.scene)
+        reading.scene.mapping = match.roles
+        if stored_mapping(armature.data) is None:
+            store_match(match, reading.graph.owners)
+    return reading
+
+
+def bake_pose(armature: Any, from_rest: bool, pose_type: str | None, name: str, report: Report) -> Any:
+    """A `pose_type` of None is measured. The current pose is taken as it shows, constraints and all."""
+    if from_rest:
+        bases = {}
+    else:
+        view_layer: Any = bpy.context.view_layer
+        view_layer.update()
+        bases = bases_for(armature, {bone.name: bone.matrix for bone in armature.pose.bones})
+    with undone_on_failure():
+        action = add_pose(armature, name or "Pose", pose_type or "", bases)
+        scene = _mapped_rig(armature).scene
+        at = measured(scene, pose_of(scene, scene.poses[-1]))
+    kind = pose_type or shape_of(at)
+    store.put(action, pose_type=kind)
+    if not name:
+        name_pose(action, kind)
+    if faults := misfits(kind, at):
+        report.warn(f"The pose is labelled {kind}, but {', and '.join(faults)}")
+    return action
+
+
+def name_pose(action: Any, name: str) -> None:
+    action.name = name
+    store.put(action, source_name=None, given_name=None)
+    store.remember_name(action, name)
+
+
+def generate_pose(armature: Any, pose_type: str) -> Any:
+    reading = _mapped_rig(armature)
+    scene, graph = reading.scene, reading.graph
+    if faults := mapping_faults(scene.mapping or {}):
+        raise TruePoseError(
+            f"The humanoid mapping cannot be used: {faults[0]}" if scene.mapping else "This is not a humanoid"
+        )
+    worlds = dict(zip(scene.nodes, scene.worlds(generated_pose(scene, pose_type)), strict=True))
+    holder = next(node for node, owner in graph.owners.items() if owner.obj == armature and not owner.bone)
+    to_armature = TO_BLENDER @ trs.invert(worlds[holder])
+    wanted = {
+        owner.bone.name: to_armature @ worlds[node] @ graph.frames[node].T
+        for node, owner in graph.owners.items()
+        if owner.bone and owner.obj == armature
+    }
+    return add_pose(armature, pose_type, pose_type, bases_for(armature, wanted))
+
+
+def add_clips(
+    armature: Any, take: Callable[[Transfer], list[Clip]], report: Report, plant_feet: bool, lender: Scene | None = None
+) -> list[Any]:
+    """`take` feeds its sources to the transfer. Gives the new actions, of which the first is switched on."""
+    reading = _mapped_rig(armature)
+    scene, graph = reading.scene, reading.graph
+    scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
+    before = np.array([node.axes_change for node in scene.nodes])
+    normalize_rig(scene, Report(), edit_meshes=False)
+    clips = take(Transfer(scene, report, plant_feet=plant_feet, lender=lender))
+    hold_what_others_move(scene, clips)
+    rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
+    if clips and (constrained := [node.label for node in graph.live if node.is_joint]):
+        report.warn(f"Bones that constraints or drivers move got no keys: {listing(constrained)}")
+    if clips and previewed(armature):
+        end_preview(armature)
+    remember_saved(bone_owners(armature))
+    with undone_on_failure():
+        takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
+    for binding in (binding for bindings in takes for binding in bindings):
+        binding.stash()
+    for binding in takes[0] if takes else []:
+        if (playing := assigned(binding.user)) and playing not in [b for _, _, b in strips_of(binding.user)]:
+            playing.stash()  # or Blender would drop it on saving
+        binding.assign()
+    return [bindings[0].action for bindings in takes if bindings]

@@ -1,0 +1,1 @@
+"""The command line: one parser for the shell, `blender -c` and batch.py."""

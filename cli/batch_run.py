@@ -1,0 +1,98 @@
+"""`truepose convert`: plans the jobs, runs them, and sums up."""
+
+from __future__ import annotations
+
+import json
+import signal
+import tempfile
+import threading
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.character.mapping_file import load_mapping
+from ..core.errors import TruePoseError
+from ..core.files import write_whole
+from .console import Progress, complain, say
+from .contact_sheet import write_contact_sheet
+from .converter import convert
+from .jobs import CANCELLED, CONVERTED, FAILED, SKIPPED, Job, identity, names_one_file, plan
+from .pool import run_in_workers
+
+REPORT_VERSION = 1
+INTERRUPTED = 130
+
+
+def run_batch(arguments: Namespace, argv: Sequence[str]) -> int:
+    jobs = plan(arguments.inputs, arguments.output)
+    _check_request(arguments, jobs)
+    progress, is_interrupted = Progress(len(jobs)), False
+    with tempfile.TemporaryDirectory(prefix="truepose-") as scratch:
+        for i, job in enumerate(jobs):
+            job.preview = arguments.preview and (arguments.preview if len(jobs) == 1 else Path(scratch, f"{i}.png"))
+            if arguments.skip_existing and job.is_done_already(arguments.split_clips):
+                job.status, job.report.errors = SKIPPED, []
+            if job.status != CANCELLED:
+                progress(job)
+        todo = [job for job in jobs if job.status == CANCELLED]
+        try:
+            with _interruptible():
+                if len(todo) > 1 or arguments.timeout or arguments.max_memory:
+                    run_in_workers(todo, argv, arguments.jobs, arguments.timeout, progress)
+                elif todo:
+                    convert(todo[0], arguments)
+                    progress(todo[0])
+        except KeyboardInterrupt:
+            is_interrupted = True
+        progress.clear()
+        if arguments.preview and len(jobs) > 1:
+            write_contact_sheet(
+                [job.preview for job in jobs if job.preview and job.preview.exists()], arguments.preview
+            )
+    counts = Counter(job.status for job in jobs)
+    if arguments.report:
+        totals = {status: counts[status] for status in (CONVERTED, FAILED, SKIPPED, CANCELLED)}
+        content = {"version": REPORT_VERSION, "totals": totals, "files": [job.summary() for job in jobs]}
+        write_whole({arguments.report: json.dumps(content, indent=1).encode() + b"\n"})
+    if len(jobs) > 1:
+        say(", ".join(f"{count} {status}" for status, count in counts.items()))
+    if is_interrupted:
+        complain("interrupted; --skip-existing resumes")
+    return INTERRUPTED if is_interrupted else int(counts[FAILED] > 0)
+
+
+def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
+    """What would be wrong for every file is said once, before any work."""
+    if len(jobs) > 1 and names_one_file(arguments.output):
+        arguments.usage_error(f"{len(jobs)} inputs cannot share {arguments.output}; give a folder for -o")
+    if arguments.output.is_file() and not names_one_file(arguments.output):
+        arguments.usage_error(f"{arguments.output} is neither a folder nor a .glb or .gltf file")
+    named = [
+        *(path for job in jobs for path in (job.source, job.output)),
+        *arguments.clips,
+        arguments.map,
+        arguments.clip_pose,
+    ]
+    taken = {identity(path) for path in named if path}
+    for extra in filter(None, (arguments.report, arguments.preview)):
+        if identity(extra) in taken:
+            arguments.usage_error(f"{extra} is also an input or an output")
+    for folder in arguments.textures:
+        if not folder.is_dir():
+            raise TruePoseError(f"{folder}: no such folder")
+    if arguments.map:
+        load_mapping(arguments.map)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Blender keeps Ctrl-C for itself, and a render farm stops its jobs with SIGTERM."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)

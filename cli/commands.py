@@ -1,0 +1,88 @@
+"""The commands that take one look at a file: inspect, check, normalize and record."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from ..core.errors import TruePoseError, reading
+from ..core.files import GLTF_SUFFIXES, files_in
+from ..core.gltf.check import check_file
+from ..core.inspection import inspect_file
+from ..core.recording.recorder import Thresholds
+from ..core.report import Report
+from ..core.usd import require_openusd
+from .arguments import key_options, read_options
+from .console import Progress, complain, say, tell
+from .converter import attempt, blender, find_openusd
+from .jobs import FAILED, Job, names_one_file
+
+
+def inspect(arguments: Namespace) -> int:
+    find_openusd(arguments.file)
+    facts = inspect_file(arguments.file, read_options(arguments))
+    if arguments.json:
+        print(json.dumps(facts, indent=1))
+        return 0
+    for key, value in facts.items():
+        title = key.replace("_", " ").capitalize()
+        if not isinstance(value, (list, dict)):
+            say(f"{title}: {_plain(value)}")
+            continue
+        say(f"{title}:{'' if value else ' none'}")
+        for entry in [f"{role}: {bone}" for role, bone in value.items()] if isinstance(value, dict) else value:
+            say(f"  {_plain(entry)}")
+    return 0
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key.replace('_', ' ')} {_plain(part)}" for key, part in value.items())
+    return f"{value:.6g}" if isinstance(value, float) else "none" if value in (None, "") else str(value)
+
+
+def check(arguments: Namespace) -> int:
+    status = 0
+    for path in (file for given in arguments.files for file in files_in(given, GLTF_SUFFIXES) or [given]):
+        try:
+            problems = check_file(path)
+        except TruePoseError as error:
+            complain(error)
+            status = 1
+            continue
+        for place, message in problems:
+            say(f"{path}: {place}: {message}")
+        if not problems:
+            say(f"{path}: OK")
+        status |= bool(problems)
+    return status
+
+
+def normalize(arguments: Namespace) -> int:
+    find_openusd(arguments.stage)
+    with reading(arguments.stage):
+        require_openusd()
+    from ..core.usd.normalize import normalize_stage
+
+    report, output = (
+        Report(),
+        arguments.output / arguments.stage.name if arguments.output.is_dir() else arguments.output,
+    )
+    normalize_stage(arguments.stage, output, arguments.up, arguments.meters_per_unit, read_options(arguments), report)
+    say(f"{arguments.stage} -> {output}")
+    tell(report, arguments.stage, with_corrections=True)
+    return 0
+
+
+def record(arguments: Namespace) -> int:
+    source, output = arguments.scene, arguments.output
+    job = Job(source, output if names_one_file(output) else output / f"{source.stem}.glb")
+    thresholds = Thresholds(arguments.position_threshold, arguments.rotation_threshold, arguments.scale_threshold)
+    with attempt(job):
+        options, frames = key_options(arguments), arguments.frames
+        blender().record(
+            source, job.output, frames, thresholds, arguments.save, options, job.report, arguments.run_scripts
+        )
+    Progress(1)(job)
+    return int(job.status == FAILED)

@@ -1,0 +1,63 @@
+"""What the command line prints: a progress bar on a terminal, and plain lines in a log."""
+
+from __future__ import annotations
+
+import sys
+from typing import TextIO
+
+from ..core.report import Report
+from .jobs import CONVERTED, SKIPPED, Job
+
+_BAR = 30
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """One line. Names from files cannot break it, or send the terminal commands."""
+    stream = stream or sys.stdout
+    line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    encoding = stream.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def complain(message: object) -> None:
+    say(f"error: {message}", sys.stderr)
+
+
+def tell(report: Report, subject: object, *, with_corrections: bool) -> None:
+    for correction in report.corrections if with_corrections else []:
+        say(f"  corrected: {correction}")
+    for warning in report.warnings:
+        say(f"warning: {subject}: {warning}", sys.stderr)
+    for error in report.errors:
+        complain(error)
+
+
+class Progress:
+    def __init__(self, total: int) -> None:
+        self._total, self._done = total, 0
+        self._has_bar = total > 1 and sys.stdout.isatty()
+        self._draw()
+
+    def __call__(self, job: Job) -> None:
+        self._done += 1
+        self.clear()
+        count = f"[{self._done}/{self._total}] " if self._total > 1 else ""
+        if job.report.outputs and not self._has_bar:
+            say(f"{count}{job.source} -> {', '.join(job.report.outputs)} ({job.seconds:.1f} s)")
+        elif job.status == SKIPPED and not self._has_bar:
+            say(f"{count}{job.source} skipped: {job.output} exists")
+        tell(
+            job.report if job.report.outputs else Report(errors=job.report.errors),
+            job.source,
+            with_corrections=self._total == 1 and job.status == CONVERTED,
+        )
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._has_bar:
+            filled = _BAR * self._done // self._total
+            print(f"\r[{'#' * filled:-<{_BAR}}] {self._done}/{self._total}", end="", flush=True)
+
+    def clear(self) -> None:
+        if self._has_bar:
+            print(f"\r{' ' * (_BAR + 24)}\r", end="", flush=True)

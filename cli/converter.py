@@ -1,0 +1,77 @@
+"""Converts one file, in this process."""
+
+from __future__ import annotations
+
+import importlib
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import TruePoseError, reading
+from ..core.files import BLEND_SUFFIXES, GLTF_SUFFIXES, INPUT_SUFFIXES, USD_SUFFIXES, require_file
+from ..core.finish import convert_gltf, read_clip_file
+from ..core.scene import Scene
+from .arguments import export_options, read_options
+from .jobs import CONVERTED, FAILED, Job
+
+
+def blender() -> Any:
+    """The bridge's whole-file functions."""
+    try:
+        importlib.import_module("bpy")
+    except ImportError as error:
+        raise TruePoseError(f"this needs Blender: install True Pose with its 'blender' extra ({error})") from error
+    from ..bridge import headless
+
+    return headless
+
+
+def needs_blender(source: Path) -> bool:
+    return source.suffix.lower() in INPUT_SUFFIXES and source.suffix.lower() not in GLTF_SUFFIXES
+
+
+def find_openusd(path: Path) -> None:
+    """Where Blender is installed, its OpenUSD is the one to use: it may be loaded later, and two would clash."""
+    if path.suffix.lower() in USD_SUFFIXES:
+        with suppress(TruePoseError):
+            blender().expose_openusd([path])
+
+
+def convert(job: Job, arguments: Namespace) -> None:
+    options = export_options(arguments, job.preview)
+
+    def read_clips(path: Path) -> Scene:
+        find_openusd(path)
+        if path.suffix.lower() in BLEND_SUFFIXES:
+            scene: Scene = blender().read_any_clip_file(path, arguments.run_scripts)
+            return scene
+        return read_clip_file(path)
+
+    with attempt(job):
+        require_file(job.source)
+        if job.source.suffix.lower() not in INPUT_SUFFIXES:
+            raise TruePoseError("this is not an FBX, USD, glTF or .blend file")
+        if needs_blender(job.source):
+            blender().convert(
+                job.source, job.output, read_options(arguments), options, job.report, arguments.run_scripts
+            )
+        else:
+            convert_gltf(job.source, job.output, read_options(arguments), options, job.report, read_clips)
+
+
+@contextmanager
+def attempt(job: Job) -> Iterator[None]:
+    """Whatever goes wrong fails this job alone."""
+    began = time.perf_counter()
+    try:
+        with reading(job.source):
+            yield
+        job.status = FAILED if job.report.errors else CONVERTED
+    except TruePoseError as error:
+        job.fail(str(error))
+    except Exception as error:
+        job.fail(f"{job.source}: True Pose failed unexpectedly ({type(error).__name__}: {error})")
+    job.seconds = time.perf_counter() - began

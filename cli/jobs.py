@@ -1,0 +1,79 @@
+"""Decides which file becomes which, before anything is converted."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..core.files import GLTF_SUFFIXES, files_in
+from ..core.report import Report
+
+CONVERTED, FAILED, SKIPPED, CANCELLED = "converted", "failed", "skipped", "cancelled"
+
+
+@dataclass
+class Job:
+    source: Path
+    output: Path
+    preview: Path | None = None
+    status: str = CANCELLED  # until it has been seen to
+    report: Report = field(default_factory=Report)
+    seconds: float = 0
+
+    def fail(self, message: str) -> None:
+        self.status = FAILED
+        self.report.errors.append(message)
+
+    def is_done_already(self, is_split: bool) -> bool:
+        pattern = f"{glob.escape(self.output.stem)}@*{self.output.suffix}"
+        return any(self.output.parent.glob(pattern)) if is_split else self.output.is_file()
+
+    def summary(self) -> dict[str, Any]:
+        facts = {"source": str(self.source), "output": str(self.output), "status": self.status}
+        return facts | {"seconds": round(self.seconds, 3)} | vars(self.report)
+
+
+def names_one_file(output: Path) -> bool:
+    return output.suffix.lower() in GLTF_SUFFIXES and not output.is_dir()
+
+
+def identity(path: Path) -> str:
+    """Alike for two paths that some file system takes for one file."""
+    return os.path.realpath(path).casefold()
+
+
+def plan(inputs: Sequence[Path], output: Path) -> list[Job]:
+    """No two jobs share an output, and none has a source for its output."""
+    jobs: dict[str, Job] = {}
+    for given in inputs:
+        sources = files_in(given)
+        if given.is_dir() and given.resolve() in output.resolve().parents:  # the results of an earlier run
+            sources = [
+                source for source in sources if output.resolve() not in (source.resolve(), *source.resolve().parents)
+            ]
+        for source in sources or [given]:
+            relative = source.relative_to(given) if source != given else Path(source.name or "unnamed")
+            job = Job(source, output if names_one_file(output) else output / relative.with_suffix(".glb"))
+            if not sources:
+                job.fail(f"{given}: the folder holds no FBX, USD, glTF or .blend file")
+            jobs.setdefault(os.path.realpath(source), job)
+    sources_taken, wanted = {identity(job.source) for job in jobs.values()}, {identity(j.output) for j in jobs.values()}
+    taken: set[str] = set()
+    for job in jobs.values():
+        if identity(job.output) in sources_taken:
+            job.fail(f"{job.source}: its output, {job.output}, is a source file, and is never overwritten")
+        elif identity(job.output) in taken:
+            _rename(job, taken | wanted | sources_taken)
+        taken.add(identity(job.output))
+    return list(jobs.values())
+
+
+def _rename(job: Job, taken: set[str]) -> None:
+    first, stem, number = job.output, f"{job.output.stem}_{job.source.suffix[1:].lower()}", 1
+    while identity(job.output) in taken:
+        job.output, number = first.with_stem(stem if number == 1 else f"{stem}_{number}"), number + 1
+    job.report.warn(f"Another input becomes {first.name}, so this one becomes {job.output.name}")

@@ -1,0 +1,1 @@
+"""Records transforms as they change, and plays recordings back."""
