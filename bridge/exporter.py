@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,11 +33,9 @@ def export_file(
     content: Content,
     options: ExportOptions,
     report: Report,
-    *,
-    sources: Sequence[Path] = (),
 ) -> None:
     reading = read_blender(content, options, report, keeps_images_apart=path.suffix.lower() == ".gltf")
-    finish(reading.document, reading.scene, path, options, report, sources=sources)
+    finish(reading.document, reading.scene, path, options, report)
 
 
 def read_blender(

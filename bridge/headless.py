@@ -21,7 +21,7 @@ from .exporter import Content, read_blender
 from .importer import import_file
 from .openusd import expose_openusd
 from .recording import record_range
-from .replay import export_replay
+from .replay import export_replay, showing
 
 
 def convert(
@@ -67,7 +67,8 @@ def record(
         with _in_a_window():
             scene: Any = bpy.context.scene
             replay = record_range(scene, *(frames or (scene.frame_start, scene.frame_end)), thresholds, keep, report)
-            export_replay(replay, output, options, report, (source,))
+            with showing(replay):
+                export_replay(output, Content(), options, report)
 
 
 def open_blend(path: Path, run_scripts: bool, report: Report) -> None:

@@ -120,10 +120,12 @@ def saved_bases(owners: list[Owner]) -> Array:
     return bases
 
 
-def remember_saved(owners: list[Owner]) -> None:
+def remember_saved(owners: list[Owner]) -> Array:
     """Call before assigning an action."""
-    for owner, basis in zip(owners, saved_bases(owners).tolist(), strict=True):
+    bases = saved_bases(owners)
+    for owner, basis in zip(owners, bases.tolist(), strict=True):
         store.put(owner.thing, saved=basis)
+    return bases
 
 
 def bone_owners(armature: Any) -> list[Owner]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from ..core.recording.recording import Recording
 from ..core.report import Report
 from ..core.scene import Node
 from . import store
-from .actions import assigned
 from .build import attach
 from .exporter import Content, export_file
 from .importer import adopt_timing
@@ -66,6 +66,7 @@ def build_replay(recording: Recording, looks: Mapping[int, Look], bone_names: Ma
         owner.set_basis(basis)
         store.put(owner.thing, saved=basis.tolist())
     for binding in write_clip(scene.clips[0], links, {}, scene.fps):
+        binding.stash()
         binding.assign()
     return target
 
@@ -77,13 +78,11 @@ def showing(scene: Any) -> Iterator[None]:
         yield
 
 
-def export_replay(
-    scene: Any, path: Path, options: ExportOptions, report: Report, sources: tuple[Path, ...] = ()
-) -> None:
-    with showing(scene):
-        objects = list(scene.objects)
-        bindings = [binding for obj in objects if (binding := assigned(obj))]
-        playback = Playback(objects, bindings)
-        with playback.taking_over(scene):
-            playback.play([])  # a skin cannot be exported from a frame at which its armature has no size yet
-            export_file(path, Content(clips="ACTIONS"), options, report, sources=sources)
+def export_replay(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
+    """For the current scene. A skin cannot be exported from a frame at which its armature has no size yet."""
+    scene: Any = bpy.context.scene
+    objects = list(scene.objects)
+    playback = Playback(objects, [])
+    with playback.taking_over(scene):
+        playback.play([])
+        export_file(path, replace(content, clips="ACTIONS") if content.clips == "ALL" else content, options, report)

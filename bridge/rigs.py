@@ -1,38 +1,27 @@
-"""What the sidebar does to one armature: finding its bones, making poses, and adding clips."""
+"""What the sidebar does to one armature: finding its bones and making poses."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ..core import trs
-from ..core.animation.clip import Clip
-from ..core.animation.motion import hold_what_others_move, pose_of
+from ..core.animation.motion import pose_of
 from ..core.character.mapping import find_humanoid
 from ..core.character.mapping_file import mapping_faults
 from ..core.character.reference_poses import generated_pose, measured, settle_mapping
 from ..core.character.shape import misfits, shape_of
-from ..core.character.transfer import Transfer
 from ..core.errors import TruePoseError
 from ..core.options import ExportOptions
-from ..core.report import Report, listing
-from ..core.rig.normalize import normalize_rig
-from ..core.rig.rebase import rebase
-from ..core.scene import Scene
+from ..core.report import Report
 from . import store
-from .actions import assigned, strips_of
 from .character import store_mapping, store_match, stored_mapping
 from .exporter import Content, Reading, read_blender
 from .importer import undone_on_failure
-from .keyframes import frame_rate, write_clip
 from .links import TO_BLENDER
-from .owners import bone_owners, remember_saved
-from .pose_actions import add_pose, bases_for, end_preview, previewed
-from .takes import bindings_of
+from .pose_actions import add_pose, bases_for
 
 
 def read_rig(armature: Any, clips: str = "NONE") -> Reading:
@@ -67,7 +56,7 @@ def load_bones(armature: Any, path: Path, report: Report) -> None:
     )
 
 
-def _mapped_rig(armature: Any, clips: str = "NONE") -> Reading:
+def mapped_rig(armature: Any, clips: str = "NONE") -> Reading:
     reading = read_rig(armature, clips)
     if reading.scene.mapping is None:
         match = find_humanoid(reading.scene)
@@ -87,7 +76,7 @@ def bake_pose(armature: Any, from_rest: bool, pose_type: str | None, name: str, 
         bases = bases_for(armature, {bone.name: bone.matrix for bone in armature.pose.bones})
     with undone_on_failure():
         action = add_pose(armature, name or "Pose", pose_type or "", bases)
-        scene = _mapped_rig(armature).scene
+        scene = mapped_rig(armature).scene
         at = measured(scene, pose_of(scene, scene.poses[-1]))
     kind = pose_type or shape_of(at)
     store.put(action, pose_type=kind)
@@ -105,7 +94,7 @@ def name_pose(action: Any, name: str) -> None:
 
 
 def generate_pose(armature: Any, pose_type: str) -> Any:
-    reading = _mapped_rig(armature)
+    reading = mapped_rig(armature)
     scene, graph = reading.scene, reading.graph
     if faults := mapping_faults(scene.mapping or {}):
         raise TruePoseError(
@@ -122,29 +111,11 @@ def generate_pose(armature: Any, pose_type: str) -> Any:
     return add_pose(armature, pose_type, pose_type, bases_for(armature, wanted))
 
 
-def add_clips(
-    armature: Any, take: Callable[[Transfer], list[Clip]], report: Report, plant_feet: bool, lender: Scene | None = None
-) -> list[Any]:
-    """`take` feeds its sources to the transfer. Gives the new actions, of which the first is switched on."""
-    reading = _mapped_rig(armature)
-    scene, graph = reading.scene, reading.graph
-    scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
-    before = np.array([node.axes_change for node in scene.nodes])
-    normalize_rig(scene, Report(), edit_meshes=False)
-    clips = take(Transfer(scene, report, plant_feet=plant_feet, lender=lender))
-    hold_what_others_move(scene, clips)
-    rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
-    if clips and (constrained := [node.label for node in graph.live if node.is_joint]):
-        report.warn(f"Bones that constraints or drivers move got no keys: {listing(constrained)}")
-    if clips and previewed(armature):
-        end_preview(armature)
-    remember_saved(bone_owners(armature))
-    with undone_on_failure():
-        takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
-    for binding in (binding for bindings in takes for binding in bindings):
-        binding.stash()
-    for binding in takes[0] if takes else []:
-        if (playing := assigned(binding.user)) and playing not in [b for _, _, b in strips_of(binding.user)]:
-            playing.stash()  # or Blender would drop it on saving
-        binding.assign()
-    return [bindings[0].action for bindings in takes if bindings]
+def mapped_source_names(armature: Any) -> dict[str, str]:
+    """The mapping, with bones called as the source file calls them."""
+    bones = armature.data.bones
+    return {
+        role: store.source_name(bones[name])
+        for role, name in (stored_mapping(armature.data) or {}).items()
+        if name in bones
+    }

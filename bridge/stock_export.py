@@ -25,6 +25,7 @@ from .owners import Owner
 from .state import changed
 
 PACKAGE = __name__.rsplit(".", 2)[0]
+_OWN_PROPERTIES = (store.KEY, "truepose_recorder")
 _MARK = "truepose_owner"
 _NOT_WORTH_TELLING = ("Armature must be the parent", "More than one shader node tex image")
 
@@ -118,7 +119,8 @@ def export_static(
     marks = {i: node.get("extras", {}).pop(_MARK, None) for i, node in enumerate(document.json.get("nodes", []))}
     for kind in ("nodes", "meshes", "materials", "scenes", "skins", "cameras"):
         for item in document.json.get(kind, []):
-            item.get("extras", {}).pop(store.KEY, None)
+            for key in [key for key in item.get("extras", {}) if key in _OWN_PROPERTIES]:
+                del item["extras"][key]
             if item.get("extras") == {}:
                 del item["extras"]
     return document, {index: session.owners[mark] for index, mark in marks.items() if mark is not None}

@@ -58,7 +58,7 @@ class Retargeter:
             shift = plant(legs, source, seen, times, self._scale)
         self._share_twist(turns)
         worlds = self._placed(turns, len(times))
-        worlds[:, self._body, :3, 3] += shift[:, None]
+        worlds[..., :3, 3][:, self._body] += shift[:, None]
         return self._clip(clip, times, worlds, list(turns))
 
     def _turns(self, seen: Array) -> Turns:
@@ -102,7 +102,7 @@ class Retargeter:
         """Travel scales with the legs. While a foot is near the ground, it and not the hips sets the height."""
         source, target = self._source, self._target
         thighs, ours = (
-            w[:, [figure.rows[side + "UpperLeg"] for side in SIDES], :3, 3].mean(axis=1)
+            w[:, [figure.rows[side + "UpperLeg"] for side in SIDES]].mean(axis=1)[:, :3, 3]
             for w, figure in ((seen, source), (worlds, target))
         )
         shift = self._scale * (thighs - Y * source.middle("UpperLeg")) + Y * target.middle("UpperLeg") - ours

@@ -1,0 +1,108 @@
+"""What the sidebar does with an armature's clips: adding them from elsewhere, and showing one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.animation.clip import Clip
+from ..core.animation.motion import hold_what_others_move
+from ..core.character.transfer import Transfer
+from ..core.errors import TruePoseError
+from ..core.finish import read_clip_file
+from ..core.report import Report, listing
+from ..core.rig.normalize import normalize_rig
+from ..core.rig.rebase import rebase
+from ..core.scene import Scene
+from . import store
+from .actions import Binding, assigned, strips_of
+from .fcurves import frame_range
+from .importer import undone_on_failure
+from .keyframes import frame_rate, write_clip
+from .openusd import expose_openusd
+from .owners import bone_owners, remember_saved
+from .pose_actions import end_preview, previewed
+from .rigs import mapped_rig
+from .takes import animatable, bindings_of, find_takes
+
+
+def add_clips_from_files(
+    armature: Any, paths: list[Path], lender: Path | None, plant_feet: bool, report: Report
+) -> list[Any]:
+    expose_openusd([*paths, *([lender] if lender else [])])
+    window_manager: Any = bpy.context.window_manager
+
+    def counted() -> Iterator[Path]:
+        for done, path in enumerate(paths):
+            window_manager.progress_update(done)
+            yield path
+
+    window_manager.progress_begin(0, len(paths))
+    try:
+        pose = read_clip_file(lender) if lender else None
+        return _add_clips(
+            armature, lambda transfer: transfer.add_files(counted(), read_clip_file), report, plant_feet, pose
+        )
+    finally:
+        window_manager.progress_end()
+
+
+def add_clips_from_armature(armature: Any, source: Any, plant_feet: bool, report: Report) -> list[Any]:
+    scene = mapped_rig(source, "ACTIONS").scene
+    try:
+        return _add_clips(
+            armature, lambda transfer: transfer.add(scene, source.name, names_lone_clip=False), report, plant_feet
+        )
+    except TruePoseError as error:
+        raise TruePoseError(f"{source.name}: {error}") from error
+
+
+def show_clip(armature: Any, name: str) -> None:
+    scene: Any = bpy.context.scene
+    bindings = find_takes(animatable(scene)).get(bpy.data.actions.get(name))
+    if not bindings:
+        raise TruePoseError(f"There is no clip called '{name}'")
+    _switch_to(armature, bindings)
+    first, last = frame_range(bindings)
+    scene.frame_start, scene.frame_end = max(math.floor(first), 0), max(math.ceil(last - 1e-3), 1)
+
+
+def _switch_to(armature: Any, bindings: list[Binding]) -> None:
+    """What the clip does not key goes back to the saved pose."""
+    if previewed(armature):
+        end_preview(armature)
+    owners = bone_owners(armature)
+    for owner, basis in zip(owners, remember_saved(owners), strict=True):
+        owner.set_basis(basis)
+    for binding in bindings:
+        if (playing := assigned(binding.user)) and playing not in [b for _, _, b in strips_of(binding.user)]:
+            playing.stash()  # or Blender would drop it on saving
+        binding.assign()
+
+
+def _add_clips(
+    armature: Any, take: Callable[[Transfer], list[Clip]], report: Report, plant_feet: bool, lender: Scene | None = None
+) -> list[Any]:
+    """`take` feeds its sources to the transfer. Gives the new actions, of which the first is switched on."""
+    reading = mapped_rig(armature)
+    scene, graph = reading.scene, reading.graph
+    scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
+    before = np.array([node.axes_change for node in scene.nodes])
+    normalize_rig(scene, Report(), edit_meshes=False)
+    clips = take(Transfer(scene, report, plant_feet=plant_feet, lender=lender))
+    hold_what_others_move(scene, clips)
+    rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
+    if clips and (constrained := [node.label for node in graph.live if node.is_joint]):
+        report.warn(f"Bones that constraints or drivers move got no keys: {listing(constrained)}")
+    with undone_on_failure():
+        takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
+    if takes:
+        _switch_to(armature, takes[0])
+    for binding in (binding for bindings in takes for binding in bindings):
+        binding.stash()
+    return [bindings[0].action for bindings in takes if bindings]

@@ -1,0 +1,87 @@
+"""What the operators share: finding the armature, and telling the user."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, StringProperty
+
+from ..core.errors import TruePoseError
+from ..core.report import Report
+
+
+def active_armature(context: Any) -> Any:
+    """The active object, or the armature that deforms it."""
+    obj = context.active_object
+    return None if obj is None else obj if obj.type == "ARMATURE" else obj.find_armature()
+
+
+class Reporting:
+    """Subclasses define `run`. Its warnings and errors reach the user, and an error cancels the operator."""
+
+    def run(self, context: Any, report: Report) -> str | None:
+        """Gives a line on what was done."""
+        raise NotImplementedError
+
+    def execute(self: Any, context: Any) -> set[Any]:
+        report, status = Report(), "FINISHED"
+        try:
+            summary = self.run(context, report)
+        except TruePoseError as error:
+            report.errors.append(str(error))
+            summary, status = None, "CANCELLED"
+        if summary:
+            self.report({"INFO"}, summary)
+        for level, messages in (("WARNING", report.warnings if status == "FINISHED" else []), ("ERROR", report.errors)):
+            for message in messages:
+                self.report({level}, message)
+        return {status}
+
+
+class OnArmature(Reporting):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        armature = active_armature(context)
+        if armature is None or not armature.data.bones:
+            reason = "Select an armature that has bones"
+        elif armature.library or armature.data.library:
+            reason = "The armature is linked from another file; make it local first"
+        elif armature.mode == "EDIT":
+            reason = "Leave Edit Mode first"
+        else:
+            reason = cls.why_not(armature)
+        if reason:
+            cls.poll_message_set(reason)
+        return not reason
+
+    @staticmethod
+    def why_not(armature: Any) -> str:
+        return ""
+
+
+class PicksFiles:
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE", "SKIP_PRESET"})
+
+    def paths(self: Any) -> list[Path]:
+        picked = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
+        return picked or [absolute(self.filepath or self.directory)]
+
+
+def absolute(path: str) -> Path:
+    if not path:
+        raise TruePoseError("No file was chosen")
+    return Path(bpy.path.abspath(path))
+
+
+def glob_of(suffixes: tuple[str, ...]) -> Any:
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+
+
+def form(layout: Any) -> Any:
+    layout.use_property_split, layout.use_property_decorate = True, False
+    return layout

@@ -1,0 +1,93 @@
+"""Putting the motion of files or of another armature on the active one."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+from bpy_extras.io_utils import ImportHelper
+
+from ..bridge import rig_clips
+from ..core.errors import TruePoseError
+from ..core.files import FBX_SUFFIXES, GLTF_SUFFIXES, USD_SUFFIXES, files_in
+from ..core.report import Report
+from .base import OnArmature, PicksFiles, absolute, active_armature, form, glob_of
+
+_SUFFIXES = FBX_SUFFIXES + USD_SUFFIXES + GLTF_SUFFIXES
+
+
+class _AddsClips(OnArmature):
+    plant_feet: BoolProperty(name="Plant Feet", description="Keep a foot still while the source's foot is still")
+
+
+class AddClips(_AddsClips, PicksFiles, bpy.types.Operator, ImportHelper):
+    """Retarget the motion in some files, or in a whole folder, onto this armature as actions"""
+
+    bl_idname = "truepose.add_clips"
+    bl_label = "Add Clips"
+    bl_options = {"UNDO"}
+
+    filter_glob: glob_of(_SUFFIXES)
+    clip_pose: StringProperty(
+        name="Borrow Pose", description="A file of the clips' rig to take the reference pose from, if they have none"
+    )
+
+    def draw(self, _context: Any) -> None:
+        layout = form(self.layout)
+        layout.prop(self, "plant_feet")
+        layout.prop(self, "clip_pose")
+
+    def run(self, context: Any, report: Report) -> str:
+        paths = [file for path in self.paths() for file in files_in(path, _SUFFIXES)]
+        lender = absolute(self.clip_pose) if self.clip_pose else None
+        actions = rig_clips.add_clips_from_files(active_armature(context), paths, lender, self.plant_feet, report)
+        if not actions:
+            raise TruePoseError("No clips were added")
+        return f"Added {len(actions)} actions"
+
+
+class CopyClips(_AddsClips, bpy.types.Operator):
+    """Retarget the actions of another armature onto this one"""
+
+    bl_idname = "truepose.copy_clips"
+    bl_label = "Copy Clips"
+
+    source: StringProperty(
+        name="From",
+        description="The armature whose actions to take",
+        search=lambda _self, context, _text: [obj.name for obj in _others(context)],
+    )
+
+    @staticmethod
+    def why_not(armature: Any) -> str:
+        return "" if _others(bpy.context) else "The scene has no other armature"
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        others = _others(context)
+        self.source = next((obj for obj in others if obj.select_get()), others[0]).name
+        return context.window_manager.invoke_props_dialog(self)
+
+    def run(self, context: Any, report: Report) -> str:
+        source = next((obj for obj in _others(context) if obj.name == self.source), None)
+        if source is None:
+            raise TruePoseError(f"The scene has no other armature called '{self.source}'")
+        return f"Added {len(rig_clips.add_clips_from_armature(active_armature(context), source, self.plant_feet, report))} actions"
+
+
+class PlayClip(OnArmature, bpy.types.Operator):
+    """Switch to this clip, on everything that it animates, and fit the timeline to it"""
+
+    bl_idname = "truepose.play_clip"
+    bl_label = "Show Clip"
+    bl_options = {"UNDO"}
+
+    clip: StringProperty(name="Clip", description="The name of the clip's action", options={"HIDDEN"})
+
+    def run(self, context: Any, report: Report) -> None:
+        rig_clips.show_clip(active_armature(context), self.clip)
+
+
+def _others(context: Any) -> list[Any]:
+    return [obj for obj in context.scene.objects if obj.type == "ARMATURE" and obj != active_armature(context)]
+
+
+CLASSES = (AddClips, CopyClips, PlayClip)

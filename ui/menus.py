@@ -1,0 +1,23 @@
+"""The entries in File > Import and File > Export."""
+
+from typing import Any
+
+import bpy
+
+
+def _import_entry(menu: Any, _context: Any) -> None:
+    menu.layout.operator("import_scene.truepose", text="True Pose (.fbx, .usd*)")
+
+
+def _export_entry(menu: Any, _context: Any) -> None:
+    menu.layout.operator("export_scene.truepose", text="True Pose glTF (.glb, .gltf)")
+
+
+def attach() -> None:
+    bpy.types.TOPBAR_MT_file_import.append(_import_entry)
+    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+
+
+def detach() -> None:
+    bpy.types.TOPBAR_MT_file_import.remove(_import_entry)
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)

@@ -1,0 +1,80 @@
+"""The settings that the sidebar edits."""
+
+import re
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
+
+from ..bridge.character import doubtful_roles, store_mapping, stored_mapping
+from ..core.character.roles import ROLES
+from ..core.recording.recorder import Thresholds
+
+
+def role_title(role: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", role).title()
+
+
+def _bone_field(role: str) -> Any:
+    """A view of one entry of the stored mapping."""
+
+    def get(group: Any) -> str:
+        return (stored_mapping(group.id_data) or {}).get(role, "")
+
+    def put(group: Any, bone: str) -> None:
+        data = group.id_data
+        others = {other: name for other, name in (stored_mapping(data) or {}).items() if other != role and name != bone}
+        store_mapping(data, others | ({role: bone} if bone else {}), doubtful_roles(data) - {role})
+
+    return StringProperty(name=role_title(role), description=f"The bone for the role {role}", get=get, set=put)
+
+
+class HumanoidBones(bpy.types.PropertyGroup):
+    pass
+
+
+HumanoidBones.__annotations__ = {role: _bone_field(role) for role in ROLES}
+
+
+def _threshold(name: str, unit: Any) -> Any:
+    description = f"The smallest change of {name} that is recorded"
+    default = getattr(Thresholds, name)
+    return FloatProperty(
+        name=name.title(), description=description, default=default, min=0, precision=4, step=0.1, unit=unit
+    )
+
+
+class RecorderSettings(bpy.types.PropertyGroup):
+    mode: EnumProperty(
+        name="Mode",
+        description="What to record",
+        items=[
+            ("RANGE", "Frame Range", "Play the scene's frames once, with physics and handlers"),
+            ("LIVE", "Live", "Whatever happens until you press Stop, in real time"),
+        ],
+    )
+    position: _threshold("position", "LENGTH")
+    rotation: _threshold("rotation", "ROTATION")
+    scale: _threshold("scale", "NONE")
+    folder: StringProperty(
+        name="Folder",
+        description="Where the recording's file is written as it goes. Empty is the system's temporary folder",
+        subtype="DIR_PATH",
+    )
+
+
+CLASSES = (HumanoidBones, RecorderSettings)
+_ATTACHED = (
+    (bpy.types.Armature, "truepose_bones", HumanoidBones),
+    (bpy.types.Scene, "truepose_recorder", RecorderSettings),
+)
+
+
+def attach() -> None:
+    for owner, name, kind in _ATTACHED:
+        setattr(owner, name, PointerProperty(type=kind))
+
+
+def detach() -> None:
+    for owner, name, _ in _ATTACHED:
+        delattr(owner, name)
