@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from .. import quaternion, trs
 from ..arrays import Array, across, length, unit
-from ..scene import Scene
+from ..scene import Node, Scene
 from .roles import LEG, SIDES
+from .tree import flesh
 
 
 def local_poses(worlds: Array, parents: Array, base: Array, rows: list[int]) -> Array:
@@ -35,6 +38,10 @@ class Figure:
         for row, leader in enumerate(self.leaders.tolist()):
             if leader >= 0:
                 self.followers[leader].append(row)
+
+    @cached_property
+    def flesh(self) -> dict[Node, Array]:
+        return flesh(self.scene)
 
     def family(self, row: int) -> list[int]:
         """A node and all that follows it, leaders first."""

@@ -18,7 +18,7 @@ def pose_hand(figure: Figure, side: str, is_neutral: bool) -> None:
     if knuckles:
         middle = chains["Middle"][:1] if "Middle" in chains and len(knuckles) > 2 else knuckles
         figure.aim(hand, np.mean([figure.at(role) for role in middle], axis=0) - figure.at(hand), along)
-    elif (direction := _direction(figure, hand, side + "LowerArm")) is not None:
+    elif (direction := _direction(figure, hand, side + "LowerArm", is_neutral)) is not None:
         figure.aim(hand, direction, along)
     if len(knuckles) > 1:
         figure.twist(hand, along, angle_about(along, figure.at(knuckles[0]) - figure.at(knuckles[-1]), Z))
@@ -31,13 +31,13 @@ def pose_hand(figure: Figure, side: str, is_neutral: bool) -> None:
         figure.turn(hand, nearest_exchange(figure.axes(hand)) @ figure.axes(hand).T)
     for name, roles in chains.items():
         for before, role, after in zip([hand, *roles], roles, [*roles[1:], None], strict=False):
-            direction = figure.at(after) - figure.at(role) if after else _direction(figure, role, before)
+            direction = figure.at(after) - figure.at(role) if after else _direction(figure, role, before, is_neutral)
             if direction is not None and length(direction) > 0:
                 figure.aim(role, direction, along + Z if name == "Thumb" else along)
 
 
-def _direction(figure: Figure, role: str, before: str) -> Array | None:
-    """Where a last bone points: at its only child, or else along the same axis of its own as the bone before it."""
+def _direction(figure: Figure, role: str, before: str, is_neutral: bool) -> Array | None:
+    """Where a last bone points: at its only child, at its flesh, or along the same axis as the bone before it."""
     row, onward = figure.rows[role], figure.at(role) - figure.at(before)
     tips = [child for child in figure.followers[row] if figure.scene.nodes[child].is_joint]
     if len(tips) == 1:
@@ -45,6 +45,14 @@ def _direction(figure: Figure, role: str, before: str) -> Array | None:
         is_socket = role.endswith("Hand") and degrees_between(direction, onward) > 35
         if length(direction) > 0.05 * length(onward) and not is_socket:
             return direction
+    moment = figure.worlds[row] @ figure.flesh.get(figure.scene.nodes[row], np.zeros(4))
+    if moment[3] > 0 and not role.endswith("Hand"):
+        direction = moment[:3] / moment[3] - figure.at(role)
+        return (
+            direction if length(direction) > 0.2 * length(onward) and degrees_between(direction, onward) < 60 else None
+        )
+    if is_neutral:
+        return None
     habit = figure.axes(before).T @ unit(onward)
     direction = figure.axes(role) @ np.round(habit)
     return direction if np.abs(habit).max() > 0.995 and degrees_between(direction, onward) < 85 else None

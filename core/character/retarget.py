@@ -20,6 +20,7 @@ from .roles import ARM, FINGERS, LEG, SIDES, finger_roles
 
 Turns = dict[int, Array]  # by row: a quaternion for each frame
 
+_FREE_LEAN = np.radians(6)
 _LIMBS = [[side + part for part in limb] for side in SIDES for limb in (ARM, LEG)]
 
 
@@ -52,6 +53,8 @@ class Retargeter:
         seen = source.scene.worlds(sample_poses(source.scene, clip, times))
         turns = self._turns(seen)
         worlds = self._placed(turns, len(times))
+        if self._correct_lean(turns, seen, worlds):
+            worlds = self._placed(turns, len(times))
         shift = self._shift(seen, worlds)
         if plant_feet:
             legs = Legs(target, worlds, shift, turns)
@@ -80,6 +83,26 @@ class Retargeter:
             turns.setdefault(row, quaternion.slerp(along[i], along[i + 1], np.full(len(seen), share)))
         return turns
 
+    def _correct_lean(self, turns: Turns, seen: Array, worlds: Array) -> bool:
+        """On a very different trunk the same bends give another lean, which the whole trunk then makes up for."""
+
+        def torso(figure: Figure, placed: Array) -> Array:
+            return _middle(figure, placed, "UpperArm") - _middle(figure, placed, "UpperLeg")
+
+        source, target = self._source, self._target
+        lean = quaternion.between(torso(source, source.worlds[None]), torso(source, seen))
+        heading = quaternion.multiply(
+            quaternion.between(quaternion.rotate(turns[self._body[0]], Y), quaternion.rotate(lean, Y)),
+            turns[self._body[0]],
+        )
+        wanted = quaternion.rotate(heading, torso(target, target.worlds[None]))
+        missing = quaternion.between(torso(target, worlds), wanted)
+        excess = 1 - _FREE_LEAN / np.maximum(quaternion.angle_between(missing, quaternion.IDENTITY), _FREE_LEAN)
+        correction = quaternion.slerp(quaternion.IDENTITY, missing, excess)
+        for row in (row for row, place in self._our_back.items() if place <= 1):
+            turns[row] = quaternion.multiply(correction, turns[row])
+        return bool(excess.any())
+
     def _share_twist(self, turns: Turns) -> None:
         """Twist joints take their share, so that a wrist is not wrung."""
         for row, owner, end, share, axis in self._twisters:
@@ -101,10 +124,7 @@ class Retargeter:
     def _shift(self, seen: Array, worlds: Array) -> Array:
         """Travel scales with the legs. While a foot is near the ground, it and not the hips sets the height."""
         source, target = self._source, self._target
-        thighs, ours = (
-            w[:, [figure.rows[side + "UpperLeg"] for side in SIDES]].mean(axis=1)[:, :3, 3]
-            for w, figure in ((seen, source), (worlds, target))
-        )
+        thighs, ours = _middle(source, seen, "UpperLeg"), _middle(target, worlds, "UpperLeg")
         shift = self._scale * (thighs - Y * source.middle("UpperLeg")) + Y * target.middle("UpperLeg") - ours
         clearance = sole_heights(source, seen).min(axis=1)
         grounded = self._scale * clearance - sole_heights(target, worlds).min(axis=1)
@@ -125,6 +145,10 @@ class Retargeter:
             if row == self._body[0] or target.leaders[row] != target.parents[row]:
                 result.set_track(nodes[row].name, "translation", Track(times, local[:, i, trs.T]))
         return result
+
+
+def _middle(figure: Figure, worlds: Array, part: str) -> Array:
+    return worlds[:, [figure.rows[side + part] for side in SIDES]].mean(axis=1)[:, :3, 3]
 
 
 def _paired_rows(source: Figure, target: Figure) -> dict[int, int]:

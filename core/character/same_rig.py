@@ -63,7 +63,7 @@ class SameRig:
         """Whether each joint lies in the same direction from its parent, in that parent's axes."""
         mapping = self._target.mapping or {}
         agrees = {joint: degrees_between(*offsets) < _SAME_DIRECTION for joint, offsets in self._bones.items()}
-        limbs = [joint for role, joint in mapping.items() if role.endswith(("Arm", "Leg", "Hand", "Shoulder"))]
+        limbs = [joint for role, joint in mapping.items() if role.endswith(("Arm", "Leg", "Hand"))]
         return all(joint in self._pairs and agrees.get(joint, True) for joint in limbs) and sum(
             agrees.values()
         ) >= 0.8 * len(agrees)

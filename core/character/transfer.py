@@ -24,7 +24,9 @@ from .reference_poses import is_humanoid
 from .retarget import Retargeter
 from .same_rig import SameRig, borrow_pose, pair_by_name
 
-_ROLLED = {True: 10, False: 40}  # degrees that show other bone axes, by whether the clip's own rest pose is known
+# By whether both rest poses are known: the roles whose axes are compared, and the degrees that show other axes.
+_COMPARED = {True: ("Arm", "Leg", "Hand", "Foot", "hips", "spine", "hest", "neck", "head"), False: ("Arm", "Leg")}
+_ROLLED = {True: 10, False: 40}
 
 
 class Transfer:
@@ -85,7 +87,7 @@ class Transfer:
             who = "its own skeleton" if is_humanoid(character) else "the character"
             raise TruePoseError(f"it cannot be mapped: it is not on the character's rig, and {who} is not a humanoid")
         figure = self._source_figure(source, name)
-        if same and _has_same_axes(figure, self._figure, pairs, _ROLLED[has_binds]):
+        if same and _has_same_axes(figure, self._figure, pairs, has_binds):
             return same.carry, same.used
         retargeter = Retargeter(figure, self._figure)
         return lambda clip: retargeter.carry(clip, self._plant_feet), retargeter.used
@@ -126,13 +128,14 @@ def _as_a_rig(source: Scene) -> None:
     normalize_rig(source, Report(), edit_meshes=True)
 
 
-def _has_same_axes(theirs: Figure, ours: Figure, pairs: dict[Node, Node], degrees: float) -> bool:
+def _has_same_axes(theirs: Figure, ours: Figure, pairs: dict[Node, Node], has_binds: bool) -> bool:
     """Offsets cannot show a bone that is rolled about its own length, but the two T-poses do."""
     index = theirs.scene.index()
-    rows = [row for role, row in ours.rows.items() if role.endswith(("Arm", "Leg"))]
+    rows = [row for role, row in ours.rows.items() if role.endswith(_COMPARED[has_binds])]
+    rows = [row for row in rows if ours.scene.nodes[row] in pairs]
     namesakes = [index[pairs[ours.scene.nodes[row]].name] for row in rows]
     turns = (quaternion.from_matrix(trs.axes_of(worlds)) for worlds in (theirs.worlds[namesakes], ours.worlds[rows]))
-    return bool(quaternion.angle_between(*turns).max() < np.radians(degrees))
+    return bool(quaternion.angle_between(*turns).max() < np.radians(_ROLLED[has_binds]))
 
 
 def _moving_labels(source: Scene, clip: Clip, used: set[str]) -> list[str]:

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from .. import trs
 from ..arrays import Array
 from ..scene import Node, Scene
 from .bone_names import parts_named
@@ -29,7 +30,9 @@ class Tree:
             if parent >= 0:
                 self.children[parent].append(joint)
         self.words = [parts_named(joint.label) for joint in joints]
-        self.mass, self.centres = _flesh(scene, worlds, row)
+        carried = flesh(scene)
+        moments = np.array([worlds[index[joint.name]] @ carried.get(joint, np.zeros(4)) for joint in joints])
+        self.mass, self.centres = moments[:, 3], moments[:, :3] / np.maximum(moments[:, 3:], 1e-12)
         self.has_skin = bool(self.mass.any())
         self.mass_below, self.depth_below = self.mass.copy(), [0] * len(joints)
         for joint, parent in reversed(list(enumerate(self.parents))):
@@ -76,16 +79,16 @@ class Tree:
         return "end" in self.words[joint]
 
 
-def _flesh(scene: Scene, worlds: Array, row: dict[Node, int]) -> tuple[Array, Array]:
-    """The weight that each joint carries, and where the middle of it lies in the bind pose."""
-    mass, moments, index = np.zeros(len(row)), np.zeros((len(row), 3)), scene.index()
+def flesh(scene: Scene) -> dict[Node, Array]:
+    """For each joint, the sum of its vertices in its own axes and, fourth, of their weights. A helper's go to its parent."""
+    found: dict[Node, Array] = {}
     for mesh in (node.mesh for node in scene.nodes if node.mesh and not node.is_spare_lod):
         if not (skin := mesh.skin):
             continue
         totals, places = skin.totals(), mesh.positions[skin.vertices]
         sums = np.column_stack([*(np.bincount(skin.slots, skin.weights * x, len(totals)) for x in places.T), totals])
-        for joint, to_joint, moment in zip(skin.joints, skin.mesh_to_joint, sums, strict=True):
-            if (carrier := next((n for n in (joint, *joint.ancestors()) if n in row), None)) is not None:
-                mass[row[carrier]] += moment[3]
-                moments[row[carrier]] += (worlds[index[joint.name]] @ to_joint @ moment)[:3]
-    return mass, moments / np.maximum(mass, 1e-12)[:, None]
+        for joint, moment in zip(skin.joints, (skin.mesh_to_joint @ sums[..., None])[..., 0], strict=True):
+            if joint.is_helper and joint.parent and joint.bind is not None:
+                joint, moment = joint.parent, trs.to_matrix(joint.bind) @ moment
+            found[joint] = found.get(joint, 0) + moment
+    return found

@@ -1,0 +1,43 @@
+"""Loads the checkout as `truepose`, whatever its folder is called."""
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+_spec = importlib.util.spec_from_file_location("truepose", ROOT / "__init__.py")
+sys.modules["truepose"] = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(sys.modules["truepose"])
+
+if importlib.util.find_spec("bpy") and importlib.util.find_spec("bpy").loader:
+    import bpy
+
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """In CI, everything that a test needs is there, so a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def blender():
+    """An empty scene, with the add-on enabled."""
+    import bpy
+    import truepose
+
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    truepose.register()
+    entry = bpy.context.preferences.addons.new()
+    entry.module = "truepose"
+    yield bpy
+    bpy.context.preferences.addons.remove(entry)
+    truepose.unregister()

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from support.example import png
+from support.fbx import BOX, Fbx
+from support.maths import cloud_distance, move, stretch, turn
+from support.scenes import points_at, read
+from truepose.core.report import Report
+
+PIXEL = png([[[255, 0, 0]]])
+
+
+def textured(path, content=None):
+    fbx = Fbx()
+    fbx.box(model := fbx.model("box", kind="Mesh"))
+    fbx.texture(fbx.add("Material", "paint", to=model), "DiffuseColor", path, content)
+    return fbx
+
+
+def image_of(scene):
+    return scene.nodes[0].materials[0].textures["base_color"].image
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_an_embedded_texture(binary, tmp_path):
+    assert image_of(read(textured("skin.png", PIXEL).write(tmp_path / "a.fbx", binary))).content == PIXEL
+
+
+@pytest.mark.parametrize("place", ["Skin.PNG", "textures/skin.png", "a.fbm/skin.png", "moved/deep/skin.png"])
+def test_a_texture_from_someones_windows_disk(place, tmp_path):
+    (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / place).write_bytes(PIXEL)
+    source = textured("C:\\Users\\Art\\skin.png").write(tmp_path / "a.fbx")
+    assert image_of(read(source, texture_folders=(tmp_path / "moved",))).path == str(tmp_path / place)
+
+
+@pytest.mark.parametrize("content", [None, b"not a picture"])
+def test_what_is_not_an_image_is_only_a_warning_and_never_used(content, tmp_path):
+    (tmp_path / "notes.png").write_text("a private note that is long enough to have a header")
+    report = Report()
+    assert image_of(read(textured("notes.png", content).write(tmp_path / "a.fbx"), report)).is_missing
+    assert "notes.png" in report.warnings[0]
+
+
+def test_in_betweens_are_passed_through(tmp_path):
+    fbx = Fbx()
+    slider = fbx.slider(fbx.box(fbx.model("box", kind="Mesh")), "bulge", {25: BOX, 100: 2 * BOX}, percent=12.5)
+    fbx.animate(fbx.take("swell", 0, 1), slider, "DeformPercent", [0, 1], DeformPercent=[0, 100])
+    scene = read(fbx.write(tmp_path / "a.fbx"))
+    assert {shape.name: shape.weight for shape in scene.nodes[0].mesh.shapes} == {"bulge_25": 0.5, "bulge": 0}
+    weights = [channel.track.sample(np.array([0.1, 0.5, 1]))[:, 0] for channel in scene.clips[0].weights]
+    assert np.array(weights) == pytest.approx(np.array([[0.4, 2 / 3, 0], [0, 1 / 3, 1]]), abs=1e-3)
+
+
+def test_weights_are_normalised_and_unweighted_vertices_follow_their_node(tmp_path):
+    fbx = Fbx()
+    geometry = fbx.box(model := fbx.model("box", kind="Mesh"))
+    joints = [fbx.model(name, kind="LimbNode", T=(x, 0, 0)) for name, x in (("a", 4), ("b", 8))]
+    fbx.skin(geometry, [(joints[0], np.eye(4), [0, 1], [3, 0.1]), (joints[1], np.eye(4), [0], [1])])
+    fbx.animate(fbx.take("lift", 0, 1), model, "T", [0, 1], Y=[0, 2])
+    shifts = [[5, 0, 0], [4, 0, 0], *[[0, 2, 0]] * 6]
+    assert points_at(read(fbx.write(tmp_path / "a.fbx")), 1) == pytest.approx(BOX + shifts)
+
+
+def test_meshes_bound_in_different_poses_and_with_uneven_scale_stay_exact(tmp_path):
+    fbx, expected = Fbx(), []
+    joint = fbx.model("joint", kind="LimbNode", T=(0, 1, 0), R=(0, 0, 30))
+    for bind in (move(0, 1, 0), turn((40, 0, 0)) @ stretch(1, 2, 3), stretch(2)):
+        fbx.skin(fbx.box(fbx.model("box", kind="Mesh")), [(joint, bind, range(8), np.ones(8))])
+        expected.append((move(0, 1, 0) @ turn((0, 0, 30)) @ np.linalg.inv(bind) @ np.c_[BOX, np.ones(8)].T).T[:, :3])
+    scene = read(fbx.write(tmp_path / "a.fbx"))
+    assert cloud_distance(points_at(scene), np.concatenate(expected)) < 1e-9
+    assert [node.is_helper for node in scene.joints()] == [False, True, True]
+
+
+def test_an_animated_node_above_a_skeleton_belongs_to_it(tmp_path):
+    fbx = Fbx()
+    fbx.model("pelvis", biped := fbx.model("Bip01", still := fbx.model("group")), "LimbNode")
+    fbx.animate(layer := fbx.take("walk", 0, 1), biped, "T", [0, 1], Z=[0, 1])
+    fbx.animate(layer, still, "T", [0, 1], Z=[0, 0])
+    assert [joint.label for joint in read(fbx.write(tmp_path / "a.fbx")).joints()] == ["Bip01", "pelvis"]
+
+
+def test_what_cannot_be_carried_is_named(tmp_path):
+    fbx, report = Fbx(), Report()
+    geometry = fbx.box(model := fbx.model("box", kind="Mesh"))
+    fbx.skin(
+        geometry,
+        [(fbx.model("j", kind="LimbNode"), np.eye(4), range(8), np.ones(8))],
+        [("SkinningType", ["DualQuaternion"], [])],
+    )
+    fbx.add("Geometry", "hull", "NurbsSurface", to=fbx.model("boat"))
+    fbx.add("Deformer", "cloth", "VertexCacheDeformer", to=geometry)
+    fbx.animate(fbx.take("blink", 0, 1), model, "Visibility", [0, 1], Visibility=[1, 0])
+    read(fbx.write(tmp_path / "a.fbx"), report)
+    for word in ("dual-quaternion", "NURBS", "'hull'", "Vertex caches", "box.Visibility"):
+        assert word in " ".join(report.warnings)
+
+
+def test_a_byte_order_mark_crlf_and_an_upper_case_extension_change_nothing(tmp_path):
+    fbx = Fbx()
+    fbx.box(fbx.model('say "hi"', kind="Mesh", T=(1, 0, 0)))
+    path = tmp_path / "модель 1.FBX"
+    path.write_bytes(b"\xef\xbb\xbf" + fbx.content(binary=False).replace(b"\n", b"\r\n"))
+    scene = read(path)
+    assert scene.nodes[0].label == 'say "hi"'
+    assert points_at(scene) == pytest.approx(BOX + np.array([1, 0, 0]))

@@ -1,0 +1,152 @@
+"""Each file ends in a result or in one clear error. TRUEPOSE_FUZZ_RUNS makes the fuzzing longer."""
+
+import copy
+import json
+import os
+import random
+import re
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import Character, walk
+from support.example import png
+from support.fbx import BOX, USER, Fbx
+from support.gltf import skinned
+from support.scenes import read
+from truepose.core.errors import TruePoseError
+from truepose.core.finish import convert_gltf
+from truepose.core.gltf.check import check_file
+from truepose.core.options import ExportOptions, ReadOptions
+from truepose.core.report import Report
+
+RUNS = int(os.environ.get("TRUEPOSE_FUZZ_RUNS", "200"))
+
+
+def busy_fbx():
+    fbx = Fbx()
+    geometry = fbx.box(model := fbx.model("box", kind="Mesh"), uvs={"map": np.zeros((24, 2))}, materials=[0] * 6)
+    tip = fbx.model(
+        "tip",
+        base := fbx.model("base", kind="LimbNode", S=(1, 2, 1)),
+        "LimbNode",
+        InheritType=2,
+        RotationPivot=(1, 0, 0),
+    )
+    fbx.skin(geometry, [(base, np.eye(4), range(6), np.ones(6)), (tip, np.eye(4), [0, 7], [1, 1])])
+    fbx.texture(fbx.add("Material", "paint", to=model), "DiffuseColor", "a.png", png([[[1, 2, 3]]]))
+    fbx.animate(layer := fbx.take("move", 0, 1), tip, "R", [0, 0.5], USER, beyond="M", X=[0, 90])
+    fbx.animate(layer, fbx.slider(geometry, "puff", {100: BOX}), "DeformPercent", [0, 1], DeformPercent=[0, 100])
+    return fbx
+
+
+def refused(path, message):
+    with pytest.raises(TruePoseError, match=message) as caught:
+        read(path)
+    assert str(caught.value).startswith(f"{path}: ") and "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("share", [0.01, 0.3, 0.6, 0.95])
+def test_a_file_that_is_cut_short(binary, share, tmp_path):
+    content = busy_fbx().content(binary)
+    (tmp_path / "a.fbx").write_bytes(content[: int(len(content) * share)])
+    refused(tmp_path / "a.fbx", "cut short")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.fbx", "not an FBX"), ("a.glb", "not a glTF"), ("a.obj", "not an FBX, USD or glTF")]
+)
+@pytest.mark.parametrize("content", [b"", b"<html>", bytes(range(256))])
+def test_a_file_of_another_kind(name, message, content, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    refused(tmp_path / name, message)
+
+
+def test_a_cycle(tmp_path):
+    fbx = Fbx()
+    first = fbx.model("first")
+    fbx.connect(first, fbx.model("second", first))
+    refused(fbx.write(tmp_path / "a.fbx"), "cycle")
+
+
+def test_bad_indices_and_values(tmp_path):
+    makers = {
+        "refers to vertex 8": lambda fbx: fbx.mesh(fbx.model("m"), BOX, [[0, 1, 8]]),
+        "refers to vertex 9": lambda fbx: fbx.skin(fbx.box(fbx.model("m")), [(fbx.model("j"), np.eye(4), [9], [1])]),
+        "RotationOrder 7": lambda fbx: fbx.model("m", RotationOrder=7),
+        "not finite": lambda fbx: fbx.model("m", T=(np.nan, 0, 0)),
+        "must be positive": lambda fbx: fbx.settings.update(UnitScaleFactor=0.0),
+        "repeated keys.*over the limit": lambda fbx: fbx.animate(
+            fbx.take("t", 0, 1e6), fbx.model("m"), "T", [0, 1e-3], beyond="R", X=[0, 1]
+        ),
+        "depth of the hierarchy": lambda fbx: [fbx.model("m", 999 + i if i else 0) for i in range(600)],
+    }
+    for message, make in makers.items():
+        make(fbx := Fbx())
+        refused(fbx.write(tmp_path / "a.fbx"), message)
+
+
+def test_limits_on_nesting_and_decompression(tmp_path):
+    (tmp_path / "deep.fbx").write_bytes(b"FBXHeaderExtension: {" + b"A: {" * 10_000)
+    refused(tmp_path / "deep.fbx", "nesting.*over the limit")
+    (tmp_path / "deep.gltf").write_bytes(b"[" * 1_000_000)
+    refused(tmp_path / "deep.gltf", "nested too deeply")
+    honest = b"d" + struct.pack("<III", 24, 1, len(zlib.compress(BOX.tobytes(), 1)))
+    (tmp_path / "bomb.fbx").write_bytes(
+        busy_fbx().content(True).replace(honest, b"d" + struct.pack("<I", 2**31) + honest[5:], 1)
+    )
+    refused(tmp_path / "bomb.fbx", "size of an array.*over the limit")
+    gltf = skinned(Character(rigs.smpl()))
+    gltf.json["accessors"][0] = {"componentType": 5126, "type": "VEC3", "count": 2**40}
+    refused(gltf.write(tmp_path / "bomb.gltf"), "size of an accessor.*over the limit")
+
+
+def ends_well(action, path):
+    try:
+        action()
+    except TruePoseError as error:
+        assert str(error).startswith(f"{path}: ")
+        return False
+    return True
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_fuzzed_fbx(binary, tmp_path):
+    content, path, outcomes = busy_fbx().content(binary), tmp_path / "a.fbx", set()
+    numbers = [match.span() for match in re.finditer(rb"-?\d[\d.]*", content)]
+    for seed in range(RUNS):
+        chance, mutated = random.Random(seed), bytearray(content)
+        begin = chance.randrange(len(content))
+        if binary or seed % 2:
+            mutated[begin : begin + chance.choice([1, 1, 1, 4, 50])] = chance.randbytes(chance.choice([1, 1, 1, 4]))
+        else:
+            mutated[slice(*chance.choice(numbers))] = chance.choice(
+                [b"0", b"-1", b"1e30", b"1001", b"99999999999", b"nan", b'""']
+            )
+        path.write_bytes(mutated)
+        outcomes.add(ends_well(lambda: read(path), path))
+    assert outcomes == {True, False}
+
+
+def test_fuzzed_gltf(tmp_path):
+    gltf, path, outcomes = skinned(Character(rigs.smpl(), rest=walk()[5]), -90, 0.01), tmp_path / "a.gltf", set()
+    gltf.animate("lean", [("Pelvis", "translation", [0, 1], [[0, 0, 0], [1, 1, 1]], "LINEAR")])
+    gltf.animate("pose", [("Head", "rotation", [0], [[0, 0, 0, 1]], "STEP")], {"poseType": "APose"})
+    whole = json.loads(gltf.write(path).read_text())
+    for seed in range(RUNS):
+        chance, holder = random.Random(seed), (mutated := copy.deepcopy(whole))
+        while True:
+            key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+            if not (holder[key] and isinstance(holder[key], (dict, list)) and chance.random() < 0.85):
+                break
+            holder = holder[key]
+        holder[key] = chance.choice([None, -1, 0, 1, 5, 10**9, 1e300, 0.5, "", "x", [], {}, [0], True])
+        path.write_text(json.dumps(mutated))
+        ends_well(lambda: check_file(path), path)
+        outcomes.add(
+            ends_well(lambda: convert_gltf(path, tmp_path / "out.glb", ReadOptions(), ExportOptions(), Report()), path)
+        )
+    assert outcomes == {True, False}
