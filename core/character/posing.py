@@ -117,8 +117,9 @@ def _level(figure: Figure, role: str, part: str) -> None:
 
 
 def _straighten_back(figure: Figure) -> None:
-    """The shoulders go over the hips, and the head goes on looking where it did."""
-    head, back = figure.axes("head"), figure.middle("UpperArm") - figure.at("spine")
+    """The shoulders go over the hips, and the head and arms go on pointing where they did."""
+    kept = {role: figure.axes(role) for role in ("head", "leftUpperArm", "rightUpperArm")}
+    back = figure.middle("UpperArm") - figure.at("spine")
     # Where the arms start little above the spine, a small lean would take a large bend to undo.
     is_costly = degrees_between(back, back - across(_torso(figure), Y)) > 6 and degrees_between(_torso(figure), Y) < 15
     if is_costly or figure.rows["leftUpperLeg"] in figure.family(figure.rows["spine"]):
@@ -128,7 +129,8 @@ def _straighten_back(figure: Figure) -> None:
         if back[1] > 0.3 * _torso(figure)[1]:
             figure.aim("spine", back, back - across(_torso(figure), Y))
     figure.twist("spine", Y, angle_about(Y, figure.at("leftUpperArm") - figure.at("rightUpperArm"), X))
-    figure.turn("head", head @ figure.axes("head").T)
+    for role, axes in kept.items():
+        figure.turn(role, axes @ figure.axes(role).T)
 
 
 def _straighten(figure: Figure, limb: list[str], along: Array, hinge: Array, habits: Habits) -> bool:

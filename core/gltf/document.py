@@ -115,7 +115,9 @@ class Document:
         return self.append("bufferViews", view)
 
     def add(self, data: Array, **fields: Any) -> int:
-        """An accessor for animation or skin data, shaped (count, width). These share a view, which saves JSON."""
+        """An accessor for animation or skin data, shaped (count, width). Keys share a view, which saves JSON."""
+        if data.shape[1] == 16:  # a view of inverse bind matrices may hold nothing else
+            return self._add_accessor(data, bufferView=self.add_view(data.tobytes()))
         if self._open_view is None:
             self._open_view = self.add_view(b"")
         view, buffer = self.json["bufferViews"][self._open_view], self.buffers[-1]

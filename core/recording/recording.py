@@ -67,7 +67,9 @@ class Recording:
         if not polls:
             return
         ids, values = (np.concatenate([poll.updates[name][part] for poll in polls]) for part in (0, 1))
-        clock = np.repeat([(poll.time, poll.since) for poll in polls], [len(p.updates[name][0]) for p in polls], axis=0)
+        clock = np.repeat(
+            [(float(poll.time), poll.since) for poll in polls], [len(p.updates[name][0]) for p in polls], axis=0
+        )
         order = np.argsort(ids, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(ids[order])) + 1):
             yield self.lives[int(ids[rows[0]])], clock[rows, 0], clock[rows, 1], values[rows].reshape(-1, FIELDS[name])

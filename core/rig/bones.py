@@ -70,7 +70,8 @@ def _toward_children(offsets: Array, family: Array) -> Array | None:
         return offsets[0]
     lengths, middle = length(offsets), offsets.mean(axis=0)
     twins = (np.abs(lengths[:, None] - lengths) < 0.01 * lengths) & (family[:, None] == family)
-    single = np.flatnonzero(twins.sum(axis=1) != 2)
+    twins &= length(offsets[:, None] - offsets) > 0.4 * lengths  # fingers are alike too, but lie side by side
+    single = np.flatnonzero(twins.sum(axis=1) != 1)
     if not len(single):
         return None
     return offsets[single[np.argmax(family[single] + 0.4 * unit(offsets[single]) @ unit(middle))]]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.example import png
 from support.fbx import BOX, Fbx
-from support.maths import cloud_distance, move, stretch, turn
+from support.maths import apply, cloud_distance, move, stretch, turn
 from support.scenes import points_at, read
 from truepose.core.report import Report
 
@@ -63,13 +63,14 @@ def test_weights_are_normalised_and_unweighted_vertices_follow_their_node(tmp_pa
 
 def test_meshes_bound_in_different_poses_and_with_uneven_scale_stay_exact(tmp_path):
     fbx, expected = Fbx(), []
-    joint = fbx.model("joint", kind="LimbNode", T=(0, 1, 0), R=(0, 0, 30))
+    joint = fbx.model("joint", base := fbx.model("base", kind="LimbNode"), "LimbNode", T=(0, 1, 0), R=(0, 0, 30))
     for bind in (move(0, 1, 0), turn((40, 0, 0)) @ stretch(1, 2, 3), stretch(2)):
-        fbx.skin(fbx.box(fbx.model("box", kind="Mesh")), [(joint, bind, range(8), np.ones(8))])
-        expected.append((move(0, 1, 0) @ turn((0, 0, 30)) @ np.linalg.inv(bind) @ np.c_[BOX, np.ones(8)].T).T[:, :3])
+        clusters = [(base, np.eye(4), range(5), np.ones(5)), (joint, bind, range(5, 8), np.ones(3))]
+        fbx.skin(fbx.box(fbx.model("box", kind="Mesh")), clusters)
+        expected += [BOX[:5], apply(move(0, 1, 0) @ turn((0, 0, 30)) @ np.linalg.inv(bind), BOX[5:])]
     scene = read(fbx.write(tmp_path / "a.fbx"))
     assert cloud_distance(points_at(scene), np.concatenate(expected)) < 1e-9
-    assert [node.is_helper for node in scene.joints()] == [False, True, True]
+    assert [node.is_helper for node in scene.joints()] == [False, False, True, True]
 
 
 def test_an_animated_node_above_a_skeleton_belongs_to_it(tmp_path):

@@ -70,7 +70,7 @@ def test_nothing_is_seen_before_its_creation_or_after_its_destruction():
     scene = recording.to_scene("story")[0]
     for time, exists in ((0, False), (1.99, False), (2, True), (4.99, True), (5, False), (8, False)):
         assert (recording.world(3, time) is not None) == exists
-        assert np.linalg.det(worlds_at(scene, time)["n3"]) == pytest.approx(exists)
+        assert np.linalg.det(worlds_at(scene, time)["n3"]) == pytest.approx(float(exists))
 
 
 def test_a_still_object_does_not_drift_towards_its_next_move():
