@@ -41,3 +41,16 @@ def blender():
     yield bpy
     bpy.context.preferences.addons.remove(entry)
     truepose.unregister()
+
+
+def pytest_sessionfinish(session):
+    session.config.final_status = int(session.exitstatus)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    """bpy 4.5 can hang on the way out, long after the last test."""
+    if "bpy" in sys.modules and hasattr(config, "final_status"):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(config.final_status)

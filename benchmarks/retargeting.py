@@ -1,0 +1,67 @@
+"""100 clips of 300 frames on a 65-bone rig, beside baking Copy Rotation constraints: python benchmarks/retargeting.py"""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+from measuring import seconds, use_one_core
+from support import rigs
+from support.characters import A_POSE, Character, walk
+from truepose.bridge.importer import import_file
+from truepose.core.character.reference_poses import settle_mapping
+from truepose.core.character.transfer import Transfer
+from truepose.core.finish import read_clip_file
+from truepose.core.options import ReadOptions
+from truepose.core.report import Report
+
+CLIPS, FRAMES = 100, 300
+
+
+def ours(hero: Path, mocap: Path) -> float:
+    """Each clip counts as a file of its own, whose skeleton is mapped and posed afresh."""
+    character, source = read_clip_file(hero), read_clip_file(mocap)
+
+    def work() -> None:
+        settle_mapping(character, None, Report())
+        transfer = Transfer(character, Report())
+        for number in range(CLIPS):
+            transfer.add(replace(source, mapping=None), f"clip{number}")
+
+    return seconds(work)
+
+
+def blenders(hero: Path, mocap: Path) -> float:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    source, target = (next(o for o in import_file(path, ReadOptions(), Report()) if o.pose) for path in (mocap, hero))
+    for bone in target.pose.bones:
+        constraint = bone.constraints.new("COPY_ROTATION")
+        constraint.target, constraint.subtarget = source, bone.name
+    bpy.context.view_layer.objects.active = target
+    bpy.ops.object.mode_set(mode="POSE")
+
+    def bake() -> None:
+        bpy.ops.nla.bake(
+            frame_start=0, frame_end=FRAMES - 1, only_selected=False, visual_keying=True, channel_types={"ROTATION"}
+        )
+
+    return seconds(lambda: [bake() for _ in range(CLIPS)])
+
+
+def main() -> None:
+    use_one_core()
+    with tempfile.TemporaryDirectory() as folder:
+        character = Character(rigs.mixamo(legs=0.8), seed=1, rest=A_POSE)
+        hero = character.fbx().write(Path(folder, "hero.fbx"))
+        poses = (walk()[:60] * 5)[:FRAMES]
+        mocap = Character(rigs.mixamo(), seed=2).fbx({"walk": poses}, skinned=False).write(Path(folder, "mocap.fbx"))
+        quick, slow = ours(hero, mocap), blenders(hero, mocap)
+    print(
+        f"{len(character.bones)} bones: True Pose {quick:.1f} s, Blender's bake {slow:.1f} s, {slow / quick:.0f} times as fast"
+    )
+
+
+if __name__ == "__main__":
+    main()
