@@ -26,7 +26,7 @@ def register() -> None:
         bpy.utils.register_class(kind)
     properties.attach()
     menus.attach()
-    _commands.append(bpy.utils.register_cli_command("truepose", _command))
+    _commands.append(bpy.utils.register_cli_command("truepose", _command))  # type: ignore[func-returns-value]
 
 
 def unregister() -> None:

@@ -11,9 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import ROOT, memory
+from measuring import IS_TRIAL, ROOT, memory
 
-FILES, KILL_AT = 1000, 250
+FILES, KILL_AT = (60, 50) if IS_TRIAL else (1000, 250)
 
 
 def main() -> None:

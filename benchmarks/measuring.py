@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+IS_TRIAL = bool(os.environ.get("TRUEPOSE_BENCHMARK_TRIAL"))  # a small run, which only shows that the script works
 sys.path.append(str(ROOT / "tests"))
 
 
@@ -45,6 +46,10 @@ def in_fresh_process(script: str, *arguments: object) -> Any:
 def answer(**facts: Any) -> None:
     print("\nANSWER", json.dumps(facts), flush=True)
     os._exit(0)
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def convert(source: Path, output: Path) -> None:

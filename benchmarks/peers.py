@@ -9,13 +9,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import answer, convert, in_fresh_process, memory, seconds, use_one_core
+from measuring import IS_TRIAL, answer, convert, in_fresh_process, memory, row, seconds, use_one_core
 
-REPEATS = 3
+REPEATS = 1 if IS_TRIAL else 3
 
 
 def sources(shared: Path) -> list[Path]:
-    return [path for name in ("characters", "clips") for path in sorted((shared / "cases" / name).glob("*.fbx"))]
+    return [
+        path
+        for name in ("characters", "clips")
+        for path in sorted((shared / "cases" / name).glob("kenney*.fbx" if IS_TRIAL else "*.fbx"))
+    ]
 
 
 def blenders_own(source: Path, output: Path) -> None:
@@ -67,9 +71,14 @@ def main(shared: Path, program: str) -> None:
             ]
         ours = ours or cost["seconds"]
         passed = f"{sum(error <= TOLERANCE for error in errors)} of {len(errors)}"
-        print(
-            f"| {name} | {cost['seconds']:.1f} | {cost['seconds'] / ours:.1f} | {cost['memory']:.0f} | {size:,} | {passed} | {max(errors):.3%} |",
-            flush=True,
+        row(
+            name,
+            f"{cost['seconds']:.1f}",
+            f"{cost['seconds'] / ours:.1f}",
+            f"{cost['memory']:.0f}",
+            f"{size:,}",
+            passed,
+            f"{max(errors):.3%}",
         )
 
 

@@ -1,4 +1,4 @@
-"""100 clips of 300 frames on a 65-bone rig, beside baking Copy Rotation constraints: python benchmarks/retargeting.py"""
+"""100 clips of 300 frames on a 65-bone rig, beside baking Copy Rotation constraints in Blender."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import bpy
-from measuring import seconds, use_one_core
+from measuring import IS_TRIAL, seconds, use_one_core
 from support import rigs
 from support.characters import A_POSE, Character, walk
 from truepose.bridge.importer import import_file
@@ -17,7 +17,7 @@ from truepose.core.finish import read_clip_file
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
 
-CLIPS, FRAMES = 100, 300
+CLIPS, FRAMES = 2 if IS_TRIAL else 100, 300
 
 
 def ours(hero: Path, mocap: Path) -> float:
@@ -58,9 +58,7 @@ def main() -> None:
         poses = (walk()[:60] * 5)[:FRAMES]
         mocap = Character(rigs.mixamo(), seed=2).fbx({"walk": poses}, skinned=False).write(Path(folder, "mocap.fbx"))
         quick, slow = ours(hero, mocap), blenders(hero, mocap)
-    print(
-        f"{len(character.bones)} bones: True Pose {quick:.1f} s, Blender's bake {slow:.1f} s, {slow / quick:.0f} times as fast"
-    )
+    print(f"{len(character.bones)} bones: True Pose {quick:.1f} s, Blender {slow:.1f} s, ratio {slow / quick:.0f}")
 
 
 if __name__ == "__main__":

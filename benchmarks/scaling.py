@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import ROOT, answer, convert, in_fresh_process, memory, seconds, use_one_core
+from measuring import IS_TRIAL, ROOT, answer, convert, in_fresh_process, memory, row, seconds, use_one_core
 from support.fbx import USER, Fbx
 from support.maths import move
 
-BASE = {"frames": 600, "bones": 60, "vertices": 20_000}
+BASE = {"frames": 600, "bones": 60, "vertices": 20_000} | ({"frames": 20, "vertices": 2000} if IS_TRIAL else {})
 
 
 def creature(frames: int, bones: int, vertices: int, duration: float | None = None) -> Fbx:
@@ -49,10 +49,14 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             cost = in_fresh_process(__file__, creature(**sizes).write(Path(folder, "creature.fbx")))
         first = first or cost
-        slower, larger = (cost[key] / first[key] for key in ("seconds", "added"))
-        print(
-            f"| {title} | {cost['seconds']:.1f} | {slower:.1f} | {cost['added']:.0f} | {larger:.1f} | {cost['peak']:.0f} |",
-            flush=True,
+        slower, larger = (cost[key] / max(first[key], 1e-3) for key in ("seconds", "added"))
+        row(
+            title,
+            f"{cost['seconds']:.1f}",
+            f"{slower:.1f}",
+            f"{cost['added']:.0f}",
+            f"{larger:.1f}",
+            f"{cost['peak']:.0f}",
         )
 
 

@@ -72,7 +72,7 @@ class _Wiring:
     def __init__(self, tree: Any, height: float) -> None:
         self._tree, self._height = tree, height
 
-    def _node(self, kind: str, column: float, inputs: dict[str | int, Any], **settings: Any) -> Any:
+    def _node(self, kind: str, column: float, inputs: dict[Any, Any], **settings: Any) -> Any:
         node = self._tree.nodes.new(f"ShaderNode{kind}")
         node.location = -column * _COLUMN, self._height
         for name, value in settings.items():

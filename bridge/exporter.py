@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.finish import finish
 from ..core.gltf.document import Document
 from ..core.gltf.reader import read_scene
 from ..core.options import ExportOptions
-from ..core.report import Report, listing
+from ..core.report import Report
 from ..core.rig.prepare import report_helpers
-from ..core.scene import Node, Scene
+from ..core.scene import Scene
 from .character import read_character
 from .graph import Graph
 from .keyframes import ShapeKeys
+from .losses import report_losses
 from .motion import MotionReader
-from .owners import Owner
 from .state import object_mode
 from .stock_export import Content, export_static
 
@@ -48,11 +48,11 @@ def read_blender(
         if not scene.nodes:
             report.warn("Nothing is selected, so the file is empty" if content.selected_only else "The scene is empty")
         owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
-        motion = MotionReader(scene, owners, content.clips, report)
+        motion = MotionReader(scene, owners, content, report)
         motion.read()
-    read_character(scene, owners)
+    read_character(scene, owners, report)
     _write_saved_weights(document, scene)
-    _report_losses(owners, report)
+    report_losses(owners, report)
     report_helpers(scene, report)
     return Reading(document, scene, motion.graph, motion.blocks)
 
@@ -62,25 +62,3 @@ def _write_saved_weights(document: Document, scene: Scene) -> None:
         if node.mesh and node.mesh.shapes:
             mesh = document.item("meshes", document.item("nodes", node.gltf_index)["mesh"])
             mesh["weights"] = [shape.weight for shape in node.mesh.shapes]
-
-
-def _report_losses(owners: dict[Node, Owner], report: Report) -> None:
-    objects: list[Any] = [owner.obj for node, owner in owners.items() if node.mesh]
-    modifiers = [(obj.name, modifier) for obj in objects for modifier in obj.modifiers if modifier.show_viewport]
-    bones = [owner.bone.bone for owner in owners.values() if owner.bone]
-    for message, names in {
-        "Preserve Volume (dual-quaternion skinning) cannot be held by glTF, so these are skinned linearly": [
-            name for name, modifier in modifiers if modifier.type == "ARMATURE" and modifier.use_deform_preserve_volume
-        ],
-        "Vertex caches and simulations cannot be held by glTF, so these keep one shape": [
-            name for name, m in modifiers if m.type in ("MESH_CACHE", "MESH_SEQUENCE_CACHE", "CLOTH", "SOFT_BODY")
-        ],
-        "Bendy bones cannot be held by glTF, so these stay straight": [
-            bone.name for bone in bones if bone.use_deform and bone.bbone_segments > 1
-        ],
-        "glTF cannot hide an object, so these hidden ones will show": [
-            obj.name for obj in objects if not obj.visible_get()
-        ],
-    }.items():
-        if names:
-            report.warn(f"{message}: {listing(names)}")

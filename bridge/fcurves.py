@@ -45,7 +45,7 @@ class ActionCurves:
         first, last = frame_range(bindings)
         self.begin, self.end = first / fps, last / fps
         self.by_path: dict[tuple[Any, str], dict[int, int]] = {}  # for each component, its curve
-        keys = []
+        keys: list[_Keys] = []
         for binding in bindings:
             for fcurve in binding.fcurves():
                 if found := _read_keys(fcurve, first, last):

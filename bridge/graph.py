@@ -34,12 +34,13 @@ class Graph:
         keyed: set[tuple[Any, str]],
         stretched: Collection[Node],
         report: Report,
+        ignores_constraints: bool,
     ) -> None:
         """`keyed` has each user and data path that a clip animates, and `stretched` what one scales unevenly."""
         self._scene, self.owners, self.rests = scene, owners, Rests()
         self._connect_deform_bones()
         bases = dict(zip(owners, saved_bases(list(owners.values())), strict=True))
-        liveness = Liveness(keyed)
+        liveness = Liveness(keyed, ignores_constraints)
         # A skinned mesh's own node plays no part, and the exporter has placed the instances of an instancer.
         placed = {
             node: owner for node in scene.nodes if (owner := owners.get(node)) and not (node.mesh and node.mesh.skin)
@@ -51,7 +52,8 @@ class Graph:
         uneven = {*stretched, *(node for node, basis in bases.items() if not trs.is_uniform(basis[trs.S]))}
         self.frames = self._restore_joints(uneven, report)
         linked, before, after = {}, [], []
-        for node in (node for node in placed if node not in set(self.live)):
+        live = set(self.live)
+        for node in (node for node in placed if node not in live):
             owner = placed[node]
             offset = (self.frames[node.parent].T if node.parent else TO_GLTF) @ self._offset(node, owner)
             if not trs.is_similarity(offset):

@@ -66,7 +66,8 @@ def record(
         open_blend(source, run_scripts, report)
         with _in_a_window():
             scene: Any = bpy.context.scene
-            replay = record_range(scene, *(frames or (scene.frame_start, scene.frame_end)), thresholds, keep, report)
+            first, last = frames or (scene.frame_start, scene.frame_end)
+            replay = record_range(scene, first, last, thresholds, keep, report)
             with showing(replay):
                 export_replay(output, Content(), options, report)
 

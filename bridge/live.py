@@ -20,12 +20,15 @@ def _constraints(thing: Any) -> list[Any]:
 
 
 class Liveness:
-    def __init__(self, keyed_paths: set[tuple[Any, str]]) -> None:
+    def __init__(self, keyed_paths: set[tuple[Any, str]], ignores_constraints: bool) -> None:
+        self._ignores_constraints = ignores_constraints
         self._keyed_deltas = {user for user, path in keyed_paths if path.startswith("delta_")}
         self._by_object: dict[Any, tuple[list[str], set[str]]] = {}
 
     def is_live(self, owner: Owner) -> bool:
         obj = owner.obj
+        if owner.bone and self._ignores_constraints:
+            return False
         if obj not in self._by_object:
             self._by_object[obj] = driven_paths(obj), _solved_bones(obj)
         driven, solved = self._by_object[obj]
@@ -61,6 +64,11 @@ def _solved_bones(obj: Any) -> set[str]:
             if constraint.type in ("IK", "SPLINE_IK"):
                 chain = [bone, *bone.parent_recursive]
                 solved |= {
-                    member.name for member in (chain[: constraint.chain_count + 1] if constraint.chain_count else chain)
+                    member.name
+                    for member in (
+                        chain[: constraint.chain_count + (not getattr(constraint, "use_tail", True))]
+                        if constraint.chain_count
+                        else chain
+                    )
                 }
     return solved

@@ -15,40 +15,41 @@ from ..core.animation.clip import Clip, Track, WeightChannel
 from ..core.animation.levers import Levers
 from ..core.arrays import Array
 from ..core.names import NamePool
-from ..core.report import Report, listing
+from ..core.report import Report
 from ..core.scene import Node, Scene
 from .actions import assigned
 from .fcurves import ActionCurves, Wanted
 from .graph import Graph
 from .keyframes import frame_rate
 from .live import driven_paths, is_simulated
+from .losses import report_lost_animation
 from .owners import Owner, saved_weights, shape_path, to_quaternions
 from .playback import Playback
 from .pose_actions import pose_type, posed_bases, posed_matrices, poses_of
 from .state import changed
 from .stepping import Seen, Watch, frames_to_visit, in_gltf_space, step_through
-from .takes import animatable, find_takes, is_arranged, is_pose, resolves, shape_keys, take_name
+from .stock_export import Content
+from .takes import animatable, find_takes, is_arranged, is_pose, shape_keys, take_name
 
 _WEIGHT_TOLERANCE = 1e-4
 
 
 class MotionReader:
-    def __init__(self, scene: Scene, owners: dict[Node, Owner], clips: str, report: Report) -> None:
-        """`clips` is "ACTIONS", "TIMELINE", "NONE", or "ALL": the actions, and the timeline if it plays more."""
-        self._scene, self._owners, self._wanted, self._report = scene, owners, clips, report
+    def __init__(self, scene: Scene, owners: dict[Node, Owner], content: Content, report: Report) -> None:
+        self._scene, self._owners, self._wanted, self._report = scene, owners, content.clips, report
         self._blender: Any = bpy.context.scene
         self._users, scene.fps = animatable(self._blender), frame_rate(self._blender)
-        self._takes = find_takes(self._users) if clips != "NONE" else {}
+        self._takes = find_takes(self._users) if content.clips != "NONE" else {}
         self._curves = {key: ActionCurves(bindings, scene.fps) for key, bindings in self._takes.items()}
         self.blocks = self._find_shapes()
         self._driven = {key: b for key, b in self.blocks.items() if shape_path(b.name) in driven_paths(b.id_data)}
         self._baked: dict[Clip, Baked] = {}
         self._bases = self._read_bases()
         keyed = {path for curves in self._curves.values() for path in curves.by_path}
-        self.graph = Graph(scene, owners, keyed, self._stretched(), report)
+        self.graph = Graph(scene, owners, keyed, self._stretched(), report, content.ignores_constraints)
 
     def read(self) -> None:
-        scene, links = self._scene, self.graph.links
+        scene = self._scene
         clips = {key: self._linked_clip(key) for key in self._curves if self._wanted != "TIMELINE"}
         poses = [self._linked_pose(obj, action) for obj in self._armatures() for action in poses_of(obj)]
         scene.clips, scene.poses = list(clips.values()), [pose for pose, _, _ in poses]
@@ -58,8 +59,9 @@ class MotionReader:
         scene.clips = [clip for clip in scene.clips if clip.channels]
         for clip in scene.clips:
             clip.name = names.take(clip.name)
-        if not self.graph.live:
-            self._report_unplayed(links.owners)
+        if self._wanted != "NONE":
+            moving = {path for curves in self._curves.values() for path in curves.by_path if curves.moves(path)}
+            report_lost_animation(self._owners.values(), moving, bool(self.graph.live or self._driven), self._report)
 
     def _armatures(self) -> list[Any]:
         return list(dict.fromkeys(owner.obj for owner in self._owners.values() if owner.bone))
@@ -144,6 +146,10 @@ class MotionReader:
         with ExitStack() as stack:
             for armature in self._armatures():
                 stack.enter_context(changed(armature.data, pose_position="POSE"))
+            for obj in {owner.obj for owner, _ in watch.placed.values()}:
+                stack.enter_context(changed(obj, hide_viewport=False))  # or Blender would not evaluate it
+                if not obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated:
+                    self._report.warn(f"'{obj.name}' is in a switched-off collection, so its constraints do not play")
             if self._wants_timeline():
                 with playback.as_it_is(blender):
                     self._add_timeline(watch)
@@ -207,22 +213,6 @@ class MotionReader:
             )
             worlds.append(standing[obj] @ own)
         return in_gltf_space(watch, np.zeros(1), np.reshape(worlds, (1, -1, 4, 4)))
-
-    def _report_unplayed(self, owners: list[Owner]) -> None:
-        played = {(owner.obj, owner.prefix + name) for owner in owners for name in _TRANSFORM_PROPERTIES}
-        played |= {(block.id_data, shape_path(block.name)) for block in self.blocks.values()}
-        exported = {user for user, _ in played}
-        lost = [
-            f"{user.name}: {path}"
-            for curves in self._curves.values()
-            for user, path in curves.by_path.keys() - played
-            if user in exported and curves.moves((user, path)) and resolves(user, path)
-        ]
-        if lost:
-            self._report.warn(f"Only transforms and shape keys are animated, and not {listing(sorted(lost))}")
-
-
-_TRANSFORM_PROPERTIES = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 def _differs(seen: Seen, standing: Seen) -> bool:

@@ -102,22 +102,34 @@ def played_paths(user: Any) -> set[str]:
 
 
 def saved_bases(owners: list[Owner]) -> Array:
-    """How things stand with no animation. Where an action hides that, it is what was stored, or a bone's rest."""
+    """How things stand with no animation.
+
+    Where an action hides that, it is what was stored, or else a bone's rest and an object's first key.
+    """
     bases, played = current_bases(owners), {obj: played_paths(obj) for obj in {owner.obj for owner in owners}}
 
     @cache
     def ever_played(obj: Any) -> set[str]:
-        return {fcurve.data_path for _, _, binding in strips_of(obj) for fcurve in binding.fcurves()}
+        clips = (binding for _, _, binding in strips_of(obj) if store.get(binding.action, "pose_type") is None)
+        return {fcurve.data_path for binding in clips for fcurve in binding.fcurves()}
 
     for basis, owner in zip(bases, owners, strict=True):
         stored = store.get(owner.thing, "saved") if played[owner.obj] else None
         for path, data_path in owner.data_paths.items():
             part = trs.PATHS[path]
             if data_path in played[owner.obj]:
-                basis[part] = stored[part] if stored else trs.IDENTITY[part] if owner.bone else basis[part]
+                basis[part] = stored[part] if stored else trs.IDENTITY[part] if owner.bone else _first_key(owner, path)
             elif stored and np.abs(basis[part] - stored[part]).max() > 1e-5 and data_path in ever_played(owner.obj):
                 basis[part] = stored[part]  # left behind by an action that played earlier
     return bases
+
+
+def _first_key(owner: Owner, path: str) -> Array:
+    values, playing = np.array(owner.values(path)), assigned(owner.obj)
+    for fcurve in playing.fcurves() if playing else []:
+        if fcurve.data_path == owner.data_paths[path] and fcurve.keyframe_points and fcurve.array_index < len(values):
+            values[fcurve.array_index] = fcurve.keyframe_points[0].co[1]
+    return to_quaternions(values, owner.rotation_mode) if path == "rotation" else values
 
 
 def remember_saved(owners: list[Owner]) -> Array:

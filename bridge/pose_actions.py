@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ..core import trs
 from ..core.arrays import Array
 from . import store
-from .actions import ActionBuilder, Binding, assigned, parts_of
+from .actions import ActionBuilder, Binding, assigned, parts_of, strips_of
 from .fcurves import frame_range
 from .keyframes import fill
 from .owners import bone_owners, from_quaternions, remember_saved, saved_bases, to_quaternions
@@ -51,6 +51,7 @@ def add_pose(armature: Any, name: str, kind: str, bases: Mapping[str, Array]) ->
             fcurves = [builder.new_fcurve(armature, data_path, i, owner.bone.name) for i in range(values.shape[1])]
             fill(fcurves, np.zeros(1), values, np.ones(1, bool))
     action = builder.bindings[armature].action
+    builder.bindings[armature].stash()  # Blender then keeps its paths right when a bone is renamed
     tag_pose(armature, action, kind)
     return action
 
@@ -59,6 +60,9 @@ def remove_pose(armature: Any, action: Any) -> None:
     if previewed(armature) == action:
         end_preview(armature)
     _list_poses(armature, [other for other in poses_of(armature) if other != action])
+    for track, _, binding in list(strips_of(armature)):
+        if binding.action == action and len(track.strips) == 1:
+            armature.animation_data.nla_tracks.remove(track)
     if not any(action in poses_of(obj) for obj in bpy.data.objects if obj.type == "ARMATURE"):
         bpy.data.actions.remove(action)
 

@@ -19,6 +19,7 @@ from .owners import Owner
 from .replay import build_replay
 from .stand_ins import Look, is_alive
 from .state import frame_kept, go_to
+from .takes import shape_keys
 from .watching import SceneWatcher
 
 _SHORTEST_GAP = 0.002  # seconds between live polls; closer ones would read as steps
@@ -41,6 +42,10 @@ class Session:
         if owner.bone:
             self._bones[key] = owner.obj, owner.bone.as_pointer()
             return
+        if (shapes := shape_keys(owner.obj)) and shapes.animation_data:
+            self.report.warn(f"Only transforms are recorded, so the shape keys of '{owner.obj.name}' stay still")
+        if any(modifier.type == "NODES" for modifier in owner.obj.modifiers):
+            self.report.warn(f"The Geometry Nodes of '{owner.obj.name}' replay with their inputs at the defaults")
         if data and data.session_uid not in self._spares:
             self._spares[data.session_uid] = data.copy()
         self._looks[key] = Look.of(owner.obj, data and self._spares[data.session_uid])

@@ -53,8 +53,9 @@ def build_replay(recording: Recording, looks: Mapping[int, Look], bone_names: Ma
         owners[node] = Owner(look.build())
         stand_ins[key] = look, owners[node].obj
         target.collection.objects.link(owners[node].obj)
-        if owners[node].obj.type == "ARMATURE":
-            target.view_layers[0].update()  # gives it its pose bones
+        if owners[node].obj.type == "ARMATURE" or look.is_hidden:
+            target.view_layers[0].update()  # gives it its pose bones, and a place in the view layer
+            owners[node].obj.hide_set(look.is_hidden, view_layer=target.view_layers[0])
         if node.parent:
             attach(owners[node].obj, owners[node.parent])
     by_uid = {look.uid: obj for look, obj in stand_ins.values()}
@@ -85,4 +86,4 @@ def export_replay(path: Path, content: Content, options: ExportOptions, report: 
     playback = Playback(objects, [])
     with playback.taking_over(scene):
         playback.play([])
-        export_file(path, replace(content, clips="ACTIONS") if content.clips == "ALL" else content, options, report)
+        export_file(path, replace(content, clips="ACTIONS") if content.clips != "NONE" else content, options, report)

@@ -25,7 +25,7 @@ from .fcurves import frame_range
 from .importer import undone_on_failure
 from .keyframes import frame_rate, write_clip
 from .openusd import expose_openusd
-from .owners import bone_owners, remember_saved
+from .owners import Owner, bone_owners, remember_saved
 from .pose_actions import end_preview, previewed
 from .rigs import mapped_rig
 from .takes import animatable, bindings_of, find_takes
@@ -76,7 +76,7 @@ def _switch_to(armature: Any, bindings: list[Binding]) -> None:
     """What the clip does not key goes back to the saved pose."""
     if previewed(armature):
         end_preview(armature)
-    owners = bone_owners(armature)
+    owners = [Owner(armature), *bone_owners(armature)]
     for owner, basis in zip(owners, remember_saved(owners), strict=True):
         owner.set_basis(basis)
     for binding in bindings:
@@ -89,7 +89,7 @@ def _add_clips(
     armature: Any, take: Callable[[Transfer], list[Clip]], report: Report, plant_feet: bool, lender: Scene | None = None
 ) -> list[Any]:
     """`take` feeds its sources to the transfer. Gives the new actions, of which the first is switched on."""
-    reading = mapped_rig(armature)
+    reading = mapped_rig(armature, ignores_constraints=True)
     scene, graph = reading.scene, reading.graph
     scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
     before = np.array([node.axes_change for node in scene.nodes])
@@ -98,7 +98,7 @@ def _add_clips(
     hold_what_others_move(scene, clips)
     rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
     if clips and (constrained := [node.label for node in graph.live if node.is_joint]):
-        report.warn(f"Bones that constraints or drivers move got no keys: {listing(constrained)}")
+        report.warn(f"These bones are moved by a control rig, and got no keys: {listing(constrained)}")
     with undone_on_failure():
         takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
     if takes:

@@ -19,12 +19,11 @@ from ..core.report import Report
 from . import store
 from .character import store_mapping, store_match, stored_mapping
 from .exporter import Content, Reading, read_blender
-from .importer import undone_on_failure
 from .links import TO_BLENDER
-from .pose_actions import add_pose, bases_for
+from .pose_actions import add_pose, bases_for, remove_pose
 
 
-def read_rig(armature: Any, clips: str = "NONE") -> Reading:
+def read_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:
     """The armature and its meshes, exactly as the export would see them."""
     scene: Any = bpy.context.scene
     members = {obj for obj in scene.objects if obj.type == "MESH" and obj.find_armature() == armature}
@@ -32,7 +31,13 @@ def read_rig(armature: Any, clips: str = "NONE") -> Reading:
     while above:
         members.add(above)
         above = above.parent
-    content = Content(only=frozenset(members), clips=clips, images="NONE", apply_modifiers=False)
+    content = Content(
+        only=frozenset(members),
+        clips=clips,
+        images="NONE",
+        apply_modifiers=False,
+        ignores_constraints=ignores_constraints,
+    )
     reading = read_blender(content, ExportOptions(morph_normals=False), Report())
     if not reading.scene.joints():
         raise TruePoseError(f"'{armature.name}' has no bones that would be exported")
@@ -56,8 +61,8 @@ def load_bones(armature: Any, path: Path, report: Report) -> None:
     )
 
 
-def mapped_rig(armature: Any, clips: str = "NONE") -> Reading:
-    reading = read_rig(armature, clips)
+def mapped_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:
+    reading = read_rig(armature, clips, ignores_constraints)
     if reading.scene.mapping is None:
         match = find_humanoid(reading.scene)
         reading.scene.mapping = match.roles
@@ -74,10 +79,13 @@ def bake_pose(armature: Any, from_rest: bool, pose_type: str | None, name: str, 
         view_layer: Any = bpy.context.view_layer
         view_layer.update()
         bases = bases_for(armature, {bone.name: bone.matrix for bone in armature.pose.bones})
-    with undone_on_failure():
-        action = add_pose(armature, name or "Pose", pose_type or "", bases)
+    action = add_pose(armature, name or "Pose", pose_type or "", bases)
+    try:
         scene = mapped_rig(armature).scene
-        at = measured(scene, pose_of(scene, scene.poses[-1]))
+    except TruePoseError:
+        remove_pose(armature, action)
+        raise
+    at = measured(scene, pose_of(scene, scene.poses[-1]))
     kind = pose_type or shape_of(at)
     store.put(action, pose_type=kind)
     if not name:

@@ -30,13 +30,19 @@ class Look:
     modifiers: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     collection: Any = None
     uid: int = -1
+    is_spare_lod: bool = False
+    is_hidden: bool = False
+    properties: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, obj: Any, spare_data: Any = None) -> Look:
         materials = {i: slot.material for i, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"}
         modifiers = [(m.type, _settings(m)) for m in obj.modifiers if m.type not in _SIMULATED]
         collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
-        return cls(store.source_name(obj), obj.data, spare_data, materials, modifiers, collection, obj.session_uid)
+        look = cls(store.source_name(obj), obj.data, spare_data, materials, modifiers, collection, obj.session_uid)
+        look.is_spare_lod, look.is_hidden = obj.hide_render and store.get(obj, "is_spare_lod"), not obj.visible_get()
+        look.properties = {name: value for name, value in obj.items() if isinstance(value, (str, int, float))}
+        return look
 
     def build(self) -> Any:
         data = next((data for data in (self.data, self.spare_data) if is_alive(data)), None)
@@ -46,7 +52,14 @@ class Look:
             for bone in data.bones:  # the keys will hold everything
                 bone.inherit_scale, bone.use_inherit_rotation, bone.use_local_location = "FULL", True, True
             data.pop("rig_id", None)
+        elif data and getattr(data, "shape_keys", None):  # whose own action would play beside the recording
+            data = data.copy()
+            data.shape_keys.animation_data_clear()
         obj: Any = bpy.data.objects.new(self.name, data)
+        store.copy_properties(obj, self.properties)
+        if self.is_spare_lod:
+            store.put(obj, is_spare_lod=True)
+            obj.hide_render = True
         obj.rotation_mode = "QUATERNION"
         store.remember_name(obj, self.name)
         for i, material in self.materials.items():

@@ -25,7 +25,7 @@ def changed(owner: Any, **values: Any) -> Iterator[None]:
 def object_mode() -> Iterator[None]:
     view_layer: Any = bpy.context.view_layer
     active = view_layer.objects.active
-    mode = active.mode if active else "OBJECT"
+    mode: Any = active.mode if active else "OBJECT"
     if mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     try:

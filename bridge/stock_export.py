@@ -37,10 +37,11 @@ class Content:
     selected_only: bool = False
     visible_only: bool = False
     collection: str = ""
-    clips: str = "ALL"  # or "ACTIONS", "TIMELINE", "NONE"
+    clips: str = "ALL"  # the actions, and the timeline if it plays more; or "ACTIONS", "TIMELINE", "NONE"
     images: str = "AUTO"  # or "JPEG", "WEBP", "NONE"
     apply_modifiers: bool = True
     compress: bool = False
+    ignores_constraints: bool = False  # on bones: for writing keys, not for reading what plays
     only: frozenset[Any] | None = None  # these objects and no others
 
 

@@ -60,7 +60,7 @@ class _TagWriter:
 
     def gather_gltf_hook(self, _active: int, scenes: list[Any], animations: list[Any], settings: Any) -> None:
         """Whatever the exporter made of a pose's action is replaced by a true one-key pose, after the clips."""
-        nodes, parents = [node for scene in scenes for node in scene.nodes], {}
+        nodes, parents = [node for scene in scenes for node in scene.nodes], dict[int, Any]()
         for node in nodes:
             parents |= {id(child): node for child in node.children or []}
             nodes += node.children or []
@@ -75,7 +75,7 @@ class _TagWriter:
     def _pose(self, armature: Any, action: Any, parents: dict[int, Any], up: Array) -> Any:
         posed, joints = posed_matrices(armature, posed_bases(armature, action)), self._joints[armature]
         bones = {id(node): name for name, node in joints.items()}
-        channels, samplers, time = [], [], self._accessor(np.zeros(1), "SCALAR")
+        channels, samplers, time = [], list[Any](), self._accessor(np.zeros(1), "SCALAR")
         for name, node in joints.items():
             parent = id(parents.get(id(node)))
             if parent in bones:
@@ -128,7 +128,6 @@ class TagReader:
                 for track, _, binding in list(strips_of(armature)):
                     if tag is not None and track.name == getattr(animation, "track_name", None):
                         tag_pose(armature, binding.action, drafts.read_pose_type(tag))
-                        armature.animation_data.nla_tracks.remove(track)
         for armature in armatures:
             if previewed(armature):  # the importer switches the first animation on
                 end_preview(armature)

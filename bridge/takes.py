@@ -36,11 +36,11 @@ def bindings_of(user: Any) -> list[Binding]:
 
 
 def find_takes(users: list[Any]) -> dict[Any, list[Binding]]:
-    """By the action that names the clip: what is assigned or in the NLA, then what nothing uses but fits."""
+    """By the action that names the clip: what is assigned or in the NLA, then what is kept unassigned and fits."""
     bindings = [binding for user in users for binding in bindings_of(user)]
     claimed = {(b.action, b.slot) for user in (*bpy.data.objects, *bpy.data.shape_keys) for b in bindings_of(user)}
     for action in bpy.data.actions:
-        for part in parts_of(action) if not (is_pose(action) or action.asset_data) else []:
+        for part in parts_of(action) if action.users and not (is_pose(action) or action.asset_data) else []:
             if (action, part.slot) not in claimed and (user := _best_user(part, users)):
                 bindings.append(part._replace(user=user))
     takes: dict[Any, list[Binding]] = {}

@@ -32,6 +32,7 @@ class SceneWatcher:
         self._structure: tuple[Any, ...] | None = None
         self._riders: list[Any] = []
         self._armatures: list[Any] = []
+        self._worlds: Array = np.zeros((0, 4, 4))
         self._set_free: set[int] = set()
 
     def state(self) -> State:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import time
 from argparse import Namespace
@@ -66,6 +67,8 @@ def convert(job: Job, arguments: Namespace) -> None:
 def attempt(job: Job) -> Iterator[None]:
     """Whatever goes wrong fails this job alone."""
     began = time.perf_counter()
+    was_collecting = gc.isenabled()
+    gc.disable()  # a file is a great many small objects that all live to its end
     try:
         with reading(job.source):
             yield
@@ -74,4 +77,7 @@ def attempt(job: Job) -> Iterator[None]:
         job.fail(str(error))
     except Exception as error:
         job.fail(f"{job.source}: True Pose failed unexpectedly ({type(error).__name__}: {error})")
+    finally:
+        if was_collecting:
+            gc.enable()
     job.seconds = time.perf_counter() - began

@@ -28,7 +28,10 @@ def unit(vectors: Array) -> Array:
 def cross(a: Array, b: Array) -> Array:
     """Several times as fast as `np.cross`."""
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+    x = ay * bz - az * by
+    result = np.empty((*x.shape, 3))
+    result[..., 0], result[..., 1], result[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
+    return result
 
 
 def across(vectors: Array, axis: Array) -> Array:

@@ -50,6 +50,8 @@ def convert_gltf(
     document, scene = read_gltf(source, read_options, report)
     if read_options.source_up or read_options.source_unit is not None:
         report.warn("glTF is always Y up and in metres, so --source-up and --source-unit were not used")
+    if scene.clips and (options.tolerance or options.short_rotations):
+        report.warn("A glTF's own clips are kept as they are: only added clips are reduced")
     with reading(source):
         if not options.morph_normals:
             drop_morph_normals(document)
@@ -75,8 +77,8 @@ def finish(
     settle_mapping(scene, options.mapping_file, report)
     _warn_of_other_characters(scene, report)
     clip_files = [file for path in options.clip_files for file in files_in(path)]
-    is_named = {file: file in options.clip_files for file in clip_files}  # a folder may hold the character itself
-    clip_files = [f for f in clip_files if is_named[f] or not any(is_same_file(f, own) for own in (*sources, output))]
+    # A folder of clips may hold the character itself.
+    clip_files = [f for f in clip_files if f in options.clip_files or not any(is_same_file(f, s) for s in sources)]
     if options.clip_files and not clip_files:
         report.errors.append(f"{listing(map(str, options.clip_files))}: no clip files were found")
     lender = read_clips(options.clip_pose) if options.clip_pose and clip_files else None

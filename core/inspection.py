@@ -37,13 +37,19 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
             "meshes": len(meshes),
             "vertices": sum(len(mesh.positions) for mesh in meshes),
             "blend_shapes": sum(len(mesh.shapes) for mesh in meshes),
-            "most_influences": max((int(np.bincount(m.skin.vertices).max(initial=0)) for m in meshes if m.skin), default=0),
+            "most_influences": max(
+                (int(np.bincount(m.skin.vertices).max(initial=0)) for m in meshes if m.skin), default=0
+            ),
             "skeletons": [{"root": found[0].label, "joints": len(found)} for found in skeletons(scene).values()],
             "humanoid": {role: node.label or node.gltf_index for role, node in (scene.mapping or {}).items()},
             "rest_pose": shape_of(measured(scene, scene.bind_pose())) if joints else None,
             "takes": [
-                {"name": clip.name, "duration": clip.duration, "channels": len(clip.channels),
-                 "unmatched_channels": clip.count_unmatched_channels(joints)}
+                {
+                    "name": clip.name,
+                    "duration": clip.duration,
+                    "channels": len(clip.channels),
+                    "unmatched_channels": clip.count_unmatched_channels(joints),
+                }
                 for clip in scene.clips
             ],
             "poses": [
@@ -52,4 +58,4 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
             ],
             "corrections": report.corrections,
             "warnings": report.warnings,
-        }  # fmt: skip
+        }

@@ -80,7 +80,7 @@ class ImageFinder:
 
     def locate(self, written: Sequence[str]) -> Path | None:
         # A network share is never opened: it can hang, and on Windows it sends the user's credentials.
-        local = [path for text in written if not (path := text.replace("\\", "/")).startswith("//")]
+        local = [slashed for text in written if not (slashed := text.replace("\\", "/")).startswith("//")]
         for path in (self._source.parent / text for text in local):
             if _is_image_file(path):
                 return Path(os.path.abspath(path))

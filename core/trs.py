@@ -48,7 +48,12 @@ def invert(matrix: Array) -> Array:
 
 def axes_of(matrix: Array) -> Array:
     """The orthonormal, right-handed axes nearest a matrix's, X first. A mirror is taken to lie in X."""
-    columns = np.swapaxes(np.nan_to_num(matrix[..., :3, :3], nan=0, posinf=0, neginf=0), -1, -2)
+    linear = matrix[..., :3, :3]
+    if np.abs(np.swapaxes(linear, -1, -2) @ linear - np.eye(3)).max(initial=0) < 1e-11 and np.all(
+        np.linalg.det(linear) > 0
+    ):
+        return linear.copy()
+    columns = np.swapaxes(np.where(np.isfinite(linear), linear, 0), -1, -2)
     x, y, z = (unit(columns[..., axis, :]) for axis in range(3))
     normal = cross(y, z)
     x = unit(_first_sound(np.where(dot(x, normal)[..., None] < 0, -x, x), normal, cross(y, X), cross(z, X), X))

@@ -21,6 +21,10 @@ def active_armature(context: Any) -> Any:
 class Reporting:
     """Subclasses define `run`. Its warnings and errors reach the user, and an error cancels the operator."""
 
+    def path(self: Any) -> Path:
+        """For an operator that has a file browser."""
+        return absolute(self.filepath)
+
     def run(self, context: Any, report: Report) -> str | None:
         """Gives a line on what was done."""
         raise NotImplementedError
@@ -41,7 +45,7 @@ class Reporting:
 
 
 class OnArmature(Reporting):
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options: set[Any] = {"REGISTER", "UNDO"}
 
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
@@ -52,6 +56,8 @@ class OnArmature(Reporting):
             reason = "The armature is linked from another file; make it local first"
         elif armature.mode == "EDIT":
             reason = "Leave Edit Mode first"
+        elif armature.animation_data and armature.animation_data.use_tweak_mode:
+            reason = "Leave the NLA's tweak mode first"
         else:
             reason = cls.why_not(armature)
         if reason:

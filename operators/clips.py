@@ -70,7 +70,8 @@ class CopyClips(_AddsClips, bpy.types.Operator):
         source = next((obj for obj in _others(context) if obj.name == self.source), None)
         if source is None:
             raise TruePoseError(f"The scene has no other armature called '{self.source}'")
-        return f"Added {len(rig_clips.add_clips_from_armature(active_armature(context), source, self.plant_feet, report))} actions"
+        actions = rig_clips.add_clips_from_armature(active_armature(context), source, self.plant_feet, report)
+        return f"Added {len(actions)} actions"
 
 
 class PlayClip(OnArmature, bpy.types.Operator):

@@ -13,15 +13,19 @@ from ..bridge.replay import export_replay
 from ..core.gltf.drafts import DRAFTS
 from ..core.options import ExportOptions
 from ..core.report import Report
-from .base import Reporting, absolute, form, glob_of
+from .base import Reporting, form, glob_of
 
 _SUFFIXES = {"GLB": ".glb", "GLTF": ".gltf"}
 _SECTIONS = (
     ("Include", False, ("use_selection", "use_visible", "clips", "images", "apply_modifiers")),
     ("Character", False, ("write_poses", "add_poses", "stand", "bone_names", "draft")),
-    ("Animation", True, ("root_motion", "reduce_keys", "tolerance", "keep_tracks", "short_rotations", "animations_only", "split_clips")),
+    (
+        "Animation",
+        True,
+        ("root_motion", "reduce_keys", "tolerance", "keep_tracks", "short_rotations", "animations_only", "split_clips"),
+    ),
     ("Meshes", True, ("max_influences", "morph_normals", "compress")),
-)  # fmt: skip
+)
 
 
 def _choice(name: str, description: str, *items: tuple[str, str, str], **settings: Any) -> Any:
@@ -130,7 +134,7 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
     morph_normals: BoolProperty(name="Shape Key Normals", description="Write normals for shape keys", default=True)
     compress: BoolProperty(name="Draco Compression", description="Compress meshes, if this Blender has Draco")
 
-    def check(self, _context: Any) -> bool:
+    def check(self: Any, _context: Any) -> bool:
         path = Path(self.filepath)
         if not path.name or path.suffix == _SUFFIXES[self.file_format] or self.filepath.endswith(("/", "\\")):
             return False
@@ -153,7 +157,7 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
                     row.prop(self, name)
 
     def run(self, context: Any, report: Report) -> str:
-        path = absolute(self.filepath)
+        path = self.path()
         if path.suffix.lower() not in _SUFFIXES.values():
             path = path.with_name(path.name + _SUFFIXES[self.file_format])
         content = Content(

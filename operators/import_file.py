@@ -38,8 +38,8 @@ class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
     )
     textures: StringProperty(name="Texture Folder", description="Also look for textures in this folder and below it")
 
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        return self.invoke_popup(context)  # type: ignore[no-any-return]
+    def invoke(self: Any, context: Any, _event: Any) -> Any:
+        return self.invoke_popup(context)
 
     def draw(self, _context: Any) -> None:
         layout = form(self.layout)

@@ -9,7 +9,7 @@ from ..bridge import rigs
 from ..bridge.character import stored_mapping
 from ..core.character.mapping_file import save_mapping
 from ..core.report import Report
-from .base import OnArmature, absolute, active_armature, glob_of
+from .base import OnArmature, active_armature, glob_of
 
 
 class FindBones(OnArmature, bpy.types.Operator):
@@ -41,7 +41,7 @@ class SaveMapping(OnArmature, bpy.types.Operator, ExportHelper):
         return "" if stored_mapping(armature.data) else "No bones are mapped yet"
 
     def run(self, context: Any, report: Report) -> str:
-        save_mapping(absolute(self.filepath), rigs.mapped_source_names(active_armature(context)))
+        save_mapping(self.path(), rigs.mapped_source_names(active_armature(context)))
         return "Saved the mapping"
 
 
@@ -55,7 +55,7 @@ class LoadMapping(OnArmature, bpy.types.Operator, ImportHelper):
     filter_glob: glob_of((".json",))
 
     def run(self, context: Any, report: Report) -> str:
-        rigs.load_bones(active_armature(context), absolute(self.filepath), report)
+        rigs.load_bones(active_armature(context), self.path(), report)
         return "Loaded the mapping"
 
 

@@ -82,7 +82,7 @@ class LoadRecording(_WhileIdle, bpy.types.Operator, ImportHelper):
     filter_glob: glob_of((SUFFIX,))
 
     def run(self, context: Any, report: Report) -> str:
-        path = absolute(self.filepath)
+        path = self.path()
         loaded = read_recording(path, report)
         return _show(context, build_replay(loaded, looks_by_name(loaded), {}, path.stem))
 

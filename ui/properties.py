@@ -40,7 +40,7 @@ def _threshold(name: str, unit: Any) -> Any:
     description = f"The smallest change of {name} that is recorded"
     default = getattr(Thresholds, name)
     return FloatProperty(
-        name=name.title(), description=description, default=default, min=0, precision=4, step=0.1, unit=unit
+        name=name.title(), description=description, default=default, min=0, precision=4, step=1, unit=unit
     )
 
 

@@ -16,7 +16,7 @@ class KeyFinder:
     """One binary search over the key times of many tracks, each shifted into a range of its own."""
 
     def __init__(self, times: Array, starts: Array) -> None:
-        self._low, self._high = (times.min(), times.max()) if len(times) else (0.0, 0.0)
+        self._low, self._high = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
         self._span = self._high - self._low + 1
         self._starts = starts
         self._shifted = np.repeat(np.arange(len(starts) - 1), np.diff(starts)) * self._span + (times - self._low)

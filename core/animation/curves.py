@@ -121,7 +121,7 @@ class Curves:
             (owners[early], self.times[early] + gaps[early]),
         ]
         cyclic = ((self.before.modes >= REPEAT) | (self.after.modes >= REPEAT)) & ~self.is_flat
-        for curve in np.flatnonzero(cyclic):
+        for curve in np.flatnonzero(cyclic).tolist():
             steps = np.concatenate([late[owners[late] == curve], early[owners[early] == curve]])
             times = self._repeated_knots(curve, self.times[steps], begin[curve], end[curve])
             parts.append((np.full(len(times), curve), times))

@@ -12,16 +12,15 @@ from .tree import Tree
 def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trusts_names: bool) -> int | None:
     """Among the joints that go on from the arms' fork, the one that carries most and ends the neck."""
     height, up, shoulders = float(length(torso)), unit(torso), tree.at[list(arms)].mean(axis=0)
-    start = chest
+
+    def could_be(joint: int) -> bool:
+        offset = tree.at[joint] - shoulders
+        is_on_arm = any(tree.is_above(arm, joint) or tree.is_above(joint, arm) for arm in arms)
+        return not is_on_arm and offset @ up > max(-0.1 * height, 0.5 * length(across(offset, up)) - 0.15 * height)
+
     candidates: list[int] = []
-    while start >= 0 and not candidates:  # a few rigs hang the neck from below the arms' fork
-        candidates = [
-            joint
-            for joint in tree.below(start)
-            if len(tree.between(start, joint)) < 6 and not any(tree.is_above(arm, joint) or tree.is_above(joint, arm) for arm in arms)
-            if (offset := tree.at[joint] - shoulders) @ up > max(-0.1 * height, 0.5 * length(across(offset, up)) - 0.15 * height)
-        ]  # fmt: skip
-        start = tree.parents[start] if start == chest else -1
+    for start in tree.lineage[chest][:-3:-1]:  # a few rigs hang the neck from below the arms' fork
+        candidates = candidates or [j for j in tree.below(start) if len(tree.between(start, j)) < 6 and could_be(j)]
     if not candidates:
         return None
     heaviest, most_below = max(tree.mass[candidates].max(), 1e-9), max(len(tree.below(joint)) for joint in candidates)

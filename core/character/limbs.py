@@ -114,10 +114,10 @@ def _limb(
 
 
 def _pairs(tree: Tree, limbs: list[Limb], usual_lead: float) -> list[Pair]:
-    """A long bone that leads to a limb is more likely its first half, unless it is within `usual_lead` of its length."""
+    """A bone that leads to a limb, and is longer than `usual_lead` of it, is more likely the limb's first half."""
     pairs = []
     for a, b in combinations(sorted(limbs, reverse=True)[:_MOST_LIMBS], 2):
-        unlike = sum(abs(math.log(x / y)) for x, y in zip(a.lengths, b.lengths, strict=True))
+        unlike = abs(math.log(a.lengths[0] / b.lengths[0])) + abs(math.log(a.lengths[1] / b.lengths[1]))
         if unlike > 0.5 or a.end == b.end or (fork := tree.fork(a.upper, b.upper)) in (-1, a.upper, b.upper):
             continue
         if tree.distance(a.upper, b.upper) < 0.01 * tree.size:  # a limb and its control

@@ -73,8 +73,8 @@ def apply_mapping(scene: Scene, stated: Stated, found: Mapping[str, Node]) -> di
     """What is stated, over what was found. A stated bone gives up any other role that it was found in."""
     joints = list(dict.fromkeys([*main_skeleton(scene), *scene.joints()]))[::-1]
     known: dict[str | int | None, Node] = {without_namespace(joint.label): joint for joint in joints}
-    known |= {joint.name: joint for joint in joints} | {joint.label: joint for joint in joints}
-    known |= {joint.gltf_index: joint for joint in joints}
+    for field in ("name", "label", "gltf_index"):
+        known.update((getattr(joint, field), joint) for joint in joints)
 
     def joint_of(bone: str | int) -> Node | None:
         return known.get(bone) or known.get(without_namespace(str(bone).strip()))

@@ -86,7 +86,7 @@ def _face_forward(figure: Figure, is_neutral: bool) -> bool:
     while is_neutral and (parent := figure.parents[top]) >= 0 and figure.scene.nodes[parent].is_joint:
         top = parent
     # Controls beside the hips turn with them, about the origin that they were built round.
-    tops = [top, *(row for row in np.flatnonzero(figure.parents == figure.parents[top]) if is_neutral)]
+    tops = [top, *np.flatnonzero((figure.parents == figure.parents[top]) & is_neutral).tolist()]
     rows = {member for row in tops if figure.scene.nodes[row].is_joint for member in figure.family(row)}
     figure.move(sorted(rows), trs.affine(turn))
     return bool(up[1] > 0.999)

@@ -16,7 +16,11 @@ _SIDE_COLORS = {"left": (30, 110, 230), "righ": (225, 60, 50)}
 _LIGHT = unit(np.array([0.3, 0.5, 1]))
 _PIXELS_AT_ONCE = 2_000_000
 # Five rows of three dots for each character, as the digits of an octal number.
-_GLYPHS = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", ["25755", "65656", "34443", "65556", "74647", "74644", "34553", "55755", "72227", "11152", "55655", "44447", "57755", "65555", "25552", "65644", "25573", "65655", "34216", "72222", "55557", "55552", "55775", "55255", "55222", "71247", "75557", "26227", "61247", "61216", "55711", "74616", "34757", "71222", "75757", "75716"], strict=True))  # fmt: skip
+_DOTS = (
+    "25755 65656 34443 65556 74647 74644 34553 55755 72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 "
+    "34216 72222 55557 55552 55775 55255 55222 71247 75557 26227 61247 61216 55711 74616 34757 71222 75757 75716"
+)
+_GLYPHS = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", _DOTS.split(), strict=True))
 
 
 def draw_poses(scene: Scene, title: str) -> bytes:
@@ -78,7 +82,7 @@ def _fill(tile: Array, faces: Array) -> None:
 
 
 def _line(tile: Array, a: Array, b: Array, color: tuple[int, int, int]) -> None:
-    points = np.round(np.linspace(a, b, int(min(length(b - a), 4 * _SIDE)) + 2))
+    points = np.round(np.linspace(a, b, min(int(length(b - a)), 4 * _SIDE) + 2))
     x, y = points[((points >= 0) & (points < _SIDE - 1)).all(axis=1)].astype(int).T
     tile[y, x] = tile[y + 1, x] = tile[y, x + 1] = color
 

@@ -44,7 +44,7 @@ class Retargeter:
                 self._base[row] = node.saved
         self._outside = target.scene.worlds(self._base)
         self._hangs = trs.to_matrix(self._base)  # from each node's leader
-        for row in np.flatnonzero(target.leaders != target.parents):
+        for row in np.flatnonzero(target.leaders != target.parents).tolist():
             self._hangs[row] = trs.invert(target.worlds[target.leaders[row]]) @ target.worlds[row]
 
     def carry(self, clip: Clip, plant_feet: bool) -> Clip:
@@ -136,7 +136,7 @@ class Retargeter:
         target, result = self._target, Clip(clip.name, clip.duration)
         nodes = target.scene.nodes
         for path, differs in differences(self._base, target.scene.saved_pose()).items():
-            for row in np.flatnonzero(differs):
+            for row in np.flatnonzero(differs).tolist():
                 result.set_track(nodes[row].name, path, Track.constant(self._base[row, trs.PATHS[path]]))
         local = local_poses(worlds, target.parents, self._base, rows)
         rotations = quaternion.continuous(local[..., trs.R])

@@ -80,7 +80,7 @@ class Tree:
 
 
 def flesh(scene: Scene) -> dict[Node, Array]:
-    """For each joint, the sum of its vertices in its own axes and, fourth, of their weights. A helper's go to its parent."""
+    """For each joint and its helpers, the weighted sum of their vertices in its own axes and, fourth, the weight."""
     found: dict[Node, Array] = {}
     for mesh in (node.mesh for node in scene.nodes if node.mesh and not node.is_spare_lod):
         if not (skin := mesh.skin):
@@ -89,6 +89,6 @@ def flesh(scene: Scene) -> dict[Node, Array]:
         sums = np.column_stack([*(np.bincount(skin.slots, skin.weights * x, len(totals)) for x in places.T), totals])
         for joint, moment in zip(skin.joints, (skin.mesh_to_joint @ sums[..., None])[..., 0], strict=True):
             if joint.is_helper and joint.parent and joint.bind is not None:
-                joint, moment = joint.parent, trs.to_matrix(joint.bind) @ moment
+                moment, joint = trs.to_matrix(joint.bind) @ moment, joint.parent
             found[joint] = found.get(joint, 0) + moment
     return found

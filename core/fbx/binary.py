@@ -50,7 +50,7 @@ class _Parser:
             limits.require(depth, limits.NESTING, "the depth of nesting")
         data, scalars, size_at = self._data, self._scalars, self._size
         header, header_size = self._header.unpack_from, self._header.size
-        found = []
+        found: list[Element] = []
         while at + header_size <= end:
             stop, count, value_bytes, name_bytes = header(data, at)
             if not stop:

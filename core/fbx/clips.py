@@ -84,7 +84,9 @@ class TakeSampler:
         saved = np.array([channel.percent for channel in channels]).reshape(-1, 1)
         percents = AnimatedProperty(self._take, [channel.target for channel in channels], saved)
         shapes = [
-            (row, slot) for row in np.flatnonzero(percents.is_driven) for slot in range(len(channels[row].shapes))
+            (row, slot)
+            for row in np.flatnonzero(percents.is_driven).tolist()
+            for slot in range(len(channels[row].shapes))
         ]
         if not shapes:
             return

@@ -76,7 +76,7 @@ class MaterialReader:
             source.name,
             base_color=_color(source.vector(b"DiffuseColor", 0.8)),
             alpha=_fraction(alpha),
-            # Blender stores metalness as reflection. Elsewhere that is a mirror coat, which only counts if it has a colour.
+            # Blender stores metalness as reflection. Elsewhere that only counts if it has a colour.
             metallic=_fraction(
                 source.number(b"ReflectionFactor") * (self._is_from_blender or source.vector(b"ReflectionColor").max())
             ),

@@ -65,7 +65,7 @@ def read_mapping(root: Json) -> dict[str, int]:
 def mapping(existing: Json, nodes: Mapping[str, int], draft: str) -> Json:
     """The extension with our humanoid in it. Other rigs stay, in the same draft's spelling."""
     rigs = dict(existing.get("skeletalRigMappings", {}))
-    before = next((rigs.pop(name) for name in _RIG_NAMES.values() if name in rigs), {})
+    before: Json = next((rigs.pop(name) for name in _RIG_NAMES.values() if name in rigs), {})
     rigs = {rig: roles for rig, roles in rigs.items() if rig not in _RIG_NAMES.values()}
     if nodes:
         same = {role: e for role, e in before.items() if isinstance(e, dict) and e["node"] == nodes.get(role)}

@@ -6,8 +6,18 @@ from .document import MESHOPT, Document
 from .read_clips import is_readable
 
 # These say nothing about a joint's axes, or about which accessor is which.
-_HARMLESS = ("KHR_materials_", "KHR_texture_", "EXT_texture_", "KHR_draco_mesh_compression", "KHR_mesh_quantization",
-             "KHR_lights_punctual", "KHR_xmp", "KHR_character_reference_pose", "KHR_character_skeleton_", *MESHOPT)  # fmt: skip
+_HARMLESS = (
+    "KHR_materials_",
+    "KHR_texture_",
+    "EXT_texture_",
+    "KHR_draco_mesh_compression",
+    "KHR_mesh_quantization",
+    "KHR_lights_punctual",
+    "KHR_xmp",
+    "KHR_character_reference_pose",
+    "KHR_character_skeleton_",
+    *MESHOPT,
+)
 # These hold offsets, axes or pointers that depend on the nodes as they are.
 _TIED_TO_NODES = ("VRM", "KHR_animation_pointer", "KHR_interactivity", "KHR_physics", "KHR_implicit_shapes", "OMI_",
                   "KHR_character_expression", "EXT_mesh_gpu_instancing", "MSFT_lod", "AGI_articulations")  # fmt: skip

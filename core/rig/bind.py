@@ -51,7 +51,7 @@ def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
     spaces: dict[Node, Array] = {}
     for holder, joints in skeletons(scene).items():
         to_holder = trs.invert(worlds[holder]) if holder else np.eye(4)
-        members, hints = set(joints), {}
+        members, hints = set(joints), dict[Node, Array]()
         for node, skin in skinned:
             totals = skin.totals()
             heaviest_first = [i for i in np.argsort(-totals, kind="stable") if totals[i] > 0]
@@ -87,10 +87,8 @@ def _fill_unweighted(
             placed[node] = binds.get(node, hints.get(node, place(node.parent) @ local[node]))
         return placed[node]
 
-    for joint in joints:
-        bind = place(joint)
-        if joint not in binds:
-            binds[joint] = trs.rigid(bind)
+    if unweighted := {joint: bind for joint in joints if (bind := place(joint)) is not binds.get(joint)}:
+        binds.update(zip(unweighted, trs.rigid(np.array(list(unweighted.values()))), strict=True))
 
 
 def _bind_space(skin: Skin, skinning: Array) -> Array:

@@ -70,7 +70,9 @@ def _toward_children(offsets: Array, family: Array) -> Array | None:
         return offsets[0]
     lengths, middle = length(offsets), offsets.mean(axis=0)
     twins = (np.abs(lengths[:, None] - lengths) < 0.01 * lengths) & (family[:, None] == family)
-    twins &= length(offsets[:, None] - offsets) > 0.4 * lengths  # fingers are alike too, but lie side by side
+    # Neighbouring fingers are nearly alike too, so twins that lie close must match exactly.
+    apart, unlike = length(offsets[:, None] - offsets), np.abs(lengths[:, None] - lengths)
+    twins &= (apart > 0.4 * lengths) | ((unlike < 1e-3 * lengths) & (apart > 0))
     single = np.flatnonzero(twins.sum(axis=1) != 1)
     if not len(single):
         return None

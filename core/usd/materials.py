@@ -23,6 +23,9 @@ _INPUTS: dict[str, Slot] = {
     "normal": "normal",
     "occlusion": "occlusion",
 }
+_NOT_CARRIED = ("clearcoat", "displacement", "useSpecularWorkflow")
+_ONES, _ZEROS = (1, 1, 1), (0, 0, 0)
+_PLAIN = ((_ONES, _ZEROS), ((2, 2, 2), (-1, -1, -1)))  # scale and bias; the second is any normal map's
 
 
 class MaterialReader:
@@ -52,6 +55,9 @@ class MaterialReader:
         if not surface or surface.GetShaderId() != "UsdPreviewSurface":
             self._report.warn(f"{source.GetPath()} has no UsdPreviewSurface, so it arrives plain grey")
             return material
+        material.specular = min(((ior := self._value(surface, "ior", 1.5)) - 1) ** 2 / (ior + 1) ** 2 / 0.08, 1)
+        if lost := [name for name in _NOT_CARRIED if self._value(surface, name, 0) or _feeding(surface, name)[0]]:
+            self._report.warn(f"The {' and '.join(lost)} of {source.GetPath()} was left out")
         material.alpha_cutoff = self._value(surface, "opacityThreshold", 0)
         for name, slot in _INPUTS.items():
             shader, output = _feeding(surface, name)
@@ -74,7 +80,14 @@ class MaterialReader:
         asset = self._value(shader, "file", None)
         if not isinstance(asset, Sdf.AssetPath) or not asset.path:
             return None
-        repeats = self._value(shader, "wrapS", "repeat") not in ("clamp", "black")
+        wraps = {self._value(shader, name, "repeat") not in ("clamp", "black") for name in ("wrapS", "wrapT")}
+        is_plain = (
+            tuple(self._value(shader, "scale", _ONES))[:3],
+            tuple(self._value(shader, "bias", _ZEROS))[:3],
+        ) in _PLAIN
+        if len(wraps) > 1 or not is_plain:
+            self._report.warn(f"The scale, bias or uneven wrapping of {shader.GetPath()} was left out")
+        repeats = any(wraps)
         texture = Texture(self._image(asset), repeats=repeats, channel=output)
         upstream = _feeding(shader, "st")[0]
         if upstream and upstream.GetShaderId() == "UsdTransform2d":

@@ -40,7 +40,7 @@ class PrimTransform:
             chain = [link[0] for link in self._chain(saved[None], signs[None])]
         else:
             self._has_shear = trs.shear_of(saved) > _NO_SHEAR
-            chain = trs.split(saved) if self._has_shear else self._chain(saved[None], signs[None])[:, 0]
+            chain = trs.split(saved) if self._has_shear else list(self._chain(saved[None], signs[None])[:, 0])
         self._nodes = [scene.add_above(node, f"{node.label}_shear", link) for link in chain[:-1]] + [node]
         node.saved = chain[-1]
 

@@ -231,3 +231,32 @@ def test_a_second_character_and_preserve_volume_are_named(blender, tmp_path, cap
     exported(tmp_path / "a.glb")
     said = capfd.readouterr().out
     assert "second character" in said and "dual-quaternion" in said
+
+
+def test_the_export_depends_on_neither_the_frame_nor_deleted_characters(blender, tmp_path):
+    imported(EXAMPLE)
+    blender.data.batch_remove(blender.data.objects)
+    imported(EXAMPLE)
+    keyed(cube(), "location", {1: (1, 0, 0), 21: (9, 0, 0)})
+    go_to(10)
+    result = exported(tmp_path / "a.glb")
+    assert sorted(result.clips) == ["CubeAction", "Wave"] and result.places()["Cube"] == pytest.approx([1, 0, 0])
+
+
+def test_a_follower_that_is_disabled_in_viewports_still_follows(blender, tmp_path):
+    keyed(target := empty("Target"), "location", {1: (0, 0, 0), 21: (2, 0, 0)})
+    put(cube(hide_viewport=True).constraints.new("COPY_LOCATION"), target=target)
+    assert exported(tmp_path / "a.glb").places("TargetAction", 9)["Cube"] == pytest.approx([2, 0, 0])
+    assert blender.data.objects["Cube"].hide_viewport
+
+
+def test_what_gltf_cannot_play_is_named(blender, tmp_path, capfd):
+    armature, _ = ik_rig()
+    mesh = armature.children[0]
+    keyed(mesh, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    keyed(mesh, "hide_render", {1: False, 9: True})
+    mesh.data.materials.append(paint := blender.data.materials.new("Paint"))
+    keyed(paint, "roughness", {1: 0, 9: 1})
+    exported(tmp_path / "a.glb")
+    said = capfd.readouterr().out
+    assert all(words in said for words in ("move apart from their armature", "Skin: hide_render", "Paint: roughness"))

@@ -160,7 +160,7 @@ def test_two_inputs_never_share_an_output_and_a_source_is_never_overwritten(fold
     truepose("convert", folder / "0.gltf", folder / "0.vrm", "-o", folder / "out")
     assert sorted(path.name for path in (folder / "out").iterdir()) == ["0.glb", "0_vrm.glb"]
     before = (folder / "out" / "0.glb").read_bytes()
-    for arguments in ((folder / "out",), (folder / "1.gltf", "--clips", folder / "out" / "0.glb")):
+    for arguments in ((folder / "out",), (folder / "1.gltf", "--clips", folder / "out")):
         assert (
             "never overwritten"
             in truepose(
@@ -189,9 +189,18 @@ def test_a_terminal_gets_a_progress_bar(folder):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["", "convert a.fbx", "convert a.fbx b.fbx -o one.glb", "convert a.fbx -o x --jobs 0", "convert a.fbx -o x --pose none T",
-     "convert a.fbx -o x --tolerance -1", "convert a.fbx -o x --source-unit 0", "convert a.fbx -o x --report a.fbx", "normalize a.usda -o b.usda --up X"],
-)  # fmt: skip
+    [
+        "",
+        "convert a.fbx",
+        "convert a.fbx b.fbx -o one.glb",
+        "convert a.fbx -o x --jobs 0",
+        "convert a.fbx -o x --pose none T",
+        "convert a.fbx -o x --tolerance -1",
+        "convert a.fbx -o x --source-unit 0",
+        "convert a.fbx -o x --report a.fbx",
+        "normalize a.usda -o b.usda --up X",
+    ],
+)
 def test_wrong_usage_is_status_two(arguments, tmp_path):
     assert "usage:" in truepose(*arguments.split(), status=2, cwd=tmp_path).stderr
 

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 import truepose as addon
-from support.blender import cube, exported, go_to, imported, put, shown_points
+from support.blender import cube, exported, go_to, imported, keyed, put, shown_points
 from support.maths import cloud_distance
 from support.places import EXAMPLE, shared, truepose, validate
 from support.viewer import Viewer
@@ -150,3 +150,17 @@ def test_no_handler_is_left_behind(ending, blender, tmp_path):
         addon.register()
     assert not handlers(blender)
     assert len(read_recording(next(tmp_path.glob("*.tprec")), Report()).lives) == 2
+
+
+def test_a_replay_keeps_what_is_hidden_hidden_and_has_one_clip(blender, tmp_path, capfd):
+    box = cube()
+    box["team"] = "red"
+    cube("Collider").hide_set(True)
+    box.shape_key_add(name="Basis")
+    keyed(box.shape_key_add(name="Bulge"), "value", {1: 0, 5: 1})
+    keyed(box, "location", {1: (0, 0, 0), 5: (1, 0, 0)})
+    put(blender.context.scene, frame_end=5).truepose_recorder.folder = str(tmp_path)
+    blender.ops.truepose.record()
+    result = exported(tmp_path / "a.glb", use_visible=True, clips="TIMELINE")
+    assert (result.names, result.clips, result.nodes[0]["extras"]) == (["Cube"], ["Scene Recording"], {"team": "red"})
+    assert result.places("Scene Recording", 1)["Cube"][0] == pytest.approx(1) and "stay still" in capfd.readouterr().out

@@ -141,3 +141,24 @@ def test_disabling_leaves_nothing_behind(blender):
         assert not [f for f in blender.types.TOPBAR_MT_file_export._dyn_ui_initialize() if "truepose" in f.__module__]
     finally:
         truepose.register()
+
+
+def test_poses_and_mapping_survive_renaming_a_bone(blender, tmp_path):
+    armature = imported(EXAMPLE)
+    armature.data.truepose_bones.spine = "Chest"
+    blender.ops.truepose.generate_pose(pose_type="TPose")
+    before = exported(tmp_path / "a.glb")
+    armature.data.bones["LeftArm"].name = "Renamed"
+    after = exported(tmp_path / "a.glb")
+    assert after.poses == {"TPose": "TPose"} and after.points("TPose") == pytest.approx(
+        before.points("TPose"), abs=1e-5
+    )
+    assert after.mapping() == before.mapping() | {"leftUpperArm": "Renamed"}
+
+
+def test_constrained_bones_get_keys_too(blender, tmp_path):
+    robot = imported(EXAMPLE)
+    put(robot.pose.bones["LeftLeg"].constraints.new("IK"), chain_count=2, influence=0)
+    blender.ops.truepose.add_clips(filepath=str(WALK))
+    ours, theirs = exported(tmp_path / "a.glb").places("walk", 0.5), Character(rigs.smpl()).places(walk()[15])
+    assert degrees(ours["LeftFoot"] - ours["LeftLeg"], theirs["leftFoot"] - theirs["leftLowerLeg"]) < 0.5

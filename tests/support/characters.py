@@ -20,7 +20,7 @@ def _euler(matrix):
 
 
 class Character:
-    """A pose gives some roles or bones an XYZ turn in degrees, about the T-pose's world axes, and "shift" moves the hips."""
+    """A pose gives roles or bones an XYZ turn in degrees, about the T-pose's world axes. "shift" moves the hips."""
 
     def __init__(self, rig, seed=None, rest=None, place=None, scale=1.0, names=None):
         """A `seed` gives every joint random axes."""

@@ -52,7 +52,8 @@ def main():
     (EXAMPLE.parent / "crate.usda").write_text(
         '#usda 1.0\n(\n    defaultPrim = "Crate"\n    upAxis = "Z"\n    metersPerUnit = 0.01\n)\n\n'
         'def Xform "Crate"\n{\n    def Cube "Box"\n    {\n        double size = 50\n'
-        '        double3 xformOp:translate = (0, 0, 25)\n        uniform token[] xformOpOrder = ["xformOp:translate"]\n    }\n}\n'
+        "        double3 xformOp:translate = (0, 0, 25)\n"
+        '        uniform token[] xformOpOrder = ["xformOp:translate"]\n    }\n}\n'
     )
 
 

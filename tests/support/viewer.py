@@ -26,9 +26,13 @@ class Viewer:
         self.json = json.loads(text)
         uris = [buffer.get("uri", "") for buffer in self.json.get("buffers", [])]
         self.buffers = [
-            base64.b64decode(uri.split(",")[1]) if uri.startswith("data:") else (path.parent / unquote(uri)).read_bytes() if uri else chunk
+            base64.b64decode(uri.split(",")[1])
+            if uri.startswith("data:")
+            else (path.parent / unquote(uri)).read_bytes()
+            if uri
+            else chunk
             for uri in uris
-        ]  # fmt: skip
+        ]
         self.nodes = self.json.get("nodes", [])
         self.names = [node.get("name") for node in self.nodes]
         self.parents = {child: i for i, node in enumerate(self.nodes) for child in node.get("children", [])}

@@ -12,11 +12,18 @@ from truepose.core.character.reference_poses import generated_pose
 
 # Arms wrung about their length, elbows bent, palms turned, fists clenched, legs apart and toes out.
 AWKWARD = {
-    "leftUpperArm": (70, 10, -50), "leftLowerArm": (0, -60, 0), "leftHand": (80, 0, 15),
-    "rightUpperArm": (-40, 0, 30), "rightLowerArm": (0, 45, 0), "rightHand": (-60, 10, 0),
-    "leftUpperLeg": (0, 0, 8), "leftFoot": (0, 20, -8), "rightUpperLeg": (-30, 0, 0), "rightLowerLeg": (60, 0, 0),
+    "leftUpperArm": (70, 10, -50),
+    "leftLowerArm": (0, -60, 0),
+    "leftHand": (80, 0, 15),
+    "rightUpperArm": (-40, 0, 30),
+    "rightLowerArm": (0, 45, 0),
+    "rightHand": (-60, 10, 0),
+    "leftUpperLeg": (0, 0, 8),
+    "leftFoot": (0, 20, -8),
+    "rightUpperLeg": (-30, 0, 0),
+    "rightLowerLeg": (60, 0, 0),
     "rightFoot": (-30, 0, 0),
-} | {f"left{finger}{part}": (0, 0, -70) for finger in ("Index", "Middle") for part in ("Proximal", "Intermediate")}  # fmt: skip
+} | {f"left{finger}{part}": (0, 0, -70) for finger in ("Index", "Middle") for part in ("Proximal", "Intermediate")}
 
 
 @pytest.mark.parametrize("make", [rigs.mixamo, rigs.daz, rigs.loose_feet])

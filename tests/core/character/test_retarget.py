@@ -12,8 +12,11 @@ from support.viewer import Viewer
 from truepose.core.report import Report
 
 FRAMES = range(0, WALK_FRAMES + 1, 7)
-SEGMENTS = [(side + a, side + b) for side in ("left", "right")
-            for a, b in (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot"))]  # fmt: skip
+SEGMENTS = [
+    (side + a, side + b)
+    for side in ("left", "right")
+    for a, b in (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot"))
+]
 WALKER = Character(rigs.mixamo(), seed=7)
 
 

@@ -183,12 +183,21 @@ def test_bad_stages_name_the_cause(header, body, message, tmp_path):
 @pytest.mark.parametrize(
     "moving",
     [
-        ops("float3 xformOp:scale = (1, 2, 0.5)", "float3 xformOp:rotateZXY.timeSamples = {10: (0, 0, 0), 58: (200, 40, 90)}"),
-        ops("matrix4d xformOp:transform.timeSamples = {10: ((1,0,0,0),(0,1,0,0),(0,0,1,0),(0,0,0,1)), 58: ((0,1,0,0),(-1,0,1,0),(0,0,2,0),(1,2,3,1))}"),
-        ops("float3 xformOp:translate:pivot = (1, 1, 0)", "quatf xformOp:orient.timeSamples = {10: (1,0,0,0), 58: (0,0,1,0)}",
-            "float3 xformOp:scale.timeSamples = {10: (1, 1, 1), 58: (1, -1, 1)}").replace('"]', '", "!invert!xformOp:translate:pivot"]'),
+        ops(
+            "float3 xformOp:scale = (1, 2, 0.5)",
+            "float3 xformOp:rotateZXY.timeSamples = {10: (0, 0, 0), 58: (200, 40, 90)}",
+        ),
+        ops(
+            "matrix4d xformOp:transform.timeSamples = {10: ((1,0,0,0),(0,1,0,0),(0,0,1,0),(0,0,0,1)), "
+            "58: ((0,1,0,0),(-1,0,1,0),(0,0,2,0),(1,2,3,1))}"
+        ),
+        ops(
+            "float3 xformOp:translate:pivot = (1, 1, 0)",
+            "quatf xformOp:orient.timeSamples = {10: (1,0,0,0), 58: (0,0,1,0)}",
+            "float3 xformOp:scale.timeSamples = {10: (1, 1, 1), 58: (1, -1, 1)}",
+        ).replace('"]', '", "!invert!xformOp:translate:pivot"]'),
     ],
-)  # fmt: skip
+)
 def test_transforms_play_as_openusd_evaluates_them(moving, tmp_path):
     timing = "\nstartTimeCode = 10\nendTimeCode = 58\ntimeCodesPerSecond = 48\nframesPerSecond = 24"
     source = stage(tmp_path / "a.usda", Y_METRES + timing, moving + MESH)
