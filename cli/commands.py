@@ -6,22 +6,18 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from ..core.errors import TruePoseError, reading
+from .. import api
+from ..core.errors import TruePoseError
 from ..core.files import GLTF_SUFFIXES, files_in
-from ..core.gltf.check import check_file
-from ..core.inspection import inspect_file
 from ..core.recording.recorder import Thresholds
-from ..core.report import Report
-from ..core.usd import require_openusd
 from .arguments import key_options, read_options
 from .console import Progress, complain, say, tell
-from .converter import attempt, blender, find_openusd
+from .converter import attempt, blender
 from .jobs import FAILED, Job, names_one_file
 
 
 def inspect(arguments: Namespace) -> int:
-    find_openusd(arguments.file)
-    facts = inspect_file(arguments.file, read_options(arguments))
+    facts = api.inspect(arguments.file, read_options(arguments))
     if arguments.json:
         print(json.dumps(facts, indent=1))
         return 0
@@ -46,7 +42,7 @@ def check(arguments: Namespace) -> int:
     status = 0
     for path in (file for given in arguments.files for file in files_in(given, GLTF_SUFFIXES) or [given]):
         try:
-            problems = check_file(path)
+            problems = api.check(path)
         except TruePoseError as error:
             complain(error)
             status = 1
@@ -60,16 +56,8 @@ def check(arguments: Namespace) -> int:
 
 
 def normalize(arguments: Namespace) -> int:
-    find_openusd(arguments.stage)
-    with reading(arguments.stage):
-        require_openusd()
-    from ..core.usd.normalize import normalize_stage
-
-    report, output = (
-        Report(),
-        arguments.output / arguments.stage.name if arguments.output.is_dir() else arguments.output,
-    )
-    normalize_stage(arguments.stage, output, arguments.up, arguments.meters_per_unit, read_options(arguments), report)
+    output = arguments.output / arguments.stage.name if arguments.output.is_dir() else arguments.output
+    report = api.normalize(arguments.stage, output, arguments.up, arguments.meters_per_unit, read_options(arguments))
     say(f"{arguments.stage} -> {output}")
     tell(report, arguments.stage, with_corrections=True)
     return 0

@@ -14,6 +14,8 @@ from typing import Any
 from ..core.errors import TruePoseError, reading
 from ..core.files import BLEND_SUFFIXES, GLTF_SUFFIXES, INPUT_SUFFIXES, USD_SUFFIXES, require_file
 from ..core.finish import convert_gltf, read_clip_file
+from ..core.options import ExportOptions, ReadOptions
+from ..core.report import Report
 from ..core.scene import Scene
 from .arguments import export_options, read_options
 from .jobs import CONVERTED, FAILED, Job
@@ -41,26 +43,30 @@ def find_openusd(path: Path) -> None:
             blender().expose_openusd([path])
 
 
-def convert(job: Job, arguments: Namespace) -> None:
-    options = export_options(arguments, job.preview)
-
+def convert_file(
+    source: Path, output: Path, read_options: ReadOptions, options: ExportOptions, report: Report, run_scripts: bool
+) -> None:
     def read_clips(path: Path) -> Scene:
         find_openusd(path)
         if path.suffix.lower() in BLEND_SUFFIXES:
-            scene: Scene = blender().read_any_clip_file(path, arguments.run_scripts)
+            scene: Scene = blender().read_any_clip_file(path, run_scripts)
             return scene
         return read_clip_file(path)
 
-    with attempt(job):
-        require_file(job.source)
-        if job.source.suffix.lower() not in INPUT_SUFFIXES:
+    with reading(source):
+        require_file(source)
+        if source.suffix.lower() not in INPUT_SUFFIXES:
             raise TruePoseError("this is not an FBX, USD, glTF or .blend file")
-        if needs_blender(job.source):
-            blender().convert(
-                job.source, job.output, read_options(arguments), options, job.report, arguments.run_scripts
-            )
+        if needs_blender(source):
+            blender().convert(source, output, read_options, options, report, run_scripts)
         else:
-            convert_gltf(job.source, job.output, read_options(arguments), options, job.report, read_clips)
+            convert_gltf(source, output, read_options, options, report, read_clips)
+
+
+def convert(job: Job, arguments: Namespace) -> None:
+    with attempt(job):
+        options = export_options(arguments, job.preview)
+        convert_file(job.source, job.output, read_options(arguments), options, job.report, arguments.run_scripts)
 
 
 @contextmanager

@@ -1,0 +1,77 @@
+"""The public Python API. Every other module is internal, and may change."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .cli.converter import convert_file, find_openusd
+from .core.errors import TruePoseError, reading
+from .core.gltf.check import Problem, check_file
+from .core.inspection import inspect_file
+from .core.options import ExportOptions, ReadOptions
+from .core.recording.file import read_recording
+from .core.recording.recorder import Recorder, State, Thresholds
+from .core.recording.recording import Recording
+from .core.report import Report
+from .core.usd import require_openusd
+
+__all__ = [
+    "ExportOptions",
+    "Problem",
+    "ReadOptions",
+    "Recorder",
+    "Recording",
+    "Report",
+    "State",
+    "Thresholds",
+    "TruePoseError",
+    "check",
+    "convert",
+    "inspect",
+    "load_recording",
+    "normalize",
+]
+
+AnyPath = str | PathLike[str]
+
+
+def convert(
+    source: AnyPath, output: AnyPath, options: ExportOptions | None = None, read_options: ReadOptions | None = None
+) -> Report:
+    """One file to one .glb or .gltf. For FBX, USD and .blend, this replaces whatever Blender has open."""
+    report = Report()
+    convert_file(Path(source), Path(output), read_options or ReadOptions(), options or ExportOptions(), report, False)
+    return report
+
+
+def inspect(path: AnyPath, read_options: ReadOptions | None = None) -> dict[str, Any]:
+    """What `truepose inspect --json` prints."""
+    find_openusd(Path(path))
+    return inspect_file(Path(path), read_options or ReadOptions())
+
+
+def check(path: AnyPath) -> list[Problem]:
+    return check_file(Path(path))
+
+
+def normalize(
+    stage: AnyPath,
+    output: AnyPath,
+    up: str,
+    meters_per_unit: float | None = None,
+    read_options: ReadOptions | None = None,
+) -> Report:
+    find_openusd(Path(stage))
+    with reading(Path(stage)):
+        require_openusd()
+    from .core.usd.normalize import normalize_stage
+
+    report = Report()
+    normalize_stage(Path(stage), Path(output), up, meters_per_unit, read_options or ReadOptions(), report)
+    return report
+
+
+def load_recording(path: AnyPath) -> Recording:
+    return read_recording(Path(path), Report())
