@@ -11,7 +11,7 @@ from pathlib import Path
 
 from measuring import IS_TRIAL, answer, convert, in_fresh_process, memory, row, seconds, use_one_core
 
-REPEATS = 1 if IS_TRIAL else 3
+ROUNDS = 1 if IS_TRIAL else 3
 
 
 def sources(shared: Path) -> list[Path]:
@@ -45,8 +45,8 @@ def time_one_converter(name: str, shared: Path, folder: Path, program: str) -> N
 
     run = {"True Pose": convert, "Blender": blenders_own, "FBX2glTF": fbx2gltf}[name]
     run(sources(shared)[0], folder / "warm-up.glb")
-    total = sum(seconds(lambda s=source: run(s, folder / f"{s.stem}.glb"), REPEATS) for source in sources(shared))
-    answer(seconds=total, memory=max(peaks) or memory())
+    spans = [seconds(lambda s=source: run(s, folder / f"{s.stem}.glb")) for source in sources(shared)]
+    answer(seconds=spans, memory=max(peaks) or memory())
 
 
 def main(shared: Path, program: str) -> None:
@@ -60,26 +60,23 @@ def main(shared: Path, program: str) -> None:
         + "|---" * 7
         + "|"
     )
-    ours = 0.0
-    for name in ("True Pose", "Blender", "FBX2glTF"):
-        with tempfile.TemporaryDirectory() as folder:
-            cost = in_fresh_process(__file__, shared, program, name, folder)
-            outputs = {source: Path(folder, f"{source.stem}.glb") for source in sources(shared)}
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {name: Path(tempfile.mkdtemp(dir=scratch)) for name in ("True Pose", "Blender", "FBX2glTF")}
+        # In turn, so that a machine whose speed drifts treats all alike.
+        rounds = [
+            {name: in_fresh_process(__file__, shared, program, name, f) for name, f in folders.items()}
+            for _ in range(ROUNDS)
+        ]
+        totals = {name: sum(map(min, zip(*(one[name]["seconds"] for one in rounds), strict=True))) for name in folders}
+        for name, folder in folders.items():
+            outputs = {source: folder / f"{source.stem}.glb" for source in sources(shared)}
             size = sum(Viewer(output).animation_bytes() for output in outputs.values())
             errors = [
                 file_error(o, json.loads(s.with_suffix(".truth.json").read_text()), True) for s, o in outputs.items()
             ]
-        ours = ours or cost["seconds"]
-        passed = f"{sum(error <= TOLERANCE for error in errors)} of {len(errors)}"
-        row(
-            name,
-            f"{cost['seconds']:.1f}",
-            f"{cost['seconds'] / ours:.1f}",
-            f"{cost['memory']:.0f}",
-            f"{size:,}",
-            passed,
-            f"{max(errors):.3%}",
-        )
+            passed = f"{sum(error <= TOLERANCE for error in errors)} of {len(errors)}"
+            times = f"{totals[name]:.1f}", f"{totals[name] / totals['True Pose']:.1f}"
+            row(name, *times, f"{rounds[0][name]['memory']:.0f}", f"{size:,}", passed, f"{max(errors):.3%}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,9 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
+from ..core import trs
 from ..core.animation.motion import hold_what_others_move
+from ..core.animation.reduce import drop_idle_tracks
 from ..core.arrays import Array
 from ..core.mesh import Mesh
 from ..core.report import Report
@@ -102,12 +104,16 @@ class Builder:
 
     def _animate(self, links: Links) -> None:
         clips, index = self._scene.clips, self._scene.index()
+        # Baked takes key everything. Leaving out what never moves saves most F-curves, for Blender and for animators.
+        idle = drop_idle_tracks(self._scene, clips) if clips else set()
         hold_what_others_move(self._scene, clips)
         bases = links.to_basis.pose(self._scene.saved_pose()[[index[node.name] for node in links.nodes]])
         for node, owner, basis in zip(links.nodes, links.owners, bases, strict=True):
             owner.set_basis(basis)
             if owner.bone or (clips and node.name in clips[0].transforms):
                 store.put(owner.thing, saved=basis.tolist())
+            if paths := [path for path in trs.PATHS if (node.name, path) in idle]:
+                store.put(owner.thing, idle=" ".join(paths))
         first: list[Binding] = []
         for clip in clips:
             bindings = write_clip(clip, links, self._shapes, frame_rate(bpy.context.scene))

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from ..core import trs
+from ..core.animation.clip import Track
 from ..core.finish import finish
 from ..core.gltf.document import Document
 from ..core.gltf.reader import read_scene
 from ..core.options import ExportOptions
 from ..core.report import Report
 from ..core.rig.prepare import report_helpers
-from ..core.scene import Scene
+from ..core.scene import Node, Scene
+from . import store
 from .character import read_character
 from .graph import Graph
 from .keyframes import ShapeKeys
 from .losses import report_losses
 from .motion import MotionReader
+from .owners import Owner
 from .state import object_mode
 from .stock_export import Content, export_static
 
@@ -50,11 +55,21 @@ def read_blender(
         owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
         motion = MotionReader(scene, owners, content, report)
         motion.read()
+    if options.keep_tracks:
+        _restore_idle_tracks(scene, owners)
     read_character(scene, owners, report)
     _write_saved_weights(document, scene)
     report_losses(owners, report)
     report_helpers(scene, report)
     return Reading(document, scene, motion.graph, motion.blocks)
+
+
+def _restore_idle_tracks(scene: Scene, owners: dict[Node, Owner]) -> None:
+    """Those that the source had, and that the import left out."""
+    for node, owner in owners.items():
+        for path, clip in product(store.get(owner.thing, "idle", "").split(), scene.clips):
+            if clip.track(node.name, path) is None:
+                clip.set_track(node.name, path, Track.constant(node.saved[trs.PATHS[path]]))
 
 
 def _write_saved_weights(document: Document, scene: Scene) -> None:

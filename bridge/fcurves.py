@@ -16,6 +16,8 @@ from ..core.arrays import Array, starts_of
 from .actions import Binding
 from .keyframes import BEZIER, CONSTANT, LINEAR
 
+_ONE_HELD_KEY = np.array([CONSTANT], np.int32)
+
 
 class Wanted(NamedTuple):
     """One property to sample."""
@@ -87,6 +89,8 @@ class _Keys(NamedTuple):
 def _read_keys(fcurve: Any, first: float, last: float) -> _Keys | None:
     keys = fcurve.keyframe_points
     count = len(keys)
+    if count == 1 and fcurve.extrapolation == "CONSTANT" and not fcurve.modifiers:
+        return _Keys(np.array(keys[0].co[:], np.float32), _ONE_HELD_KEY, None, False)
     points, modes = np.empty(2 * count, np.float32), np.empty(count, np.int32)
     keys.foreach_get("co", points)
     keys.foreach_get("interpolation", modes)

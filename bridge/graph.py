@@ -49,14 +49,15 @@ class Graph:
         self.live = [
             node for node, owner in placed.items() if liveness.is_live(owner) or not self._mirrors(node, placed)
         ]
-        uneven = {*stretched, *(node for node, basis in bases.items() if not trs.is_uniform(basis[trs.S]))}
+        is_even = trs.is_uniform(np.reshape(list(bases.values()), (-1, 10))[:, trs.S])
+        uneven = {*stretched, *(node for node, even in zip(bases, is_even, strict=True) if not even)}
         self.frames = self._restore_joints(uneven, report)
         linked, before, after = {}, [], []
         live = set(self.live)
         for node in (node for node in placed if node not in live):
             owner = placed[node]
             offset = (self.frames[node.parent].T if node.parent else TO_GLTF) @ self._offset(node, owner)
-            if not trs.is_similarity(offset):
+            if not owner.bone and not trs.is_similarity(offset):
                 if not any((owner.obj, path) in keyed for path in owner.data_paths.values()):
                     node.saved = self._lift(node, trs.split(offset @ trs.to_matrix(bases[node]) @ self.frames[node]))
                     continue

@@ -71,5 +71,6 @@ def fill(fcurves: list[Any], frames: Array, values: Array, holds: Array) -> None
         keys = fcurve.keyframe_points
         keys.add(len(frames))
         keys.foreach_set("co", own)
-        keys.foreach_set("interpolation", modes)
+        if len(frames) > 1:
+            keys.foreach_set("interpolation", modes)
         keys.handles_recalc()  # not `update`, which would merge the two keys of a step

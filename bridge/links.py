@@ -34,7 +34,7 @@ class Rests:
     def of(self, armature: Any, bone: str) -> Array:
         if armature not in self._by_armature:
             bones = armature.data.bones
-            exact = trs.rigid(matrices(bones, "matrix_local"))
+            exact = trs.rigid(matrices(bones, "matrix_local", len(bones)))
             self._by_armature[armature] = dict(zip(bones.keys(), exact, strict=True))
         return self._by_armature[armature][bone]
 

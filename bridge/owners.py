@@ -153,7 +153,8 @@ def saved_weights(key: Any) -> dict[str, float]:
     return {b.name: stored.get(b.name, 0.0) if shape_path(b.name) in played else b.value for b in key.key_blocks}
 
 
-def matrices(collection: Any, name: str) -> Array:
-    flat = np.empty(len(collection) * 16, np.float32)
+def matrices(collection: Any, name: str, count: int) -> Array:
+    """`count` is the collection's length, which Blender would have to walk it for."""
+    flat = np.empty(count * 16, np.float32)
     collection.foreach_get(name, flat)
     return flat.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float)

@@ -15,6 +15,7 @@ class Poller:
         """`objects` is a Blender collection that holds the owners' objects. Make a new poller when that changes."""
         self._objects = objects
         position = {obj: i for i, obj in enumerate(objects)}
+        self._count = len(position)
         self._object_rows = np.array([position[owner.obj] for owner in owners], int)
         self._armatures: list[tuple[Any, list[int], list[int]]] = []
         for armature in dict.fromkeys(owner.obj for owner in owners if owner.bone):
@@ -24,7 +25,7 @@ class Poller:
 
     def worlds(self) -> Array:
         """Each owner's world matrix, as of the last evaluation."""
-        worlds = matrices(self._objects, "matrix_world")[self._object_rows]
+        worlds = matrices(self._objects, "matrix_world", self._count)[self._object_rows]
         for armature, rows, bones in self._armatures:
-            worlds[rows] = worlds[rows] @ matrices(armature.pose.bones, "matrix")[bones]
+            worlds[rows] = worlds[rows] @ matrices(armature.pose.bones, "matrix", len(armature.pose.bones))[bones]
         return worlds

@@ -76,8 +76,14 @@ def rigid(matrix: Array) -> Array:
 
 def from_matrix(matrix: Array) -> Array:
     """Drops any shear; `split` keeps it."""
-    axes = axes_of(matrix)
-    scale = np.einsum("...ij,...ij->...j", axes, matrix[..., :3, :3])
+    linear = matrix[..., :3, :3]
+    scale = np.sqrt(np.einsum("...ij,...ij->...j", linear, linear))
+    axes = linear / np.maximum(scale, 1e-300)[..., None, :]
+    # Nearly every matrix is a turn and a positive scale, which is quick to confirm.
+    x, y, z = axes[..., 0], axes[..., 1], axes[..., 2]
+    if not (scale.all() and np.abs(cross(x, y) - z).max(initial=0) < 1e-6 and np.abs(dot(x, y)).max(initial=0) < 1e-6):
+        axes = axes_of(matrix)
+        scale = np.einsum("...ij,...ij->...j", axes, linear)
     return make(matrix[..., :3, 3], quaternion.from_matrix(axes), scale)
 
 
@@ -103,7 +109,8 @@ def split(matrix: Array) -> list[Array]:
 
 
 def is_uniform(scale: Array) -> Array:
-    return np.ptp(scale, axis=-1) <= SCALE_NOISE * np.abs(scale).max(axis=-1)
+    x, y, z = scale[..., 0], scale[..., 1], scale[..., 2]
+    return np.maximum(np.abs(x - y), np.maximum(np.abs(y - z), np.abs(z - x))) <= SCALE_NOISE * np.abs(x)
 
 
 def is_similarity(matrix: Array) -> Array:
@@ -125,11 +132,11 @@ def swaps_axes(rotation: Array) -> Array:
 
 def to_world(local: Array, parents: Array) -> Array:
     """Chains matrices, shaped (..., node, 4, 4), down a hierarchy whose parents come first."""
-    world = np.array(local)
+    worlds = np.moveaxis(local, -3, 0).copy()
     for node, parent in enumerate(parents.tolist()):
         if parent >= 0:
-            world[..., node, :, :] = world[..., parent, :, :] @ world[..., node, :, :]
-    return world
+            worlds[node] = worlds[parent] @ worlds[node]
+    return np.moveaxis(worlds, 0, -3)
 
 
 def to_local(world: Array, parents: Array) -> Array:

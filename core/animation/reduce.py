@@ -16,7 +16,6 @@ from ..scene import FIGURE_HEIGHT, Scene
 from .bundle import Bundle
 from .clip import Clip, Track
 from .levers import Levers
-from .motion import differences
 from .shorts import round_rotations
 from .simplify import distances, needed_keys
 
@@ -24,6 +23,7 @@ DEFAULT_TOLERANCE = 1e-4  # metres, on a figure of FIGURE_HEIGHT
 _ROUNDING = 0.03  # the share of the tolerance that is left for 32-bit floats
 _FOR_SHORTS = 0.7  # the share that is left for 16-bit rotations
 _FOR_SHAPES = 0.3
+_IDLE = 1e-6  # of a value: the noise of the 32-bit floats that files keep their keys in
 
 
 @dataclass
@@ -56,7 +56,8 @@ def reduce_clips(
         for clip, tracks, budget in zip(clips, exact, budgets, strict=False):
             round_rotations(scene, clip, tracks, levers, budget)
     if not keep_tracks:
-        _drop_idle_tracks(scene, clips)
+        drop_idle_tracks(scene, clips)
+        _drop_idle_weights(scene, clips)
     for clip in clips:
         hold_to_end(clip)
 
@@ -157,29 +158,36 @@ def _reduce_weights(clip: Clip, levers: Levers, budget: float) -> float:
     return budget if strays.any() else 0
 
 
-def _drop_idle_tracks(scene: Scene, clips: list[Clip]) -> None:
-    """Only those that no clip moves: a player leaves an unkeyed node wherever the last clip put it."""
-    saved, moved = scene.saved_pose(), set()
+def drop_idle_tracks(scene: Scene, clips: list[Clip]) -> set[tuple[str, str]]:
+    """Only those that no clip moves, since a player leaves an unkeyed node wherever the last clip put it.
+
+    Gives the target and path of each.
+    """
+    saved, moved, dropped = scene.saved_pose(), set(), set[tuple[str, str]]()
     for path, group in _group(scene, scene.clips).items():
-        firsts = saved[group.nodes]
-        firsts[:, trs.PATHS[path]] = group.bundle.values[group.bundle.starts[:-1]]
-        moves = differences(firsts, saved[group.nodes])[path] | (np.diff(group.bundle.starts) > 1)
+        own = saved[group.nodes, trs.PATHS[path]].take(group.bundle.owners(), axis=0)
+        moves = group.bundle.largest(distances(group.bundle.values, own) > _IDLE * np.maximum(length(own), 0.2))
         moved |= {(scene.nodes[node].name, path) for node in group.nodes[moves].tolist()}
+    for clip in clips:
+        tracks, clip.transforms = list(clip.transform_tracks()), {}
+        needed = [row for row in tracks if row[:2] in moved]
+        for row in needed or tracks[:1]:  # neither glTF nor Blender has a use for an empty clip
+            clip.set_track(*row)
+        dropped |= {row[:2] for row in tracks} - moved
+    return dropped
+
+
+def _drop_idle_weights(scene: Scene, clips: list[Clip]) -> None:
     weights = {(node.name, shape.name): shape.weight for node in scene.nodes if node.mesh for shape in node.mesh.shapes}
     morphed = {
         channel.target
         for clip in scene.clips
         for channel in clip.weights
-        if np.abs(channel.track.values - weights.get((channel.target, channel.shape), 0)).max() > 1e-6
+        if np.abs(channel.track.values - weights.get((channel.target, channel.shape), 0)).max() > _IDLE
     }
     for clip in clips:
-        tracks, all_weights = list(clip.transform_tracks()), clip.weights
-        clip.transforms, clip.weights = {}, [channel for channel in all_weights if channel.target in morphed]
-        needed = [row for row in tracks if row[:2] in moved]
-        for row in needed if needed or clip.weights else tracks[:1]:  # glTF has no empty animation
-            clip.set_track(*row)
-        if not clip.channels:
-            clip.weights = all_weights
+        needed = [channel for channel in clip.weights if channel.target in morphed]
+        clip.weights = needed if needed or clip.transforms else clip.weights
 
 
 def hold_to_end(clip: Clip) -> None:

@@ -20,6 +20,7 @@ _SCALARS = {"Y": "h", "I": "i", "L": "q", "F": "f", "D": "d", "B": "B", "Z": "B"
 _ARRAYS = {"f": "f4", "d": "f8", "i": "i4", "l": "i8", "b": "u1", "c": "u1"}
 _STRING, _RAW, _CHARACTER = b"SRC"
 _CUT_SHORT = "the file is cut short"
+_CURVE_PARTS, _REPEATABLE, _MOST_SEEN = (b"Key", b"Default"), 16_384, 20_000
 _NO_CHILDREN: list[Element] = []
 
 
@@ -42,7 +43,7 @@ class _Parser:
         self._scalars = {ord(code): Struct(order + letter) for code, letter in _SCALARS.items()}
         self._arrays = {ord(code): np.dtype(order + kind) for code, kind in _ARRAYS.items()}
         self._inflated = 0
-        self._recent: dict[bytes, bytes] = {}
+        self._seen: dict[bytes, Element] = {}
 
     def elements(self, at: int, end: int, depth: int) -> list[Element]:
         """This loop is most of the time that reading takes, so it is written out flat."""
@@ -59,6 +60,12 @@ class _Parser:
             name, values_end = data[at - name_bytes : at], at + value_bytes
             if not values_end <= stop <= end or count > value_bytes:
                 raise TruePoseError(_CUT_SHORT if depth == 0 and stop > end else f"the file is damaged at byte {at}")
+            # The curves of a baked take repeat the same times, flags and even values, byte for byte.
+            is_repeatable = stop == values_end and value_bytes < _REPEATABLE and name.startswith(_CURVE_PARTS)
+            if is_repeatable and (known := self._seen.get(key := name + data[at:stop])):
+                found.append(known)
+                at = stop
+                continue
             values: list[Any] = []
             for _ in range(count):
                 code = data[at]
@@ -74,20 +81,22 @@ class _Parser:
                     values.append(data[at + 1])
                     at += 2
                 else:
-                    array, at = self._array(code, at + 1)
-                    values.append(array)
+                    values.append(self._array(code, at + 1))
+                    at += 13 + size_at(data, at + 9)[0]
             if at > values_end:
                 raise TruePoseError(f"the file is damaged at byte {values_end}")
             is_leaf = stop - values_end <= header_size
             found.append(
                 Element(name, values, _NO_CHILDREN if is_leaf else partial(self.elements, values_end, stop, depth + 1))
             )
+            if is_repeatable and len(self._seen) < _MOST_SEEN:
+                self._seen[key] = found[-1]
             at = stop
         if depth == 0:
             raise TruePoseError(_CUT_SHORT)
         return found
 
-    def _array(self, code: int, at: int) -> tuple[Array, int]:
+    def _array(self, code: int, at: int) -> Array:
         dtype = self._arrays.get(code)
         if dtype is None:
             raise TruePoseError(f"the file is damaged at byte {at}: no value has the type {chr(code)!r}")
@@ -95,18 +104,13 @@ class _Parser:
         size, end = count * dtype.itemsize, at + 12 + stored
         content = self._data[at + 12 : end]
         if is_packed and size:
-            content = self._recent.get(content) or self._inflate(content, size)
+            content = self._inflate(content, size)
         if len(content) < size:
             raise TruePoseError(f"the file is damaged at byte {at}: an array is shorter than it says")
-        return np.frombuffer(content, dtype, count), end
+        return np.frombuffer(content, dtype, count)
 
     def _inflate(self, packed: bytes, size: int) -> bytes:
         self._inflated += size
         limits.require(size, limits.ARRAY_BYTES, "the size of an array in bytes")
         limits.require(self._inflated, limits.INFLATED_BYTES, "the decompressed size in bytes")
-        content = zlib.decompressobj().decompress(packed, size)
-        if size < 2**16:  # the curves of a baked take repeat the same times
-            if len(self._recent) > 256:
-                self._recent.clear()
-            self._recent[packed] = content
-        return content
+        return zlib.decompressobj().decompress(packed, size)

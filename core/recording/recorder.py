@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import quaternion, trs
-from ..arrays import Array, length
+from .. import trs
+from ..animation.simplify import distances
+from ..arrays import Array
 
 NO_PARENT = -1
 FIELDS = {"position": 3, "rotation": 4, "scale": 3, "parent": 1, "sibling": 1}  # and their widths
@@ -81,20 +82,17 @@ class Recorder:
         self._time, is_new = time, np.zeros(len(state.ids), bool)
         if not np.array_equal(state.ids, self._ids):
             is_new = self._follow_membership(state, changes)
-        now, then, limits = state.transforms, self._transforms, self._thresholds
         places = np.column_stack([state.parents, state.siblings])
         is_moved = places != self._places
         is_adopted = is_new | is_moved[:, 0]  # the old local transform means nothing under a new parent
-        differs = {
-            "position": length(now[:, trs.T] - then[:, trs.T]) > limits.position,
-            "rotation": quaternion.angle_between(now[:, trs.R], then[:, trs.R]) > limits.rotation,
-            "scale": length(now[:, trs.S] - then[:, trs.S]) > limits.scale,
-        }
+        is_other = state.transforms != self._transforms
         for name, part in TRANSFORM_FIELDS.items():
-            is_other = (now[:, part] != then[:, part]).any(axis=1) if is_adopted.any() else is_adopted
-            rows = np.flatnonzero(differs[name] | is_new | (is_adopted & is_other))
-            if len(rows):
-                then[rows, part] = values = now[rows, part]
+            if not (is_new.any() or is_other[:, part].any()):
+                continue
+            now, then = state.transforms[:, part], self._transforms[:, part]
+            least = np.where(is_adopted, 0, getattr(self._thresholds, name))
+            if len(rows := np.flatnonzero(is_new | (distances(now, then) > least))):
+                then[rows] = values = now[rows]
                 changes.updates[name] = state.ids[rows], values
         for column, name in enumerate(WHOLE_FIELDS):
             if len(rows := np.flatnonzero(is_new | is_moved[:, column])):

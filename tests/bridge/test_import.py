@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from mathutils import Euler, Matrix
 from support import rigs
-from support.blender import cube, exported, go_to, imported, shown_points, worst_difference
+from support.blender import cube, exported, fcurves, go_to, imported, shown_points, worst_difference
 from support.characters import A_POSE, Character, walk
 from support.example import png
 from support.fbx import BOX, BOX_FACES, CONSTANT, Fbx
@@ -226,3 +226,11 @@ def test_several_files_at_once_and_usd(blender):
         :, 1
     ].min() == pytest.approx(0, abs=1e-6)
     assert blender.data.images[0].size[:] == (32, 32)
+
+
+def test_tracks_that_never_move_get_no_fcurves_but_can_be_kept(blender, tmp_path):
+    armature = imported(EXAMPLE)
+    assert {fcurve.group.name for fcurve in fcurves(armature)} == {"RightArm", "RightForeArm"}
+    assert len(exported(tmp_path / "a.glb").samplers("Wave")) == 2
+    kept = exported(tmp_path / "a.glb", keep_tracks=True).samplers("Wave")
+    assert set(kept) == {(bone.name, path) for bone in armature.pose.bones for path in ("translation", "rotation")}

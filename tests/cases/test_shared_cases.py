@@ -30,7 +30,7 @@ def truths(name, pattern="*"):
 @pytest.mark.parametrize("name", SETS)
 def test_every_file_plays_like_its_source(name, tmp_path):
     cases = shared("cases", name)
-    truepose("convert", cases, "-o", tmp_path, "--jobs", 2)
+    truepose("convert", cases, "-o", tmp_path)
     assert judge("fidelity", cases, tmp_path).startswith(f"{SETS[name]} of {SETS[name]}")
     if name in ("characters", "clips", "gltf"):
         judge("character", cases, tmp_path, "--humanoid")

@@ -62,8 +62,6 @@ def test_bad_files_fail_alone_and_earlier_outputs_stay(tmp_path):
         "gone.fbx",
         "-o",
         "out",
-        "--jobs",
-        2,
         "--report",
         "r.json",
         "--preview",

@@ -43,7 +43,7 @@ def converts_a_real_character(command, folder, **settings):
     (folder / "cases").mkdir()
     for source in shared("cases", "characters").glob("quaternius_[bz]*"):
         shutil.copy(source, folder / "cases")
-    run(*command, "convert", "cases", "-o", "out", "--jobs", 2, cwd=folder, **settings)
+    run(*command, "convert", "cases", "-o", "out", cwd=folder, **settings)
     judge("fidelity", folder / "cases", folder / "out")
     judge("character", folder / "cases", folder / "out", "--humanoid")
 
