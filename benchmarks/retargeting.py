@@ -21,7 +21,7 @@ CLIPS, FRAMES = 2 if IS_TRIAL else 100, 300
 
 
 def ours(hero: Path, mocap: Path) -> float:
-    """Each clip counts as a file of its own, whose skeleton is mapped and posed afresh."""
+    """Each clip counts as a file of its own, with no mesh and saved in mid-stride: the slowest kind."""
     character, source = read_clip_file(hero), read_clip_file(mocap)
 
     def work() -> None:
@@ -56,7 +56,11 @@ def main() -> None:
         character = Character(rigs.mixamo(legs=0.8), seed=1, rest=A_POSE)
         hero = character.fbx().write(Path(folder, "hero.fbx"))
         poses = (walk()[:60] * 5)[:FRAMES]
-        mocap = Character(rigs.mixamo(), seed=2).fbx({"walk": poses}, skinned=False).write(Path(folder, "mocap.fbx"))
+        mocap = (
+            Character(rigs.mixamo(), seed=2)
+            .fbx({"walk": poses}, skinned=False, saved=poses[7])
+            .write(Path(folder, "mocap.fbx"))
+        )
         quick, slow = ours(hero, mocap), blenders(hero, mocap)
     print(f"{len(character.bones)} bones: True Pose {quick:.1f} s, Blender {slow:.1f} s, ratio {slow / quick:.0f}")
 

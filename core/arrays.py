@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,7 +41,9 @@ def across(vectors: Array, axis: Array) -> Array:
 
 
 def degrees_between(a: Array, b: Array) -> float:
-    return float(np.degrees(np.arctan2(length(cross(a, b)), dot(a, b))))
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    sine = math.hypot(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+    return math.degrees(math.atan2(sine, ax * bx + ay * by + az * bz))
 
 
 def starts_of(counts: ArrayLike) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from functools import lru_cache
 
 _PARTS = {
     "UpperArm": r"upper ?arm|up ?arm|shldr|humerus|bicep|(?<!fore )(?<!lower )(?<!low )\barm\b|shoulder|腕",
@@ -41,7 +41,8 @@ def parts_named(name: str) -> set[str]:
     return {part for part, pattern in _PATTERNS.items() if pattern.search(words)}
 
 
-def spellings(names: Sequence[str]) -> list[list[str]]:
+@lru_cache(maxsize=8)
+def spellings(names: tuple[str, ...]) -> list[list[str]]:
     """A skeleton's names without their namespace, and then without each prefix that most of them share."""
     plain = [without_namespace(name) for name in names]
     ordered, found = sorted(plain), [plain]

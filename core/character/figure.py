@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from .. import quaternion, trs
-from ..arrays import Array, across, length, unit
+from ..arrays import Array, across, cross, length, unit
 from ..scene import Node, Scene
 from .roles import LEG, SIDES
 from .tree import flesh
@@ -59,7 +60,7 @@ class Figure:
     def middle(self, part: str) -> Array:
         return (self.at("left" + part) + self.at("right" + part)) / 2
 
-    @property
+    @cached_property
     def leg_length(self) -> float:
         return float(np.mean([length(np.diff([self.at(s + part) for part in LEG], axis=0)).sum() for s in SIDES]))
 
@@ -72,7 +73,7 @@ class Figure:
         self.move(self.family(self.rows[role]), trs.affine(rotation, pivot - rotation @ pivot))
 
     def aim(self, role: str, direction: Array, wanted: Array) -> None:
-        self.turn(role, quaternion.to_matrix(quaternion.between(direction, wanted)))
+        self.turn(role, _turn_between(direction.tolist(), wanted.tolist()))
 
     def twist(self, role: str, axis: Array, radians: float) -> None:
         self.turn(role, quaternion.to_matrix(quaternion.from_axis_angle(axis, radians)))
@@ -83,7 +84,18 @@ class Figure:
         return pose
 
 
+def _turn_between(a: list[float], b: list[float]) -> Array:
+    """`quaternion.between` as a matrix, in plain floats: posing does this a hundred times, on one pair each."""
+    x, y, z = a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+    lengths = math.hypot(*a) * math.hypot(*b)
+    w = lengths + a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    if w <= 1e-9 * lengths:
+        return quaternion.to_matrix(quaternion.between(np.array(a), np.array(b)))
+    spin = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) / lengths
+    return np.eye(3) + spin + spin @ spin * (lengths / w)
+
+
 def angle_about(axis: Array, direction: Array, wanted: Array) -> float:
     """The twist about a unit axis that brings one direction nearest another."""
     a, b = unit(across(direction, axis)), unit(across(wanted, axis))
-    return float(np.arctan2(np.cross(a, b) @ axis, a @ b))
+    return float(np.arctan2(cross(a, b) @ axis, a @ b))

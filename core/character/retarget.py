@@ -46,6 +46,26 @@ class Retargeter:
         self._hangs = trs.to_matrix(self._base)  # from each node's leader
         for row in np.flatnonzero(target.leaders != target.parents).tolist():
             self._hangs[row] = trs.invert(target.worlds[target.leaders[row]]) @ target.worlds[row]
+        self._prepare_locals()
+
+    def _prepare_locals(self) -> None:
+        target, parents = self._target, self._target.parents.tolist()
+        turned = {*self._pairs, *self._our_back, *(twister[0] for twister in self._twisters)}
+        self._turned_above: list[int] = []
+        for parent in parents:
+            self._turned_above.append(parent if parent < 0 or parent in turned else self._turned_above[parent])
+        self._placing = self._body
+        unturned = self._placed(dict.fromkeys(turned, quaternion.IDENTITY[None]), 1)[0]
+        own = local_poses(unturned, target.parents, self._base, list(range(len(parents))))[:, trs.R]
+        axes = trs.from_matrix(np.concatenate([unturned, np.eye(4)[None]]))[parents, trs.R]
+        mirrors = np.where(np.linalg.det(np.concatenate([unturned, np.eye(4)[None]])[parents]) < 0, 1.0, 0.0)[:, None]
+        axes = quaternion.multiply(axes, mirrors * [1, 0, 0, 0] + (1 - mirrors) * quaternion.IDENTITY)  # X was flipped
+        self._to_local = quaternion.sandwich(quaternion.inverse(axes), quaternion.multiply(axes, own))
+        # Only the way to the shoulders and the feet is ever needed in the world.
+        needed = {target.rows[side + part] for side in SIDES for part in ("UpperArm", "Foot")}
+        for row in reversed(self._body):
+            needed |= {int(target.leaders[row])} if row in needed else set()
+        self._placing = [row for row in self._body if row in needed]
 
     def carry(self, clip: Clip, plant_feet: bool) -> Clip:
         source, target = self._source, self._target
@@ -59,15 +79,15 @@ class Retargeter:
         if plant_feet:
             legs = Legs(target, worlds, shift, turns)
             shift = plant(legs, source, seen, times, self._scale)
+            worlds = self._placed(turns, len(times))
         self._share_twist(turns)
-        worlds = self._placed(turns, len(times))
-        worlds[..., :3, 3][:, self._body] += shift[:, None]
-        return self._clip(clip, times, worlds, list(turns))
+        worlds[..., :3, 3][:, self._placing] += shift[:, None]
+        return self._clip(clip, times, worlds, turns)
 
     def _turns(self, seen: Array) -> Turns:
         source, rows = self._source, self._read
-        away = trs.axes_of(seen[:, rows]) @ np.swapaxes(trs.axes_of(source.worlds[rows]), 1, 2)
-        theirs = dict(zip(rows, quaternion.from_matrix(away).swapaxes(0, 1), strict=True))
+        now, then = (trs.from_matrix(w[rows])[..., trs.R] for w in (seen.swapaxes(0, 1), source.worlds))
+        theirs = dict(zip(rows, now @ quaternion.sandwich(quaternion.IDENTITY, quaternion.inverse(then)), strict=True))
         # A joint that slides or stretches points its limb elsewhere than its rotation says.
         for role, following in (pair for limb in _LIMBS for pair in pairwise(limb)):
             a, b = source.rows[role], source.rows[following]
@@ -78,9 +98,11 @@ class Retargeter:
         turns = {ours: theirs[row] for ours, row in self._pairs.items()}
         stops, along = list(self._their_back.values()), [theirs[row] for row in self._their_back]
         for row, place in self._our_back.items():
+            if row in turns:
+                continue
             i = int(np.clip(np.searchsorted(stops, place) - 1, 0, len(stops) - 2))
             share = np.clip((place - stops[i]) / max(stops[i + 1] - stops[i], 1e-9), 0, 1)
-            turns.setdefault(row, quaternion.slerp(along[i], along[i + 1], np.full(len(seen), share)))
+            turns[row] = quaternion.slerp(along[i], along[i + 1], np.full(len(seen), share))
         return turns
 
     def _correct_lean(self, turns: Turns, seen: Array, worlds: Array) -> bool:
@@ -114,8 +136,9 @@ class Retargeter:
         """Worlds, with the hips still where the T-pose has them."""
         target, hips = self._target, self._body[0]
         worlds = np.repeat(self._outside[:, None], frames, axis=1)
-        axes = dict(zip(turns, quaternion.to_matrix(np.array(list(turns.values()))), strict=True))
-        for row in self._body:
+        rows = [row for row in self._placing if row in turns]
+        axes = dict(zip(rows, quaternion.to_matrix(np.array([turns[row] for row in rows])), strict=True))
+        for row in self._placing:
             worlds[row] = target.worlds[row] if row == hips else worlds[target.leaders[row]] @ self._hangs[row]
             if row in axes:
                 worlds[row, :, :3, :3] = axes[row] @ target.worlds[row, :3, :3]
@@ -132,18 +155,24 @@ class Retargeter:
         shift[:, 1] += nearness * (grounded - shift[:, 1])
         return shift
 
-    def _clip(self, clip: Clip, times: Array, worlds: Array, rows: list[int]) -> Clip:
+    def _clip(self, clip: Clip, times: Array, worlds: Array, turns: Turns) -> Clip:
         target, result = self._target, Clip(clip.name, clip.duration)
         nodes = target.scene.nodes
         for path, differs in differences(self._base, target.scene.saved_pose()).items():
             for row in np.flatnonzero(differs).tolist():
                 result.set_track(nodes[row].name, path, Track.constant(self._base[row, trs.PATHS[path]]))
-        local = local_poses(worlds, target.parents, self._base, rows)
-        rotations = quaternion.continuous(local[..., trs.R])
-        for i, row in enumerate(rows):
-            result.set_track(nodes[row].name, "rotation", Track(times, rotations[:, i]))
+        # A joint's own rotation changes by its turn less its parent's, seen in the parent's axes.
+        rows, still = list(turns), np.tile(quaternion.IDENTITY, (len(times), 1))
+        above = np.array([turns.get(self._turned_above[row], still) for row in rows])
+        rotations = (
+            quaternion.multiply(quaternion.inverse(above), np.array(list(turns.values()))) @ self._to_local[rows]
+        )
+        for row, own in zip(rows, quaternion.continuous(rotations.swapaxes(0, 1)).swapaxes(0, 1), strict=True):
+            result.set_track(nodes[row].name, "rotation", Track(times, own))
             if row == self._body[0] or target.leaders[row] != target.parents[row]:
-                result.set_track(nodes[row].name, "translation", Track(times, local[:, i, trs.T]))
+                parent = worlds[:, target.parents[row]] if target.parents[row] >= 0 else np.eye(4)
+                places = (trs.invert(parent) @ worlds[:, row, :, 3:])[:, :3, 0]
+                result.set_track(nodes[row].name, "translation", Track(times, places))
         return result
 
 

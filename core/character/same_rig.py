@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from itertools import product
+
 import numpy as np
 
 from .. import quaternion, trs
@@ -21,7 +24,7 @@ def pair_by_name(source: Scene, target: Scene) -> dict[Node, Node]:
     theirs, ours = main_skeleton(source), main_skeleton(target)
     if not theirs or not ours:
         return {}
-    options = [(a, b) for a in spellings([j.label for j in theirs]) for b in spellings([j.label for j in ours])]
+    options = product(*(spellings(tuple(joint.label for joint in joints)) for joints in (theirs, ours)))
     their_names, our_names = max(options, key=lambda pair: len(set(pair[0]) & set(pair[1])))
     waiting: dict[str, list[Node]] = {}
     for name, joint in zip(their_names, theirs, strict=True):
@@ -47,15 +50,15 @@ class SameRig:
         self._offsets = {
             joint: (_rest(joint)[trs.T], _rest(namesake)[trs.T]) for joint, namesake in self._direct.items()
         }
-        longest = max((float(length(ours)) for ours, _ in self._offsets.values()), default=0)
+        longest = max((math.hypot(*ours) for ours, _ in self._offsets.values()), default=0)
         # Only a bone that never slides says anything of how its rig was built.
         self._bones = {
             joint: offsets
             for joint, offsets in self._offsets.items()
-            if length(offsets[0]) > 0.02 * longest
+            if math.hypot(*offsets[0]) > 0.02 * longest
             and (source.has_bind or not _slides(source, self._direct[joint], longest))
         }
-        ratios = [length(ours) / max(length(theirs), 1e-12) for ours, theirs in self._bones.values()]
+        ratios = [math.hypot(*ours) / max(math.hypot(*theirs), 1e-12) for ours, theirs in self._bones.values()]
         self._scale = float(np.median(ratios)) if ratios else 1.0
         self._is_same_size = not ratios or np.percentile(np.abs(np.array(ratios) - 1), 80) < 0.02
 
@@ -111,7 +114,7 @@ def _rest(joint: Node) -> Array:
 
 def _slides(scene: Scene, joint: Node, longest: float) -> bool:
     tracks = (clip.track(joint.name, "translation") for clip in scene.clips)
-    return any(track and np.ptp(track.values, axis=0).max() > 0.002 * longest for track in tracks)
+    return any(track and np.abs(track.values - track.values[0]).max() > 0.002 * longest for track in tracks)
 
 
 def borrow_pose(scene: Scene, lender: Scene, pose: Array) -> Array | None:

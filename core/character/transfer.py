@@ -14,7 +14,7 @@ from ..errors import TruePoseError, reading
 from ..names import NamePool
 from ..report import Report, listing
 from ..rig.bind import find_bind_pose
-from ..rig.normalize import normalize_rig
+from ..rig.normalize import is_normalized, normalize_rig
 from ..scene import Node, Scene
 from .bone_names import without_namespace
 from .figure import Figure
@@ -36,6 +36,7 @@ class Transfer:
         """`character`'s mapping is settled. `lender` lends its reference pose to clips of its rig."""
         self._character, self._report, self._plant_feet, self._lender = character, report, plant_feet, lender
         self._names = NamePool(clip.name for clip in (*character.clips, *character.poses))
+        self._mappings: dict[object, dict[str, str]] = {}
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target
 
     def add_files(self, paths: Iterable[Path], read: Callable[[Path], Scene]) -> list[Clip]:
@@ -79,8 +80,7 @@ class Transfer:
         has_binds = source.has_bind and character.has_bind
         if same and (same.has_same_rests() if has_binds else not is_humanoid(character)):
             return same.carry, same.used
-        if source.mapping is None:
-            source.mapping = find_humanoid(source).roles
+        self._map(source)
         if not (is_humanoid(source) and is_humanoid(character)):
             if same and not has_binds:
                 return same.carry, same.used
@@ -91,6 +91,16 @@ class Transfer:
             return same.carry, same.used
         retargeter = Retargeter(figure, self._figure)
         return lambda clip: retargeter.carry(clip, self._plant_feet), retargeter.used
+
+    def _map(self, source: Scene) -> None:
+        """A folder's files are mostly of one rig, which is mapped once."""
+        if source.mapping is not None:
+            return
+        rig = tuple((node.name, node.parent and node.parent.name) for node in source.joints())
+        if not self._mappings.get(rig):
+            self._mappings[rig] = {role: node.name for role, node in find_humanoid(source).roles.items()}
+        nodes = {node.name: node for node in source.nodes}
+        source.mapping = {role: nodes[name] for role, name in self._mappings[rig].items()}
 
     def _source_figure(self, source: Scene, name: str) -> Figure:
         if self._lender:
@@ -125,7 +135,8 @@ def _as_a_rig(source: Scene) -> None:
         for node in source.nodes:
             node.is_joint = not (node.has_rigid_content and not any(n.parent is node for n in source.nodes))
         find_bind_pose(source)
-    normalize_rig(source, Report(), edit_meshes=True)
+    if not is_normalized(source):
+        normalize_rig(source, Report(), edit_meshes=True)
 
 
 def _has_same_axes(theirs: Figure, ours: Figure, pairs: dict[Node, Node], has_binds: bool) -> bool:

@@ -16,6 +16,8 @@ from support.viewer import Viewer
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     """The working tree as a repository of its own, under a name that is no Python identifier."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
     folder = tmp_path_factory.mktemp("install") / "true-pose main"
     listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).stdout.split("\0")
     for name in (name for name in listed if (ROOT / name).is_file()):

@@ -27,6 +27,7 @@ def program(variable):
 
 
 def run(*command, status=0, timeout=900, **settings):
+    settings.setdefault("env", os.environ)  # without what importing bpy has put in the real environment
     done = subprocess.run([str(part) for part in command], capture_output=True, text=True, timeout=timeout, **settings)
     assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
     return done

@@ -10,7 +10,7 @@ from support.viewer import Viewer
 from truepose.core.character.mapping import find_humanoid
 from truepose.core.character.reference_poses import generated_pose
 
-# Arms wrung about their length, elbows bent, palms turned, fists clenched, legs apart and toes out.
+# Arms wrung about their length, elbows bent, palms turned, fists clenched, one leg turned out and one bent.
 AWKWARD = {
     "leftUpperArm": (70, 10, -50),
     "leftLowerArm": (0, -60, 0),
@@ -18,8 +18,7 @@ AWKWARD = {
     "rightUpperArm": (-40, 0, 30),
     "rightLowerArm": (0, 45, 0),
     "rightHand": (-60, 10, 0),
-    "leftUpperLeg": (0, 0, 8),
-    "leftFoot": (0, 20, -8),
+    "leftUpperLeg": (0, 20, 0),
     "rightUpperLeg": (-30, 0, 0),
     "rightLowerLeg": (60, 0, 0),
     "rightFoot": (-30, 0, 0),

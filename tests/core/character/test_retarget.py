@@ -168,3 +168,11 @@ def test_clip_libraries_have_the_characters_nodes_and_no_meshes(tmp_path):
         ("hero@x.glb", ["x"]),
     ]
     validate(tmp_path / "library.glb", *files)
+
+
+def test_a_character_whose_joints_are_mirrored(tmp_path):
+    character = Character(rigs.smpl(), seed=14)
+    for name in character.rig.family("R_Collar"):
+        character.axes[name] = character.axes[name] @ np.diag([-1, -1, -1, 1])
+    ours, theirs = places(onto(character, tmp_path), character, 9), WALKER.places(walk()[9])
+    assert max(degrees(ours[b] - ours[a], theirs[b] - theirs[a]) for a, b in SEGMENTS) < 0.2
