@@ -51,7 +51,8 @@ def report_losses(owners: dict[Node, Owner], report: Report) -> None:
 
 
 def _moves(obj: Any) -> bool:
-    paths = [fcurve.data_path for binding in bindings_of(obj) for fcurve in binding.fcurves()] + driven_paths(obj)
+    fcurves = (fcurve for binding in bindings_of(obj) for fcurve in binding.fcurves())
+    paths = [fcurve.data_path for fcurve in fcurves if len(fcurve.keyframe_points) > 1] + driven_paths(obj)
     return bool(obj.constraints) or any(path in _TRANSFORMS for path in paths)
 
 

@@ -33,7 +33,9 @@ def is_normalized(scene: Scene) -> bool:
         if node in above
     ]
     scales = np.linalg.norm(worlds[[node.is_joint for node in scene.nodes]], axis=1)
-    return all(upright) and np.allclose(scales, 1, atol=1e-3)
+    saved = np.array([np.abs(joint.saved[trs.S]).max() for joint in scene.joints()])
+    has_unit = (saved > _UNIT_SIZED) | ((saved < 1 / _UNIT_SIZED) & (saved > 0))
+    return all(upright) and np.allclose(scales, 1, atol=1e-3) and not has_unit.any()
 
 
 def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
