@@ -70,7 +70,9 @@ class Figure:
     def turn(self, role: str, rotation: Array) -> None:
         """By a 3x3 rotation in the world, about the joint."""
         pivot = self.at(role)
-        self.move(self.family(self.rows[role]), trs.affine(rotation, pivot - rotation @ pivot))
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = rotation, pivot - rotation @ pivot
+        self.move(self.family(self.rows[role]), matrix)
 
     def aim(self, role: str, direction: Array, wanted: Array) -> None:
         self.turn(role, _turn_between(direction.tolist(), wanted.tolist()))

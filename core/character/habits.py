@@ -12,7 +12,7 @@ from ..arrays import Array, cross, length, unit
 from .figure import Figure
 from .roles import ARM, LEG, SIDES
 
-_SAMPLES = 240
+_SAMPLES = 120
 
 
 @dataclass
@@ -26,11 +26,17 @@ def study(figure: Figure) -> Habits:
     scene, habits = figure.scene, Habits()
     each = max(_SAMPLES // max(len(scene.clips), 1), 4)
     poses = [figure.base[None], *(sample_poses(scene, c, np.linspace(0, c.duration, each)) for c in scene.clips)]
-    worlds = scene.worlds(np.concatenate(poses))
-    at = {role: worlds[:, row, :3, 3] for role, row in figure.rows.items()}
+    needed = {figure.rows[side + part] for side in SIDES for part in ARM + LEG}
+    for row in reversed(range(len(figure.parents))):
+        needed |= {int(figure.parents[row])} if row in needed else set()
+    rows = sorted(needed - {-1})
+    parents = np.array([rows.index(parent) if parent >= 0 else -1 for parent in figure.parents[rows].tolist()])
+    limbs = trs.to_world(trs.to_matrix(np.concatenate(poses)[:, rows]), parents)
+    worlds = {role: limbs[:, rows.index(row)] for role, row in figure.rows.items() if row in needed}
+    at = {role: world[:, :3, 3] for role, world in worlds.items()}
 
     def seen_from(role: str, vectors: Array) -> Array:
-        return np.einsum("fij,fi->fj", trs.axes_of(worlds[:, figure.rows[role]]), vectors)
+        return np.einsum("fij,fi->fj", trs.axes_of(worlds[role]), vectors)
 
     heights = []
     for side in SIDES:

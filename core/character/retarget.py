@@ -46,7 +46,27 @@ class Retargeter:
         self._hangs = trs.to_matrix(self._base)  # from each node's leader
         for row in np.flatnonzero(target.leaders != target.parents).tolist():
             self._hangs[row] = trs.invert(target.worlds[target.leaders[row]]) @ target.worlds[row]
+        self._prepare_source()
         self._prepare_locals()
+
+    def _prepare_source(self) -> None:
+        """Sorts the rows that are read into those that need a world matrix, and generations of plain fingers."""
+        source, parents = self._source, self._source.parents.tolist()
+        is_plain = np.linalg.det(source.worlds) > 0
+        depths = {
+            source.rows[side + "Hand"]: 0 for side in SIDES if is_plain[source.family(source.rows[side + "Hand"])].all()
+        }
+        used = [row for row, node in enumerate(source.scene.nodes) if node.name in self.used]
+        for row in used:
+            if parents[row] in depths:
+                depths[row] = depths[parents[row]] + 1
+        self._placed_rows = [row for row in used if not depths.get(row)]
+        self._placed_parents = np.array(
+            [self._placed_rows.index(p) if (p := parents[r]) >= 0 else -1 for r in self._placed_rows]
+        )
+        self._finger_rows = [
+            [row for row in used if depths.get(row) == d] for d in range(1, max(depths.values(), default=0) + 1)
+        ]
 
     def _prepare_locals(self) -> None:
         target, parents = self._target, self._target.parents.tolist()
@@ -54,7 +74,7 @@ class Retargeter:
         self._turned_above: list[int] = []
         for parent in parents:
             self._turned_above.append(parent if parent < 0 or parent in turned else self._turned_above[parent])
-        self._placing = self._body
+        self._placing, self._unmoved = self._body, sorted(set(range(len(parents))) - set(self._body))
         unturned = self._placed(dict.fromkeys(turned, quaternion.IDENTITY[None]), 1)[0]
         own = local_poses(unturned, target.parents, self._base, list(range(len(parents))))[:, trs.R]
         axes = trs.from_matrix(np.concatenate([unturned, np.eye(4)[None]]))[parents, trs.R]
@@ -70,8 +90,12 @@ class Retargeter:
     def carry(self, clip: Clip, plant_feet: bool) -> Clip:
         source, target = self._source, self._target
         times = frame_times(clip, source.scene.fps, self.used)
-        seen = source.scene.worlds(sample_poses(source.scene, clip, times))
-        turns = self._turns(seen)
+        poses = sample_poses(source.scene, clip, times)
+        seen = np.empty((len(source.parents), len(times), 4, 4)).swapaxes(
+            0, 1
+        )  # only the rows that are used are filled
+        seen[:, self._placed_rows] = trs.to_world(trs.to_matrix(poses[:, self._placed_rows]), self._placed_parents)
+        turns = self._turns(poses, seen)
         worlds = self._placed(turns, len(times))
         if self._correct_lean(turns, seen, worlds):
             worlds = self._placed(turns, len(times))
@@ -84,10 +108,18 @@ class Retargeter:
         worlds[..., :3, 3][:, self._placing] += shift[:, None]
         return self._clip(clip, times, worlds, turns)
 
-    def _turns(self, seen: Array) -> Turns:
-        source, rows = self._source, self._read
-        now, then = (trs.from_matrix(w[rows])[..., trs.R] for w in (seen.swapaxes(0, 1), source.worlds))
-        theirs = dict(zip(rows, now @ quaternion.sandwich(quaternion.IDENTITY, quaternion.inverse(then)), strict=True))
+    def _turns(self, poses: Array, seen: Array) -> Turns:
+        source, rows = self._source, self._placed_rows
+        now = dict(zip(rows, trs.from_matrix(seen[:, rows])[..., trs.R].swapaxes(0, 1), strict=True))
+        for generation in self._finger_rows:  # nothing reads their places, so their rotations are simply chained
+            above = np.array([now[parent] for parent in source.parents[generation].tolist()])
+            now.update(
+                zip(generation, quaternion.multiply(above, poses[:, generation, trs.R].swapaxes(0, 1)), strict=True)
+            )
+        back = quaternion.sandwich(
+            quaternion.IDENTITY, quaternion.inverse(trs.from_matrix(source.worlds[list(now)])[:, trs.R])
+        )
+        theirs = dict(zip(now, np.array(list(now.values())) @ back, strict=True))
         # A joint that slides or stretches points its limb elsewhere than its rotation says.
         for role, following in (pair for limb in _LIMBS for pair in pairwise(limb)):
             a, b = source.rows[role], source.rows[following]
@@ -133,9 +165,10 @@ class Retargeter:
             turns[row] = quaternion.multiply(turns[owner], quaternion.from_axis_angle(axis, share * angles))
 
     def _placed(self, turns: Turns, frames: int) -> Array:
-        """Worlds, with the hips still where the T-pose has them."""
+        """Worlds, with the hips still where the T-pose has them. Of the body, only `_placing` is filled."""
         target, hips = self._target, self._body[0]
-        worlds = np.repeat(self._outside[:, None], frames, axis=1)
+        worlds = np.empty((len(self._outside), frames, 4, 4))
+        worlds[self._unmoved] = self._outside[self._unmoved, None]
         rows = [row for row in self._placing if row in turns]
         axes = dict(zip(rows, quaternion.to_matrix(np.array([turns[row] for row in rows])), strict=True))
         for row in self._placing:
