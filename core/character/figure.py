@@ -30,6 +30,7 @@ class Figure:
         self.scene, self.base, self.parents = scene, pose, scene.parents()
         self.rows = {role: index[node.name] for role, node in scene.mapping.items()}
         self.worlds = scene.worlds(pose)
+        self._families: dict[int, list[int]] = {}
         self.ground = 0.0  # the height that its feet stand on
         self.leaders = self.parents.copy()  # as parents, but a foot that hangs from the root follows its shin
         for side in SIDES:
@@ -46,10 +47,11 @@ class Figure:
 
     def family(self, row: int) -> list[int]:
         """A node and all that follows it, leaders first."""
-        found = [row]
-        for member in found:
-            found += self.followers[member]
-        return found
+        if row not in self._families:
+            found = self._families[row] = [row]
+            for member in found:
+                found += self.followers[member]
+        return self._families[row]
 
     def at(self, role: str) -> Array:
         return self.worlds[self.rows[role], :3, 3].copy()

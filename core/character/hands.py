@@ -32,7 +32,7 @@ def pose_hand(figure: Figure, side: str, is_neutral: bool) -> None:
     for name, roles in chains.items():
         for before, role, after in zip([hand, *roles], roles, [*roles[1:], None], strict=False):
             direction = figure.at(after) - figure.at(role) if after else _direction(figure, role, before, is_neutral)
-            if direction is not None and length(direction) > 0:
+            if direction is not None and direction.any():
                 figure.aim(role, direction, along + Z if name == "Thumb" else along)
 
 

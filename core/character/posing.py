@@ -124,7 +124,7 @@ def _straighten_back(figure: Figure) -> None:
     is_costly = degrees_between(back, back - across(_torso(figure), Y)) > 6 and degrees_between(_torso(figure), Y) < 15
     if is_costly or figure.rows["leftUpperLeg"] in figure.family(figure.rows["spine"]):
         return
-    for _ in range(4):  # the spine pivots above the thighs, so one turn falls short
+    for _ in range(3):  # the spine pivots above the thighs, so one turn falls short
         back = figure.middle("UpperArm") - figure.at("spine")
         if back[1] > 0.3 * _torso(figure)[1]:
             figure.aim("spine", back, back - across(_torso(figure), Y))

@@ -6,8 +6,6 @@ T-pose, as its counterpart does.
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 import numpy as np
 
 from .. import quaternion, trs
@@ -121,12 +119,13 @@ class Retargeter:
         )
         theirs = dict(zip(now, np.array(list(now.values())) @ back, strict=True))
         # A joint that slides or stretches points its limb elsewhere than its rotation says.
-        for role, following in (pair for limb in _LIMBS for pair in pairwise(limb)):
-            a, b = source.rows[role], source.rows[following]
-            expected = quaternion.rotate(theirs[a], source.at(following) - source.at(role))
-            theirs[a] = quaternion.multiply(
-                quaternion.between(expected, seen[:, b, :3, 3] - seen[:, a, :3, 3]), theirs[a]
-            )
+        heads, tails = (
+            [source.rows[role] for limb in _LIMBS for role in limb[part]] for part in (slice(2), slice(1, 3))
+        )
+        places, own = seen[..., :3, 3].swapaxes(0, 1), np.array([theirs[row] for row in heads])
+        expected = quaternion.rotate(own, (source.worlds[tails] - source.worlds[heads])[:, None, :3, 3])
+        aimed = quaternion.multiply(quaternion.between(expected, places[tails] - places[heads]), own)
+        theirs.update(zip(heads, aimed, strict=True))
         turns = {ours: theirs[row] for ours, row in self._pairs.items()}
         stops, along = list(self._their_back.values()), [theirs[row] for row in self._their_back]
         for row, place in self._our_back.items():

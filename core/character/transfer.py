@@ -154,5 +154,5 @@ def _moving_labels(source: Scene, clip: Clip, used: set[str]) -> list[str]:
         node.label or node.name
         for node in source.nodes
         if node.name not in used and (channel := clip.transforms.get(node.name))
-        if any(np.ptp(track.values, axis=0).max() > 1e-4 for track in channel.tracks.values())
+        if any(np.abs(track.values - track.values[0]).max() > 1e-4 for track in channel.tracks.values())
     ]

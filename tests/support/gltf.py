@@ -72,8 +72,14 @@ def skinned(character, root_turn=0, root_scale=1.0):
         local, index[bone.name] = np.linalg.inv(worlds[bone.parent]) @ worlds[bone.name], len(nodes)
         sign = float(np.sign(np.linalg.det(local)))
         nodes[index[bone.parent]].setdefault("children", []).append(len(nodes))
-        nodes.append({"name": character.names[bone.name], "translation": local[:3, 3].tolist(),
-                      "rotation": Rotation.from_matrix(sign * local[:3, :3]).as_quat().tolist(), "scale": [sign] * 3})  # fmt: skip
+        nodes.append(
+            {
+                "name": character.names[bone.name],
+                "translation": local[:3, 3].tolist(),
+                "rotation": Rotation.from_matrix(sign * local[:3, :3]).as_quat().tolist(),
+                "scale": [sign] * 3,
+            }
+        )
     boxes = character.boxes(character.rest)
     slots = np.repeat([[index[name] - 1, 0, 0, 0] for name in boxes], 6, axis=0)
     attributes = {
