@@ -31,6 +31,7 @@ class Figure:
         self.rows = {role: index[node.name] for role, node in scene.mapping.items()}
         self.worlds = scene.worlds(pose)
         self._families: dict[int, list[int]] = {}
+        self.is_estimated = False  # whether its pose was guessed from its clips
         self.ground = 0.0  # the height that its feet stand on
         self.leaders = self.parents.copy()  # as parents, but a foot that hangs from the root follows its shin
         for side in SIDES:

@@ -35,6 +35,7 @@ def stand(scene: Scene, pose_type: str, base: Array, is_neutral: bool) -> Figure
     """
     figure = Figure(scene, base)
     is_neutral = is_neutral or _is_symmetric(figure)
+    figure.is_estimated = not is_neutral
     habits = Habits() if is_neutral else study(figure)
     was_upright = _face_forward(figure, is_neutral)
     ankles = min(figure.at(side + "Foot")[1] for side in SIDES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class Transfer:
         self._character, self._report, self._plant_feet, self._lender = character, report, plant_feet, lender
         self._names = NamePool(clip.name for clip in (*character.clips, *character.poses))
         self._mappings: dict[object, dict[str, str]] = {}
+        self._figures: dict[object, Figure] = {}
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target
 
     def add_files(self, paths: Iterable[Path], read: Callable[[Path], Scene]) -> list[Clip]:
@@ -108,7 +110,14 @@ class Transfer:
             if borrowed is not None:
                 return stand(source, "TPose", borrowed, is_neutral=True)
             self._report.warn(f"'{name}' is not on the rig of the borrowed pose, so it uses its own")
-        return stand(source, "TPose", *reference_base(source))
+        base, is_neutral = reference_base(source)
+        roles = tuple((role, node.name) for role, node in (source.mapping or {}).items())
+        key = tuple(source.index()), source.parents().tobytes(), base.tobytes(), is_neutral, roles
+        if key not in self._figures or self._figures[key].is_estimated:
+            self._figures = {key: stand(source, "TPose", base, is_neutral)}
+        figure = copy(self._figures[key])  # files that rest alike stand alike
+        figure.scene = source
+        return figure
 
     def _weights(self, source: Scene, clip: Clip, name: str) -> list[WeightChannel]:
         """By shape name. Where several meshes have the shape, the one of the same name has the last word."""

@@ -176,3 +176,13 @@ def test_a_character_whose_joints_are_mirrored(tmp_path):
         character.axes[name] = character.axes[name] @ np.diag([-1, -1, -1, 1])
     ours, theirs = places(onto(character, tmp_path), character, 9), WALKER.places(walk()[9])
     assert max(degrees(ours[b] - ours[a], theirs[b] - theirs[a]) for a, b in SEGMENTS) < 0.2
+
+
+def test_files_that_rest_alike_keep_their_own_motion(tmp_path):
+    for name, poses in (("early", walk()[:3]), ("late", walk()[20:23])):
+        WALKER.fbx({"Take 001": poses}, skinned=False).write(tmp_path / f"{name}.fbx")
+    character = Character(rigs.unreal())
+    result = onto(character, tmp_path, tmp_path / "early.fbx", tmp_path / "late.fbx")
+    for name, frame in (("early", 1), ("late", 21)):
+        ours, theirs = places(result, character, 1, name), WALKER.places(walk()[frame])
+        assert max(degrees(ours[b] - ours[a], theirs[b] - theirs[a]) for a, b in SEGMENTS) < 0.2
