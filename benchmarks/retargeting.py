@@ -22,7 +22,7 @@ CLIPS, FRAMES = 2 if IS_TRIAL else 100, 300
 
 
 def ours(hero: Path, mocap: Path) -> Callable[[], object]:
-    """Each clip counts as a file of its own, with no mesh and saved in mid-stride: the slowest kind."""
+    """Each clip counts as a file of its own."""
     character, source = read_clip_file(hero), read_clip_file(mocap)
     settle_mapping(character, None, Report())
     transfer = Transfer(character, Report())
@@ -52,15 +52,17 @@ def main() -> None:
         character = Character(rigs.mixamo(legs=0.8), seed=1, rest=A_POSE)
         hero = character.fbx().write(Path(folder, "hero.fbx"))
         poses = (walk()[:60] * 5)[:FRAMES]
-        mocap = (
-            Character(rigs.mixamo(), seed=2)
-            .fbx({"walk": poses}, skinned=False, saved=poses[7])
-            .write(Path(folder, "mocap.fbx"))
-        )
-        ways = ours(hero, mocap), blenders(hero, mocap)
-        # In turn, so that a machine whose speed drifts treats both alike.
-        quick, slow = map(sum, zip(*([seconds(way) for way in ways] for _ in range(CLIPS)), strict=True))
-    print(f"{len(character.bones)} bones: True Pose {quick:.1f} s, Blender {slow:.1f} s, ratio {slow / quick:.0f}")
+        walker = Character(rigs.mixamo(), seed=2)
+        files = {
+            kind: walker.fbx({"walk": poses}, skinned=False, saved=saved).write(Path(folder, f"{kind}.fbx"))
+            for kind, saved in (("at rest", None), ("in mid-stride", poses[7]))
+        }
+        ways = [*(ours(hero, mocap) for mocap in files.values()), blenders(hero, files["at rest"])]
+        # In turn, so that a machine whose speed drifts treats all alike.
+        *quick, slow = map(sum, zip(*([seconds(way) for way in ways] for _ in range(CLIPS)), strict=True))
+    print(f"{len(character.bones)} bones. Blender's bake: {slow:.1f} s")
+    for kind, spent in zip(files, quick, strict=True):
+        print(f"True Pose, clips saved {kind}: {spent:.1f} s, {slow / spent:.0f} times as fast")
 
 
 if __name__ == "__main__":
