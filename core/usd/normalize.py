@@ -37,11 +37,11 @@ def normalize_stage(
         if is_unchanged and is_same_file(path, output):
             return
         if is_unchanged and RECORD in source.customLayerData and path.suffix.lower() != ".usdz":
-            layer = _copy_of(source)
+            layer = source
         for used in stage.GetUsedLayers():
             if used.realPath and is_same_file(Path(used.realPath.partition("[")[0]), output):
                 raise TruePoseError(f"the output, {output}, is one of its source files")
-        content = _encoded(layer, output)
+        content = _encoded(_copy_of(layer), output)
     write_whole({output: content})
 
 
@@ -59,6 +59,7 @@ def _layer_over(source: Any, before: Convention, after: Convention) -> Any:
 
 
 def _copy_of(source: Any) -> Any:
+    """With absolute paths, and on no stage: OpenUSD 25.02 aborts when an open stage loses a .usdz sublayer."""
     layer = Sdf.Layer.CreateAnonymous(".usda")
     layer.TransferContent(source)
     UsdUtils.ModifyAssetPaths(layer, source.ComputeAbsolutePath)

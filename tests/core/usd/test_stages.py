@@ -138,6 +138,23 @@ def test_normalize_never_overwrites_a_source_and_can_package(assets):
     assert cloud_distance(by_openusd(assets / "set.usdz"), apply(CORRECTED, POINTS)) < 1e-6
 
 
+@pytest.mark.parametrize("suffix", [".usda", ".usdz"])
+def test_a_package_can_be_normalised(suffix, assets):
+    with zipfile.ZipFile(assets / "packed.usdz", "w") as archive:
+        archive.write(assets / "asset.usda", "asset.usda")
+    truepose("normalize", assets / "packed.usdz", "-o", output := assets / f"out{suffix}", "--up", "Y")
+    if suffix == ".usdz":
+        (assets / "packed.usdz").unlink()
+    assert cloud_distance(by_openusd(output), apply(CORRECTED, POINTS)) < 1e-6
+
+
+def test_a_normalised_layer_that_was_edited_keeps_its_references(assets):
+    normalize_stage(assets / "upright.usda", once := assets / "once.usda", "Y", None, ReadOptions(), Report())
+    once.write_text(once.read_text() + prop("./upright.usda", ops(SHIFT)))
+    normalize_stage(once, twice := assets / "out" / "twice.usda", "Y", None, ReadOptions(), Report())
+    assert cloud_distance(by_openusd(twice), np.vstack([POINTS, apply(move(5, 0, 0), POINTS)])) < 1e-6
+
+
 def test_a_lying_stage_can_be_overridden(assets):
     assert cloud_distance(points_at(read(assets / "asset.usda", source_up="Y", source_unit=2)), 2 * POINTS) < 1e-9
 
