@@ -56,7 +56,7 @@ def test_from_pip(source, clone, tmp_path):
     if source == "wheel":
         run(programs / "pip", "wheel", "--no-deps", "-w", tmp_path, clone)
         wanted = next(tmp_path.glob("truepose-*.whl")).as_uri()
-    run(programs / "pip", "install", "--ignore-installed", "--no-deps", f"truepose @ {wanted}")
+    run(programs / "pip", "install", "--ignore-installed", "--no-deps", wanted)
     converts_a_real_character([programs / "truepose"], tmp_path)
 
 
