@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from .. import quaternion, trs
-from ..arrays import Array, length
+from ..animation.motion import pose_of
+from ..arrays import Array, Y, degrees_between, length
 from ..mesh import Mesh, Skin
 from ..scene import Node, Scene
 from .rebase import rebase
@@ -60,12 +61,11 @@ def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
             known = next((i for i in heaviest_first if skin.joints[i] in binds), None)
             if known is None:
                 skinning = np.array([worlds[skin.joints[i]] @ skin.mesh_to_joint[i] for i in heaviest_first])
-                spaces[node] = to_holder @ _bind_space(skin, skinning)
+                spaces[node] = to_holder @ _bind_space(scene, skin, heaviest_first, skinning)
             else:
                 spaces[node] = binds[skin.joints[known]] @ skin.mesh_to_joint[known]
-            for joint, bind, total in zip(
-                skin.joints, spaces[node] @ trs.invert(skin.mesh_to_joint), totals, strict=True
-            ):
+            stated = spaces[node] @ trs.invert(skin.mesh_to_joint)
+            for joint, bind, total in zip(skin.joints, stated, totals, strict=True):
                 (binds if total > 0 else hints).setdefault(joint, bind)
         _fill_unweighted(joints, binds, hints, local, holder)
     return binds, spaces
@@ -91,19 +91,36 @@ def _fill_unweighted(
         binds.update(zip(unweighted, trs.rigid(np.array(list(unweighted.values()))), strict=True))
 
 
-def _bind_space(skin: Skin, skinning: Array) -> Array:
-    """Mesh to world in the bind pose, at the size that the mesh is saved at."""
-    if np.abs(skinning - skinning[0]).max() <= 1e-3 * np.abs(skinning[0]).max() or not skin.bind_spaces:
-        return skinning[0]  # saved as it was bound, though perhaps moved since
+def _bind_space(scene: Scene, skin: Skin, slots: list[int], skinning: Array) -> Array:
+    """Mesh to world in the bind pose, at the size that the mesh is saved at. `skinning` is as saved, for `slots`."""
+    top = int(np.argmin([len([*skin.joints[slot].ancestors()]) for slot in slots]))
 
     def tilt(space: Array) -> float:
         turns = trs.from_matrix(skinning @ trs.invert(space))[:, trs.R]
-        return float(np.median(quaternion.angle_between(turns, quaternion.IDENTITY)))
+        angles = quaternion.angle_between(turns, quaternion.IDENTITY)
+        return float(np.median(angles) + angles[top]) / 2  # in a pose, most joints may be fingers
 
-    # Some programs bind in one world and save in another. A later guess wins only by being clearly nearer.
-    space = min(enumerate(skin.bind_spaces), key=lambda guess: tilt(guess[1]) + (0.7 if guess[0] else 0))[1]
+    if not skin.bind_spaces:
+        return skinning[0]
+    if np.abs(skinning - skinning[0]).max() > 1e-3 * np.abs(skinning[0]).max():
+        # Some programs bind in one world and save in another. A later guess wins only by being clearly nearer.
+        space = min(enumerate(skin.bind_spaces), key=lambda guess: tilt(guess[1]) + (0.7 if guess[0] else 0))[1]
+    elif _is_saved_lying(scene, skin, slots[top], skinning[0]):
+        space = skin.bind_spaces[0]
+    else:
+        return skinning[0]  # saved as it was bound, though perhaps moved since
     ratio = np.cbrt(np.median(np.abs(np.linalg.det(skinning))) / max(abs(np.linalg.det(space)), 1e-300))
     return trs.affine(np.eye(3) * ratio) @ space if 1e-9 < ratio < 1e9 else skinning[0]
+
+
+def _is_saved_lying(scene: Scene, skin: Skin, slot: int, saved: Array) -> bool:
+    """Whether every clip starts as upright as the mesh was bound, while the saved pose has fallen over."""
+    up = trs.invert(skin.bind_spaces[0])[:3, :3] @ Y
+    if not scene.clips or degrees_between(saved[:3, :3] @ up, Y) < 60:
+        return False
+    row = scene.index()[skin.joints[slot].name]
+    starts = scene.worlds(np.array([pose_of(scene, clip) for clip in scene.clips]))[:, row] @ skin.mesh_to_joint[slot]
+    return all(degrees_between(start[:3, :3] @ up, Y) < 30 for start in starts)
 
 
 def _set_binds(scene: Scene, binds: dict[Node, Array]) -> dict[Node, Array]:

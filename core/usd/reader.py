@@ -71,6 +71,8 @@ class _Reader:
             skeleton.animate(self._clip)
         scene.sort()
         self._read_meshes()
+        for skeleton in self._skeletons.values():
+            skeleton.place_strays(self._clip)
         if animated := [transform for transform in self._transforms if transform.is_animated]:
             tolerances, index = Levers(scene).sampling_tolerances(), scene.index()
             for transform in animated:

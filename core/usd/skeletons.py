@@ -36,6 +36,7 @@ class Skeleton:
         if rests is None:
             rests = _rests_from_binds(binds, parents)
         self._binds = trs.to_world(rests, parents) if binds is None else binds
+        self._parents, self._weighted = parents, np.zeros(len(parents), bool)
         self.joints: list[Node] = []
         for path, parent, saved in zip(self._paths, parents.tolist(), trs.from_matrix(rests), strict=True):
             above = self.joints[parent] if parent >= 0 else node
@@ -73,13 +74,25 @@ class Skeleton:
         if not used.any():
             return None
         # Maya writes an identity bind for joints that carry no weight, which says nothing of where they were.
-        is_known = np.abs(self._binds - np.eye(4)).max(axis=(1, 2)) > 1e-9
-        is_known[slots[used]] = True
+        is_known = ~_are_identity(self._binds)
+        is_known[slots[used]] = self._weighted[slots[used]] = True
         space = matrix(query.GetGeomBindTransform(self._clock.first))
         vertices = np.arange(len(slots)) // query.GetNumInfluencesPerComponent()
         joints = [joint for joint, known in zip(self.joints, is_known, strict=True) if known]
         to_joints = trs.invert(self._binds[is_known]) @ space
         return Skin(joints, to_joints, vertices[used], (np.cumsum(is_known) - 1)[slots[used]], weights[used], [space])
+
+    def place_strays(self, clip: Clip) -> None:
+        """Maya also derives rests from those identity binds, which leaves such joints at the origin until they play."""
+        saved = np.reshape([joint.saved for joint in self.joints], (-1, 10))
+        worlds = trs.to_world(trs.to_matrix(saved), self._parents)
+        is_stray = _are_identity(self._binds) & _are_identity(worlds) & ~self._weighted & (self._parents >= 0)
+        for row, (joint, parent) in enumerate(zip(self.joints, self._parents.tolist(), strict=True)):
+            if is_stray[row] and (channel := clip.transforms.get(joint.name)):
+                joint.saved = trs.make(*(channel.tracks[path].values[0] for path in trs.PATHS))
+                worlds[row] = worlds[parent] @ trs.to_matrix(joint.saved)
+            elif parent >= 0 and is_stray[parent] and joint.name in clip.transforms:
+                joint.saved = trs.from_matrix(trs.invert(worlds[parent]) @ worlds[row])
 
     def shapes(self, prim: Any, node: Node, clip: Clip) -> list[Shape]:
         """Each in-between becomes a shape of its own. Their weights go into `clip`."""
@@ -112,6 +125,10 @@ class Skeleton:
         codes = self._clock.knots(self._animation.GetBlendShapeWeightTimeSamples())
         values = np.array([self._animation.ComputeBlendShapeWeights(Usd.TimeCode(code)) or [] for code in codes], float)
         return codes, dict(zip(self._animation.GetBlendShapeOrder(), values.T, strict=False))
+
+
+def _are_identity(matrices: Array) -> Array:
+    return np.abs(matrices - np.eye(4)).max(axis=(1, 2)) < 1e-3
 
 
 def _shape(name: str, source: Any, offsets: Array, track: Track) -> Shape:

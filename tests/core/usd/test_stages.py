@@ -224,27 +224,54 @@ def test_transforms_play_as_openusd_evaluates_them(moving, tmp_path):
         assert points_at(scene, (code - 10) / 48) == pytest.approx(apply(expected, POINTS), abs=3e-3)
 
 
+def matrices(*heights):
+    return ", ".join(f"((1,0,0,0),(0,1,0,0),(0,0,1,0),(0,0,{z},1))" for z in heights)
+
+
+SKINNED = f"""def Mesh "shape" (prepend apiSchemas = ["SkelBindingAPI"]) {{
+    {SHAPE}
+    rel skel:skeleton = </root/rig>
+    int[] primvars:skel:jointIndices = [0, 1, 1] (interpolation = "vertex"\nelementSize = 1)
+    float[] primvars:skel:jointWeights = [1, 1, 1] (interpolation = "vertex"\nelementSize = 1)
+}}"""
+
+
 @pytest.mark.parametrize("has_rests", [True, False])
 def test_joints_are_in_place_with_no_rests_or_with_an_unweighted_identity_bind(has_rests, tmp_path):
-    def matrices(*heights):
-        return ", ".join(f"((1,0,0,0),(0,1,0,0),(0,0,1,0),(0,0,{z},1))" for z in heights)
-
     rests = f"uniform matrix4d[] restTransforms = [{matrices(100, 50, 25)}]" if has_rests else ""
     body = f"""def Skeleton "rig" {{
         uniform token[] joints = ["a", "a/b", "a/b/c"]
         uniform matrix4d[] bindTransforms = [{matrices(100, 150, 0 if has_rests else 175)}]
         {rests}
     }}
-    def Mesh "shape" (prepend apiSchemas = ["SkelBindingAPI"]) {{
-        {SHAPE}
-        rel skel:skeleton = </root/rig>
-        int[] primvars:skel:jointIndices = [0, 1, 1] (interpolation = "vertex"\nelementSize = 1)
-        float[] primvars:skel:jointWeights = [1, 1, 1] (interpolation = "vertex"\nelementSize = 1)
-    }}"""
+    {SKINNED}"""
     scene = read(stage(tmp_path / "a.usda", Z_CM, body, "SkelRoot"))
     assert [worlds_at(scene)[name][1, 3] for name in "abc"] == pytest.approx([1, 1.5, 1.75])
     assert scene.bind_pose() == pytest.approx(scene.saved_pose())
     assert points_at(scene) == pytest.approx(apply(CORRECTED, POINTS))
+
+
+def test_rests_that_are_only_the_world_binds_still_give_an_upright_rest_pose(tmp_path):
+    """As Maya writes them: the rig's own turn then counts twice, and an unweighted joint lies at the origin."""
+    body = f"""def Skeleton "rig" (prepend apiSchemas = ["SkelBindingAPI"]) {{
+        {ops("float xformOp:rotateX = 90")}
+        uniform token[] joints = ["a", "a/b", "a/b/c"]
+        uniform matrix4d[] bindTransforms = [{matrices(100, 150, 0)}]
+        uniform matrix4d[] restTransforms = [{matrices(100, 50, -150)}]
+        rel skel:animationSource = </root/rig/motion>
+        def SkelAnimation "motion" {{
+            uniform token[] joints = ["a", "a/b", "a/b/c"]
+            float3[] translations.timeSamples = {{
+                0: [(0,100,0), (0,0,50), (0,0,25)], 9: [(5,100,0), (0,0,50), (0,0,25)]
+            }}
+            quatf[] rotations = [(0.7071068,-0.7071068,0,0), (1,0,0,0), (1,0,0,0)]
+            half3[] scales = [(1,1,1), (1,1,1), (1,1,1)]
+        }}
+    }}
+    {SKINNED}"""
+    scene = read(stage(tmp_path / "a.usda", Z_CM, body, "SkelRoot"))
+    rests = scene.worlds(scene.bind_pose())[[scene.index()[name] for name in "abc"], :3, 3]
+    assert rests == pytest.approx(np.outer([1, 1.5, 1.75], [0, 1, 0]), abs=1e-6)
 
 
 def test_preview_materials_and_their_textures_come_out_of_a_usdz(tmp_path):
