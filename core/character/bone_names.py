@@ -9,8 +9,10 @@ from functools import lru_cache
 
 _PARTS = {
     "UpperArm": r"upper ?arm|up ?arm|shldr|humerus|bicep|(?<!fore )(?<!lower )(?<!low )\barm\b|shoulder|腕",
+    "collar": r"shoulder|clavicle|collar",
     "LowerArm": r"fore ?arm|lower ?arm|low ?arm|elbow|ひじ|肘",
     "Hand": r"hand\b|wrist|palm|手首",
+    "palm": r"palm|carpal|in ?hand",
     "UpperLeg": r"thigh|upper ?leg|up ?leg|femur|(?<!lower )(?<!low )\bleg\b|\bhip\b|足(?!首|先)",
     "LowerLeg": r"calf|shin|knee|lower ?leg|low ?leg|(?<!upper )(?<!up )\bleg\b|ひざ|膝",
     "Foot": r"foot|ankle|足首",

@@ -77,8 +77,10 @@ def find_fingers(tree: Tree, hand: int, side: str, forward: Array, trusts_names:
     chains = _finger_chains(tree, hand)
     if not chains:
         return {}
-    named = {name: chain for chain in chains for name in FINGERS if name in tree.words[chain[0]] and trusts_names}
-    if len({chain[0] for chain in named.values()}) < len(named) or len(named) < max(min(len(chains), 5), 3):
+    words = [tree.words[_without_metacarpal(tree, hand, chain)[0]] if trusts_names else set() for chain in chains]
+    named = {name: chain for chain, own in zip(chains, words, strict=True) for name in FINGERS if name in own}
+    are_distinct = len({chain[0] for chain in named.values()}) == len(named)
+    if not (are_distinct and len(named) >= min(len(chains), 5) and named.keys() >= {"Thumb", "Index"}):
         named = _fingers_by_place(tree, hand, chains, forward)
     found: dict[str, int] = {}
     for name, chain in named.items():
@@ -102,26 +104,18 @@ def _finger_chains(tree: Tree, hand: int) -> list[list[int]]:
             ):
                 break
             chain.insert(0, parent)
-        is_bare = (
-            tree.has_skin
-            and tree.mass_below[hand] > tree.mass[hand]
-            and len(chain) < 3
-            and not tree.mass_below[chain[0]]
-        )
+        is_bare = len(chain) < 3 and tree.mass_below[hand] > tree.mass[hand] and not tree.mass_below[chain[0]]
         if len(chain) > 1 and not is_bare:
             chains.append(chain)
     return chains if len(chains) > 1 else [chain for chain in chains if len(chain) > 2]
 
 
 def _without_metacarpal(tree: Tree, hand: int, chain: list[int]) -> list[int]:
-    is_in_palm = len(chain) - tree.is_marker(chain[-1]) > 3 and tree.distance(chain[0], chain[1]) > 0.9 * tree.distance(
-        hand, chain[0]
-    )
-    return (
-        chain[1:]
-        if is_in_palm and tree.distance(chain[0], chain[1]) > 1.25 * tree.distance(chain[1], chain[2])
-        else chain
-    )
+    if len(chain) - tree.is_marker(chain[-1]) <= 3:
+        return chain
+    start, first = tree.distance(hand, chain[0]), tree.distance(chain[0], chain[1])
+    is_in_palm = first > 0.9 * start and first > min(1.25 * tree.distance(chain[1], chain[2]), start)
+    return chain[1:] if is_in_palm or "palm" in tree.words[chain[0]] else chain
 
 
 def _fingers_by_place(tree: Tree, hand: int, chains: list[list[int]], forward: Array) -> dict[str, list[int]]:

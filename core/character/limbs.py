@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import degrees_between
-from .roles import ARM, LEG
+from ..arrays import degrees_between, length
+from .roles import ARM, FINGERS, LEG
 from .tree import Tree
 
 _MOST_BETWEEN = 4  # twist and helper joints within one segment
 _MOST_LIMBS, _MOST_PAIRS = 40, 24
-_COLLAR = 0.45  # of an arm's length
+_MOST_UNEVEN = 3.5  # the ratio of a limb's halves
+_COLLAR, _SHOULDERS = 0.45, 0.4  # of an arm's length: the longest collar bone, and the narrowest shoulders
+_NAMED = 3.5  # what names that agree with a whole limb are worth: odd proportions, but not a joint's worth of shift
 
 
 class Limb(NamedTuple):
@@ -46,13 +48,14 @@ def find_pairs(tree: Tree) -> tuple[list[Pair], list[Pair]]:
     for upper, starting in enumerate(segments):
         for lower, first, cost in starting:
             for end, second, more in segments[lower]:
-                if 0.4 < first / second < 2.5:
+                joints, spans = (upper, lower, end), (first, second)
+                if _MOST_UNEVEN**-1 < first / second < _MOST_UNEVEN:
                     total = cost + more + 3 * max(beyond[end] / (first + second) - 0.55, 0)
-                    arms.append(_limb(tree, ARM, (upper, lower, end), (first, second), total - tree.is_palm[end]))
-                    legs.append(_limb(tree, LEG, (upper, lower, end), (first, second), total))
+                    arms.append(_limb(tree, ARM, joints, spans, total + _cost_as_arm(tree, lower, end)))
+                    legs.append(_limb(tree, LEG, joints, spans, total))
             for end, more in _loose_feet(tree, upper, lower, first):
                 legs.append(_limb(tree, LEG, (upper, lower, end), (first, tree.distance(lower, end)), cost + more))
-    return _pairs(tree, arms, _COLLAR), _pairs(tree, legs, 0)
+    return _pairs(tree, arms, _COLLAR, _SHOULDERS), _pairs(tree, legs, 0, 0)
 
 
 def _segments(tree: Tree) -> Iterator[tuple[int, int, float, float]]:
@@ -76,6 +79,24 @@ def _cost_of_passing(tree: Tree, joint: int, upper: int, lower: int, span: float
     return 0.3 + 7 * aside + 1.2 * abs(along - 0.5) * (aside > 0.005) + 2 * tree.is_palm[joint]
 
 
+def _cost_as_arm(tree: Tree, lower: int, end: int) -> float:
+    """Fingers fan out from the last joint, and not before it."""
+    if tree.is_palm[end]:
+        return -1
+    before = [lower, *(child for child in tree.children[lower] if not tree.is_above(child, end))]
+    return 2 * any(tree.is_palm[joint] for joint in before) + _cost_of_being_aside(tree, end)
+
+
+def _cost_of_being_aside(tree: Tree, end: int) -> float:
+    """Some rigs start several palm bones at the wrist. Of those, the middle one is the hand."""
+    palms = [joint for joint in tree.children[tree.parents[end]] if tree.children[joint]]
+    if len(palms) < 3 or end not in palms:
+        return 0
+    knuckles = tree.at[[tree.children[palm][0] for palm in palms]]
+    apart = length(knuckles - knuckles[palms.index(end)]).mean()
+    return float(apart / max(tree.distance(tree.parents[end], end), 1e-12))
+
+
 def _loose_feet(tree: Tree, upper: int, lower: int, thigh: float) -> Iterator[tuple[int, float]]:
     """Feet that hang from the root, for IK, while the shin ends in nothing. Gives each with its cost."""
     if tree.depth_below[lower] > 1 or thigh < 0.06 * tree.size or tree.mass_below[lower] > tree.mass[lower]:
@@ -90,11 +111,10 @@ def _loose_feet(tree: Tree, upper: int, lower: int, thigh: float) -> Iterator[tu
             continue
         if tips and (gap := min(tree.distance(tip, foot) for tip in tips) / thigh) < 0.25:
             yield foot, 4 * gap
-        elif (
-            not tips
-            and (bend := degrees_between(tree.at[lower] - tree.at[upper], tree.at[foot] - tree.at[lower])) < 120
-        ):
-            yield foot, 0.5 + bend / 40
+        elif not tips:
+            bend = degrees_between(tree.at[lower] - tree.at[upper], tree.at[foot] - tree.at[lower])
+            if bend < 120:
+                yield foot, 0.5 + bend / 40
 
 
 def _limb(
@@ -106,14 +126,26 @@ def _limb(
     score -= 0.8 * tree.is_marker(end)
     if tree.has_skin:
         score -= 3 * (not tree.mass_below[joints[0]]) + sum(0.25 * (not tree.mass[joint]) for joint in joints)
-    is_named = all(
-        part in tree.words[joint] and not tree.words[joint] & {"helper", "end"}
-        for part, joint in zip(parts, joints, strict=True)
+    is_named = _is_named(tree, parts, joints)
+    return Limb(score + _NAMED * is_named, *joints, lengths, is_named)
+
+
+def _is_named(tree: Tree, parts: tuple[str, ...], joints: tuple[int, int, int]) -> bool:
+    """Of joints in a row that are called alike, only the first counts. So does a "shoulder" that no arm follows."""
+    upper, lower, end = joints
+    for part, joint in zip(parts, joints, strict=True):
+        words, parent = tree.words[joint], tree.parents[joint]
+        is_repeat = parent >= 0 and parent not in joints and tree.words[parent] == words
+        if part not in words or words & {"helper", "end", *FINGERS} or is_repeat:
+            return False
+    is_collar = "collar" in tree.words[upper] and any(
+        tree.words[joint] & {"UpperArm", "collar", "helper"} == {"UpperArm"} for joint in tree.between(upper, lower)
     )
-    return Limb(score + 1.5 * is_named, *joints, lengths, is_named)
+    is_late = any(tree.words[joint] & {parts[2], "helper"} == {parts[2]} for joint in tree.between(lower, end))
+    return not (is_collar or is_late)
 
 
-def _pairs(tree: Tree, limbs: list[Limb], usual_lead: float) -> list[Pair]:
+def _pairs(tree: Tree, limbs: list[Limb], usual_lead: float, least_width: float) -> list[Pair]:
     """A bone that leads to a limb, and is longer than `usual_lead` of it, is more likely the limb's first half."""
     pairs = []
     for a, b in combinations(sorted(limbs, reverse=True)[:_MOST_LIMBS], 2):
@@ -125,5 +157,7 @@ def _pairs(tree: Tree, limbs: list[Limb], usual_lead: float) -> list[Pair]:
         unlike += abs(tree.distance(fork, a.upper) - tree.distance(fork, b.upper)) / sum(a.lengths)
         unlike += 0.1 * abs(len(tree.lineage[a.upper]) - len(tree.lineage[b.upper]))
         lead = tree.distance(tree.lineage[a.upper][len(tree.lineage[fork])], a.upper) / sum(a.lengths)
-        pairs.append(Pair(a.score + b.score - 6 * unlike - 4 * max(lead - usual_lead, 0), (a, b), fork))
+        width = tree.distance(a.upper, b.upper) / sum(a.lengths)
+        oddness = 6 * unlike + 4 * max(lead - usual_lead, 0) + 8 * max(least_width - width, 0)
+        pairs.append(Pair(a.score + b.score - oddness, (a, b), fork))
     return sorted(pairs, reverse=True)[:_MOST_PAIRS]

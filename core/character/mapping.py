@@ -17,6 +17,7 @@ from .tree import Tree
 
 _FEWEST_JOINTS = 15
 _CLOSE_CALL, _BEST_POSTURE = 0.5, 1.5  # in score
+_TWISTED = 0.35  # the cosine of the most that shoulders ever turn against hips
 
 
 @dataclass
@@ -61,25 +62,32 @@ def _match(tree: Tree, has_bind: bool) -> Match:
     roles, is_sure_of_sides = _roles(tree, best)
     score = best.score + np.log1p(tree.mass.sum()) + 0.02 * len(roles)
     nodes = {role: tree.joints[roles[role]] for role in ROLES if role in roles}
-    return Match(nodes, _doubts(best, rivals, roles, is_sure_of_sides), score)
+    return Match(nodes, _doubts(tree, best, rivals, roles, is_sure_of_sides), score)
 
 
 def _middle(tree: Tree, pair: Pair, part: str) -> Array:
     return tree.at[[getattr(limb, part) for limb in pair.limbs]].mean(axis=0)
 
 
+def _sideways(tree: Tree, pair: Pair) -> Array:
+    return unit(tree.at[pair.limbs[0].upper] - tree.at[pair.limbs[1].upper])
+
+
 def _body(tree: Tree, arms: Pair, legs: Pair) -> _Body | None:
     """Both pairs must hang from one trunk, the arms from further along it."""
-    hips = tree.fork(arms.fork, legs.fork)
+    hips, is_named = tree.fork(arms.fork, legs.fork), all(limb.is_named for limb in (*arms.limbs, *legs.limbs))
+    torso = _middle(tree, arms, "upper") - _middle(tree, legs, "upper")
+    if is_named and hips == arms.fork and tree.distance(hips, legs.fork) < 0.3 * length(torso):
+        hips = tree.parents[hips]  # a trunk of one bone is the spine, and its parent stands in for the hips
     if hips in (-1, arms.fork) or any(tree.is_above(leg.upper, arms.fork) for leg in legs.limbs):
         return None
+    if not is_named and abs(_sideways(tree, arms) @ _sideways(tree, legs)) < _TWISTED:
+        return None
     arm, leg = sum(arms.limbs[0].lengths), sum(legs.limbs[0].lengths)
-    torso = _middle(tree, arms, "upper") - _middle(tree, legs, "upper")
     if not (0.25 < arm / leg < 4 and 0.15 < length(torso) / leg < 5):
         return None
     straightness = unit(torso) @ unit(_middle(tree, legs, "upper") - _middle(tree, legs, "end"))
     strays = sum(length(tree.at[pair.fork] - _middle(tree, pair, "upper")) for pair in (arms, legs)) / length(torso)
-    is_named = all(limb.is_named for limb in (*arms.limbs, *legs.limbs))
     head = find_head(tree, arms.fork, (arms.limbs[0].upper, arms.limbs[1].upper), torso, is_named)
     if head is None or not tree.between(hips, head):
         return None
@@ -88,12 +96,13 @@ def _body(tree: Tree, arms: Pair, legs: Pair) -> _Body | None:
 
 
 def _stands_like_a_person(tree: Tree, body: _Body) -> bool:
-    """Upright, or lying straight. A level back over limbs that reach down is an animal's."""
+    """Upright, or lying straight. A level back over limbs that reach down, or are short, is an animal's."""
     if degrees_between(body.torso, Y) < 45:
         return True
     arms, legs = (_middle(tree, pair, "upper") - _middle(tree, pair, "end") for pair in (body.arms, body.legs))
     is_on_all_fours = min(arms[1] / sum(body.arms.limbs[0].lengths), legs[1] / sum(body.legs.limbs[0].lengths)) > 0.2
-    return degrees_between(body.torso, legs) < 40 and not is_on_all_fours
+    has_long_legs = body.is_named or sum(body.legs.limbs[0].lengths) > 0.9 * length(body.torso)
+    return bool(degrees_between(body.torso, legs) < 40 and has_long_legs and not is_on_all_fours)
 
 
 def _roles(tree: Tree, body: _Body) -> tuple[dict[str, int], bool]:
@@ -161,12 +170,14 @@ def _shoulder(tree: Tree, fork: int, arm: Limb) -> int | None:
     return max((j for j in reversed(tree.between(fork, arm.upper)) if reach(j)[1] > 0.05), key=reach, default=None)
 
 
-def _doubts(body: _Body, rivals: list[_Body], roles: dict[str, int], is_sure_of_sides: bool) -> set[str]:
+def _doubts(tree: Tree, body: _Body, rivals: list[_Body], roles: dict[str, int], is_sure_of_sides: bool) -> set[str]:
     """Roles that a nearly as good reading gives to another joint, and fingers that are too few to tell apart."""
     doubtful = set() if is_sure_of_sides else {role for role in roles if role.endswith(ARM + LEG)}
     for rival in (rival for rival in rivals if rival.score > body.score - _CLOSE_CALL):
         used = {joint for limb in (*rival.arms.limbs, *rival.legs.limbs) for joint in limb[1:4]}
         doubtful |= {role for role, joint in roles.items() if role.endswith(ARM + LEG) and joint not in used}
+    if tree.is_above(body.arms.fork, body.legs.fork):
+        doubtful |= {"hips", "spine"}
     for side in SIDES:
         if not body.is_named and side + "LittleProximal" not in roles:
             doubtful |= {role for role in roles if role.startswith(side) and role.endswith(("al", "Intermediate"))}

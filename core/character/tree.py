@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from .. import trs
 from ..arrays import Array
+from ..mesh import Mesh
 from ..scene import Node, Scene
 from .bone_names import parts_named
+
+_FLESHED = 6  # joints
 
 
 class Tree:
@@ -33,7 +37,9 @@ class Tree:
         carried = flesh(scene)
         moments = np.array([worlds[index[joint.name]] @ carried.get(joint, np.zeros(4)) for joint in joints])
         self.mass, self.centres = moments[:, 3], moments[:, :3] / np.maximum(moments[:, 3:], 1e-12)
-        self.has_skin = bool(self.mass.any())
+        # A lone prop or face says nothing about the joints that do not carry it.
+        self.has_skin = bool(np.count_nonzero(self.mass) >= _FLESHED)
+        self.mass *= self.has_skin
         self.mass_below, self.depth_below = self.mass.copy(), [0] * len(joints)
         for joint, parent in reversed(list(enumerate(self.parents))):
             if parent >= 0:
@@ -82,13 +88,29 @@ class Tree:
 def flesh(scene: Scene) -> dict[Node, Array]:
     """For each joint and its helpers, the weighted sum of their vertices in its own axes and, fourth, the weight."""
     found: dict[Node, Array] = {}
-    for mesh in (node.mesh for node in scene.nodes if node.mesh and not node.is_spare_lod):
-        if not (skin := mesh.skin):
-            continue
-        totals, places = skin.totals(), mesh.positions[skin.vertices]
-        sums = np.column_stack([*(np.bincount(skin.slots, skin.weights * x, len(totals)) for x in places.T), totals])
-        for joint, moment in zip(skin.joints, (skin.mesh_to_joint @ sums[..., None])[..., 0], strict=True):
-            if joint.is_helper and joint.parent and joint.bind is not None:
-                moment, joint = trs.to_matrix(joint.bind) @ moment, joint.parent
-            found[joint] = found.get(joint, 0) + moment
+    for node in scene.nodes:
+        if node.mesh and not node.is_spare_lod:
+            for joint, moment in _skinned(node.mesh) if node.mesh.skin else _carried(node, node.mesh):
+                found[joint] = found.get(joint, 0) + moment
     return found
+
+
+def _skinned(mesh: Mesh) -> Iterator[tuple[Node, Array]]:
+    assert mesh.skin is not None
+    skin = mesh.skin
+    totals, places = skin.totals(), mesh.positions[skin.vertices]
+    sums = np.column_stack([*(np.bincount(skin.slots, skin.weights * x, len(totals)) for x in places.T), totals])
+    for joint, moment in zip(skin.joints, (skin.mesh_to_joint @ sums[..., None])[..., 0], strict=True):
+        if joint.is_helper and joint.parent and joint.bind is not None:
+            moment, joint = trs.to_matrix(joint.bind) @ moment, joint.parent
+        yield joint, moment
+
+
+def _carried(node: Node, mesh: Mesh) -> Iterator[tuple[Node, Array]]:
+    """A robot or a doll is rigid parts, each hung from a joint."""
+    moment = np.append(mesh.positions.sum(axis=0), len(mesh.positions))
+    for holder in (node, *node.ancestors()):
+        if holder.is_joint:
+            yield holder, moment
+            return
+        moment = trs.to_matrix(holder.saved) @ moment

@@ -68,6 +68,7 @@ class Character:
     def fbx(self, takes=None, skinned=True, saved=None, fbx=None, parent=0):
         """`takes` are lists of poses, one for each frame at 30 a second."""
         fbx, models = fbx or Fbx(), {None: parent}
+        self.models = models
         rest, standing = self._locals(self.rest), self._locals(saved or self.rest)
 
         def own_turn(name, *frames):

@@ -336,6 +336,25 @@ def human_ik():
     return rig
 
 
+def one_bone_trunk():
+    limbs = "- upperarm.{} lowerarm.{} hand.{} upperleg.{} lowerleg.{} foot.{} -"
+    rig = plain("root torso - - neck head", limbs, "", "LR")
+    rig.bones["root"].at[1], rig.bones["root"].is_weighted = 0, False
+    rig.bones["upperleg.L"].parent = rig.bones["upperleg.R"].parent = "torso"
+    return rig
+
+
+def turtle():
+    """Flat on the ground, with flippers that trail as a lying person's legs do."""
+    rig = Rig()
+    rig.chain(["b0", "b1", "b2"], None, (0, 0.1, -0.4), (0, 0, 0.4))
+    rig.chain(["n0", "n1", "n2"], "b2", (0, 0.1, 0.5), (0, 0, 0.12))
+    for _, s, sign in _each_side():
+        rig.chain([f"f{i}{s}" for i in range(3)], "b2", (sign * 0.3, 0.1, 0.4), (sign * 0.3, -0.02, 0))
+        rig.chain([f"h{i}{s}" for i in range(3)], "b0", (sign * 0.2, 0.1, -0.45), (sign * 0.05, -0.02, -0.2))
+    return rig
+
+
 def quadruped():
     rig = Rig()
     rig.chain(["Hips", "Spine", "Spine1", "Chest"], None, (0, 0.7, -0.4), (0, 0.01, 0.25))

@@ -1,9 +1,11 @@
 import json
+import re
 
 import numpy as np
 import pytest
 from support import rigs
 from support.characters import A_POSE, Character, walk
+from support.fbx import BOX, BOX_FACES
 from support.maths import degrees_apart, turn
 from support.scenes import read
 from truepose.core.character.mapping import find_humanoid
@@ -81,6 +83,70 @@ def test_a_figure_on_its_back_is_still_a_humanoid(tmp_path):
 
 def test_an_animal_with_human_names_is_not_mapped(tmp_path):
     assert found(Character(rigs.quadruped()), tmp_path)[1] == {}
+
+
+def test_a_flat_animal_is_not_taken_for_someone_lying_down(tmp_path):
+    assert found(Character(rigs.turtle()), tmp_path)[1] == {}
+
+
+@pytest.mark.parametrize("make", [rigs.mixamo, rigs.unreal, rigs.biped, rigs.rigify, rigs.synty, rigs.vroid])
+@pytest.mark.parametrize("seed", range(3))
+def test_named_limbs_survive_cartoon_proportions(make, seed, tmp_path):
+    rig, random = make(), np.random.default_rng(seed)
+    for part in ("Shoulder", "UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot"):
+        factor = 1.6 ** random.uniform(-1, 1)
+        for role in ("left" + part, "right" + part):
+            for bone in (rig.bones[name] for name in rig.family(rig.roles[role])[1:]):
+                bone.at = rig.at(role) + factor * (bone.at - rig.at(role))
+    limbs = {role: name for role, name in rig.roles.items() if role.endswith(("Arm", "Hand", "Leg", "Foot"))}
+    assert limbs.items() <= found(Character(rig), tmp_path)[1].items()
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_long_straight_collar_bone_is_not_half_the_arm(is_named, tmp_path):
+    rig = rigs.mixamo()
+    for side, sign in (("left", 1), ("right", -1)):
+        for part, x in (("Shoulder", 0.06), ("UpperArm", 0.18), ("LowerArm", 0.39)):
+            rig.bones[rig.roles[side + part]].at = np.array([sign * x, 1.43, -0.02])
+    character = Character(rig, names=None if is_named else {name: str(i) for i, name in enumerate(rig.bones)})
+    assert found(character, tmp_path)[1]["leftUpperArm"] == character.roles["leftUpperArm"]
+
+
+def test_arms_and_legs_that_have_each_others_names(tmp_path):
+    rig, names = rigs.unreal(), {}
+    for arm, leg in (("upperarm", "thigh"), ("lowerarm", "calf"), ("hand", "foot")):
+        names |= {f"{a}_{side}": f"{b}_{side}" for a, b in ((arm, leg), (leg, arm)) for side in "lr"}
+    character = Character(rig, names={name: names.get(name, name) for name in rig.bones})
+    roles = found(character, tmp_path)[1]
+    assert (roles["leftHand"], roles["rightFoot"]) == ("foot_l", "hand_r")
+
+
+def test_a_trunk_of_one_bone_borrows_the_root_for_its_hips(tmp_path):
+    scene, roles = found(character := Character(rigs.one_bone_trunk()), tmp_path)
+    assert roles == character.roles and {"hips", "spine"} <= find_humanoid(scene).doubtful
+
+
+def test_a_mitten_with_curled_fingers_follows_its_names(tmp_path):
+    rig = rigs.mixamo()
+    rig.bones = {name: bone for name, bone in rig.bones.items() if not re.search("Middle|Ring|Little", name)}
+    for name in rig.family(rig.roles["leftThumbMetacarpal"]):  # as far out as the finger, so that place says nothing
+        rig.bones[name].at[0] += 0.07
+    fist = {"leftIndexProximal": (0, 0, -85), "leftThumbMetacarpal": (0, 45, 0)}
+    roles = found(Character(rig), tmp_path, skinned=False, saved=fist)[1]
+    assert (roles["leftThumbMetacarpal"], roles["leftIndexDistal"]) == (
+        "mixamorig:LeftHandThumb1",
+        "mixamorig:LeftHandIndex3",
+    )
+
+
+def test_a_doll_of_rigid_parts_is_mapped_by_what_its_joints_carry(tmp_path):
+    rig = rigs.loose_feet()
+    character = Character(rig, names={name: str(i) for i, name in enumerate(rig.bones)})
+    fbx = character.fbx(skinned=False)
+    for bone in (bone for bone in rig.bones.values() if bone.is_weighted):
+        fbx.mesh(fbx.model(f"part {bone.name}", character.models[bone.name], "Mesh"), 0.1 * BOX, BOX_FACES)
+    roles = find_humanoid(read(fbx.write(tmp_path / "doll.fbx"))).roles
+    assert roles["leftFoot"].label == character.roles["leftFoot"]
 
 
 def test_the_face_is_mapped_by_name(tmp_path):
