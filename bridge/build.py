@@ -86,20 +86,19 @@ class Builder:
                     slot.link = "OBJECT"
                     slot.material = material
         else:
-            mesh = source.transformed(TO_BLENDER)
+            mesh = source.transformed(TO_BLENDER).with_distinct_polygons()
             data = self._meshes[source] = build_mesh(mesh, len(materials), self._report)
             for material in materials:
                 data.materials.append(material)
             obj = self._add_object(node, data)
             if mesh.shapes:
                 add_shapes(obj, mesh, self._report)
+            if mesh.skin:
+                add_weights(obj, mesh.skin, {joint: self.owners[joint].bone.name for joint in mesh.skin.joints})
         if source.skin:
-            add_weights(obj, source.skin, {joint: self.owners[joint].bone.name for joint in source.skin.joints})
             obj.modifiers.new("Armature", "ARMATURE").object = self.owners[source.skin.joints[0]].obj
-        for shape, block in zip(
-            source.shapes, obj.data.shape_keys.key_blocks[1:] if source.shapes else [], strict=True
-        ):
-            self._shapes[node.name, shape.name] = block
+        blocks = obj.data.shape_keys.key_blocks[1:] if source.shapes else []
+        self._shapes |= {(node.name, shape.name): block for shape, block in zip(source.shapes, blocks, strict=True)}
         return obj
 
     def _animate(self, links: Links) -> None:

@@ -131,6 +131,41 @@ class Mesh:
         mesh.polygon_materials = None if self.polygon_materials is None else self.polygon_materials[sound]
         return mesh
 
+    def with_distinct_polygons(self) -> Mesh:
+        """Blender deletes a polygon that visits a vertex twice, or has another's vertices, so those get copies."""
+        count, sizes = len(self.positions), self.polygon_sizes
+        if not len(sizes):
+            return self
+        owners, firsts = np.repeat(np.arange(len(sizes)), sizes), starts_of(sizes)[:-1]
+        marks = np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64)
+        twins = _repeats(np.add.reduceat(marks[self.corners], firsts))
+        copied = np.union1d(_repeats(owners * count + self.corners), ranges(firsts[twins], sizes[twins]))
+        if not len(copied):
+            return self
+        mesh = self._with_copies(self.corners[copied])
+        mesh.corners = self.corners.copy()
+        mesh.corners[copied] = count + np.arange(len(copied))
+        return mesh
+
+    def _with_copies(self, originals: Array) -> Mesh:
+        """More vertices, which move as these do."""
+
+        def extended(vertices: Array) -> tuple[Array, Array]:
+            """Rows of a list of vertices, with those of the originals repeated, and the vertex of each."""
+            order = np.argsort(vertices, kind="stable")
+            first, end = (np.searchsorted(vertices[order], originals, side) for side in ("left", "right"))
+            copies = np.repeat(len(self.positions) + np.arange(len(originals)), end - first)
+            return np.append(np.arange(len(vertices)), order[ranges(first, end - first)]), np.append(vertices, copies)
+
+        mesh = replace(self, positions=np.concatenate([self.positions, self.positions[originals]]), shapes=[])
+        for shape in self.shapes:
+            rows, vertices = extended(shape.vertices)
+            mesh.shapes.append(replace(shape, vertices=vertices, offsets=shape.offsets[rows]))
+        if skin := self.skin:
+            rows, vertices = extended(skin.vertices)
+            mesh.skin = replace(skin, vertices=vertices, slots=skin.slots[rows], weights=skin.weights[rows])
+        return mesh
+
     def _with_corners(self, picked: Array) -> Mesh:
         return replace(
             self,
@@ -154,6 +189,12 @@ class Mesh:
         moved = np.einsum("nij,nj->ni", matrices[:, :, :3], self.positions[skin.vertices]) + matrices[:, :, 3]
         count = len(self.positions)
         return np.stack([np.bincount(skin.vertices, skin.weights * axis, count) for axis in moved.T], axis=1)
+
+
+def _repeats(keys: Array) -> Array:
+    """Where a key has come before."""
+    order = np.argsort(keys, kind="stable")
+    return order[1:][keys[order[1:]] == keys[order[:-1]]]
 
 
 def require_indices(indices: Array, count: int, owner: str, what: str) -> None:

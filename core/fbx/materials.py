@@ -16,13 +16,13 @@ from .element import decode
 
 # By the last part of a property's name, in lower case.
 _TEXTURE_SLOTS: dict[Slot, str] = {
-    "base_color": "diffusecolor diffuse basecolor base_color_map tex_color_map",
+    "base_color": "diffusecolor diffuse diffusetexture basecolor base_color base_color_map tex_color_map",
     "alpha": "transparentcolor transparencyfactor opacity opacity_map cutout_map transparency_map",
     "metallic": "reflectionfactor reflectioncolor metalness metalness_map tex_metallic_map",
     "roughness": "shininess shininessexponent specularroughness roughness_map glossiness_map tex_roughness_map",
-    "specular": "specularcolor specularfactor",
+    "specular": "specularcolor specularfactor speculartexture specular_map",
     "emission": "emissivecolor emissivefactor emissioncolor emit_color_map tex_emissive_map",
-    "normal": "normalmap normalcamera norm_map tex_normal_map",
+    "normal": "normalmap normaltexture normalcamera norm_map tex_normal_map",
     "bump": "bump bump_map",
     "occlusion": "tex_ao_map ao_map",
 }

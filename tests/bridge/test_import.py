@@ -44,6 +44,20 @@ def test_bones_point_at_their_children_and_the_export_gives_the_axes_back(blende
     assert worst_difference(result, "walk", [0, 9, 31]) < 2e-4
 
 
+def test_keyhole_polygons_and_back_faces_survive_with_their_weights_and_shapes(blender, tmp_path):
+    outer, inner = [[0, 0, 0], [3, 0, 0], [3, 3, 0], [0, 3, 0]], [[1, 1, 0], [1, 2, 0], [2, 2, 0], [2, 1, 0]]
+    points = np.array([*outer, *inner, [0, 0, 1], [2, 0, 1], [0, 2, 1]], float)
+    fbx = Fbx()
+    faces = [[0, 1, 2, 3, 0, 4, 5, 6, 7, 4], [8, 9, 10], [10, 9, 8]]
+    geometry = fbx.mesh(fbx.model("sheet", kind="Mesh"), points, faces)
+    fbx.skin(geometry, [(fbx.model("joint", kind="LimbNode", T=(5, 0, 0)), np.eye(4), range(11), np.ones(11))])
+    fbx.slider(geometry, "lift", {100: np.tile([0, 7.0, 0], (11, 1))}, percent=100)
+    imported(fbx.write(tmp_path / "a.fbx"))
+    mesh = blender.data.meshes[0]
+    assert not mesh.validate() and [polygon.area for polygon in mesh.polygons] == pytest.approx([8, 2, 2])
+    assert cloud_distance(exported(tmp_path / "a.glb").points(), points + np.array([5, 7, 0])) < 1e-5
+
+
 def test_centimetres_and_metres_give_the_same_output(blender, tmp_path):
     results = []
     for centimetres in (1, 100):
