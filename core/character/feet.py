@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import quaternion, trs
 from ..arrays import Array, X, Y, Z, across, cross, dot, length, unit
-from .figure import Figure
+from .figure import Figure, Turns
 from .roles import LEG, SIDES
 
 _STILL = 0.5  # leg lengths a second; generous, since a planted foot follows whatever the source's still does
@@ -33,7 +33,7 @@ class Legs:
     figure: Figure
     worlds: Array
     shift: Array  # of the whole body, not yet in `worlds`
-    turns: dict[int, Array]
+    turns: Turns
 
 
 def plant(legs: Legs, source: Figure, seen: Array, times: Array, scale: float) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,24 @@ from ..arrays import Array, across, cross, length, unit
 from ..scene import Node, Scene
 from .roles import LEG, SIDES
 from .tree import flesh
+
+Turns = dict[int, Array]  # by row, in the world and away from the T-pose: a quaternion for each frame
+
+
+def with_ancestors(rows: Iterable[int], parents: list[int]) -> list[int]:
+    found = {-1}
+    for row in rows:
+        while row not in found:
+            found.add(row)
+            row = parents[row]
+    return sorted(found)[1:]
+
+
+def chained(poses: Array, parents: Array, rows: list[int]) -> Array:
+    """The worlds of only these rows, which include their ancestors."""
+    places = np.full(len(parents) + 1, -1)
+    places[rows] = np.arange(len(rows))
+    return trs.to_world(trs.to_matrix(poses[:, rows]), places[parents[rows]])
 
 
 def local_poses(worlds: Array, parents: Array, base: Array, rows: list[int]) -> Array:
@@ -55,7 +74,10 @@ class Figure:
         return self._families[row]
 
     def at(self, role: str) -> Array:
-        return self.worlds[self.rows[role], :3, 3].copy()
+        return self.place(self.rows[role])
+
+    def place(self, row: int) -> Array:
+        return self.worlds[row, :3, 3].copy()
 
     def axes(self, role: str) -> Array:
         return trs.axes_of(self.worlds[self.rows[role]])

@@ -9,8 +9,8 @@ import numpy as np
 from .. import trs
 from ..animation.motion import sample_poses
 from ..arrays import Array, cross, length, unit
-from .figure import Figure
-from .roles import ARM, LEG, SIDES
+from .figure import Figure, chained, with_ancestors
+from .roles import ARM, LEG, LIMBS, SIDES
 
 _SAMPLES = 120
 
@@ -26,13 +26,10 @@ def study(figure: Figure) -> Habits:
     scene, habits = figure.scene, Habits()
     each = max(_SAMPLES // max(len(scene.clips), 1), 4)
     poses = [figure.base[None], *(sample_poses(scene, c, np.linspace(0, c.duration, each)) for c in scene.clips)]
-    needed = {figure.rows[side + part] for side in SIDES for part in ARM + LEG}
-    for row in reversed(range(len(figure.parents))):
-        needed |= {int(figure.parents[row])} if row in needed else set()
-    rows = sorted(needed - {-1})
-    parents = np.array([rows.index(parent) if parent >= 0 else -1 for parent in figure.parents[rows].tolist()])
-    limbs = trs.to_world(trs.to_matrix(np.concatenate(poses)[:, rows]), parents)
-    worlds = {role: limbs[:, rows.index(row)] for role, row in figure.rows.items() if row in needed}
+    ends = {role: figure.rows[role] for limb in LIMBS for role in limb}
+    rows = with_ancestors(ends.values(), figure.parents.tolist())
+    limbs = chained(np.concatenate(poses), figure.parents, rows)
+    worlds = {role: limbs[:, rows.index(row)] for role, row in ends.items()}
     at = {role: world[:, :3, 3] for role, world in worlds.items()}
 
     def seen_from(role: str, vectors: Array) -> Array:

@@ -41,16 +41,15 @@ def _direction(figure: Figure, role: str, before: str, is_neutral: bool) -> Arra
     row, onward = figure.rows[role], figure.at(role) - figure.at(before)
     tips = [child for child in figure.followers[row] if figure.scene.nodes[child].is_joint]
     if len(tips) == 1:
-        direction = figure.worlds[tips[0], :3, 3] - figure.at(role)
+        direction = figure.place(tips[0]) - figure.at(role)
         is_socket = role.endswith("Hand") and degrees_between(direction, onward) > 35
         if length(direction) > 0.05 * length(onward) and not is_socket:
             return direction
     moment = figure.worlds[row] @ figure.flesh.get(figure.scene.nodes[row], np.zeros(4))
     if moment[3] > 0 and not role.endswith("Hand"):
         direction = moment[:3] / moment[3] - figure.at(role)
-        return (
-            direction if length(direction) > 0.2 * length(onward) and degrees_between(direction, onward) < 60 else None
-        )
+        is_clear = length(direction) > 0.2 * length(onward) and degrees_between(direction, onward) < 60
+        return direction if is_clear else None
     if is_neutral:
         return None
     habit = figure.axes(before).T @ unit(onward)

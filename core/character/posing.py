@@ -169,9 +169,7 @@ def _toward_toes(figure: Figure, side: str) -> Array | None:
     foot = figure.rows[side + "Foot"]
     rows = [figure.rows[side + "Toes"]] if side + "Toes" in figure.rows else figure.followers[foot]
     offsets = [
-        across(figure.worlds[row, :3, 3] - figure.at(side + "Foot"), Y)
-        for row in rows
-        if figure.scene.nodes[row].is_joint
+        across(figure.place(row) - figure.at(side + "Foot"), Y) for row in rows if figure.scene.nodes[row].is_joint
     ]
     ahead = max(offsets, key=lambda offset: float(length(offset)), default=np.zeros(3))
     return ahead if length(ahead) > 0.03 * figure.leg_length else None

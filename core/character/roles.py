@@ -4,6 +4,7 @@ from __future__ import annotations
 
 SIDES = ("left", "right")
 ARM, LEG = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
+LIMBS = [[side + part for part in limb] for side in SIDES for limb in (ARM, LEG)]
 FINGERS = {"Thumb": ("Metacarpal", "Proximal", "Distal")} | dict.fromkeys(
     ("Index", "Middle", "Ring", "Little"), ("Proximal", "Intermediate", "Distal")
 )

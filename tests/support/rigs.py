@@ -327,6 +327,31 @@ def loose_feet():
     return rig
 
 
+def feet_on_controls():
+    """Loose feet again, but under controls that move with the hips."""
+    rig = loose_feet()
+    for side, s, _ in _each_side():
+        rig.add(f"IK.{s}", "Body", rig.at(side + "Foot"), is_weighted=False)
+        rig.bones[f"Foot.{s}"].parent = f"IK.{s}"
+    rig.interpose("Pelvis", rig.at("hips"), "UpperLeg.L", "UpperLeg.R")
+    return rig
+
+
+def three_palms():
+    """No hand bone: a palm bone for each finger starts at the wrist."""
+    rig = smpl()
+    for side, s, sign in _each_side():
+        for name, z in ((f"{s}_Palm1", 0.03), (f"{s}_Wrist", 0), (f"{s}_Palm3", -0.03)):
+            rig.add(name, f"{s}_Elbow", rig.at(side + "Hand"), None if z else side + "Hand")
+            rig.chain(
+                [f"{name}_{i}" for i in "ab"],
+                name,
+                rig.at(side + "Hand") + np.array([sign * 0.1, 0, z]),
+                (sign * 0.04, 0, 0),
+            )
+    return rig
+
+
 def human_ik():
     """With a second, control skeleton under the same root."""
     rig, controls = mixamo("Character1_"), mixamo("Character1_Ctrl_")

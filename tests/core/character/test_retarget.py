@@ -40,7 +40,9 @@ def places(result, character, frame, clip="walk"):
     return {role: found[name] for role, name in character.roles.items()}
 
 
-@pytest.mark.parametrize("make", [rigs.unreal, rigs.biped, rigs.daz, rigs.synty, rigs.loose_feet])
+@pytest.mark.parametrize(
+    "make", [rigs.unreal, rigs.biped, rigs.daz, rigs.synty, rigs.loose_feet, rigs.feet_on_controls]
+)
 @pytest.mark.parametrize("has_mesh", [True, False])
 def test_limbs_point_as_the_sources_do_and_travel_scales_with_the_legs(make, has_mesh, tmp_path):
     character = Character(make(), seed=8, rest=A_POSE, place=turn((0, 90, 0)), scale=2)
@@ -91,6 +93,15 @@ def test_there_and_back_is_within_a_degree(tmp_path):
 def test_a_twist_bone_takes_its_share_of_the_wrist(tmp_path):
     worlds = onto(Character(rigs.daz()), tmp_path).named("walk", 0)
     assert degrees_apart(worlds["lForearmBend"], worlds["lLowerArmTwist"]) == pytest.approx(0.45 * 20, abs=0.5)
+
+
+def test_palm_bones_beside_the_hand_turn_with_it(tmp_path):
+    poses = [{}, {"leftHand": (10, 30, 40)}]
+    result = onto(Character(rigs.three_palms()), tmp_path, WALKER.fbx({"x": poses}).write(tmp_path / "wave.fbx"))
+    assert result.mapping()["leftHand"] == "L_Wrist"
+    before, after = (result.named("wave", time) for time in (0, 1 / 30))
+    assert degrees_apart(before["L_Wrist"], after["L_Wrist"]) > 40
+    assert max(degrees_apart(after["L_Wrist"], after[name]) for name in ("L_Palm1", "L_Palm3")) < 1
 
 
 def test_a_planted_foot_slides_no_more_than_five_millimetres(tmp_path):
