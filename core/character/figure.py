@@ -53,13 +53,23 @@ class Figure:
         self.is_estimated = False  # whether its pose was guessed from its clips
         self.ground = 0.0  # the height that its feet stand on
         self.leaders = self.parents.copy()  # as parents, but a foot that hangs from the root follows its shin
+        self.other_palms = {side: self._other_palms(side) for side in SIDES}
         for side in SIDES:
             if scene.mapping[side + "LowerLeg"] not in scene.mapping[side + "Foot"].ancestors():
                 self.leaders[self.rows[side + "Foot"]] = self.rows[side + "LowerLeg"]
+            self.leaders[self.other_palms[side]] = self.rows[side + "Hand"]
         self.followers: list[list[int]] = [[] for _ in scene.nodes]
         for row, leader in enumerate(self.leaders.tolist()):
             if leader >= 0:
                 self.followers[leader].append(row)
+
+    def _other_palms(self, side: str) -> list[int]:
+        """Where a rig starts several bones at the wrist, each with a finger, they all follow the hand."""
+        hand, wrist = self.rows[side + "Hand"], self.at(side + "Hand")
+        reach = 0.02 * length(wrist - self.at(side + "LowerArm"))
+        beside = (row for row in np.flatnonzero(self.parents == self.parents[hand]).tolist() if row != hand)
+        joints = (row for row in beside if self.scene.nodes[row].is_joint and row in self.parents)
+        return [row for row in joints if length(self.place(row) - wrist) < reach]
 
     @cached_property
     def flesh(self) -> dict[Node, Array]:

@@ -32,7 +32,7 @@ def paired_rows(source: Figure, target: Figure) -> dict[int, int]:
         if role in source.rows and (is_alike or role not in _SPINE)
     }
     for side in SIDES:
-        pairs |= dict.fromkeys(_other_palms(target, side), source.rows[side + "Hand"])
+        pairs |= dict.fromkeys(target.other_palms[side], source.rows[side + "Hand"])
         nearest: list[str] = []
         for finger in list(FINGERS)[1:]:
             roles = finger_roles(side, finger)
@@ -41,14 +41,6 @@ def paired_rows(source: Figure, target: Figure) -> dict[int, int]:
                 if role in target.rows and other in source.rows:
                     pairs[target.rows[role]] = source.rows[other]
     return pairs
-
-
-def _other_palms(figure: Figure, side: str) -> list[int]:
-    """Where a rig starts several bones at the wrist, each with a finger, they all turn as the hand does."""
-    hand, wrist = figure.rows[side + "Hand"], figure.at(side + "Hand")
-    reach = 0.02 * length(wrist - figure.at(side + "LowerArm"))
-    beside = (row for row in figure.followers[figure.parents[hand]] if row != hand and figure.followers[row])
-    return [row for row in beside if figure.scene.nodes[row].is_joint and length(figure.place(row) - wrist) < reach]
 
 
 def back(figure: Figure) -> dict[int, float]:

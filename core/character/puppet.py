@@ -37,7 +37,9 @@ class Puppet:
             self._turned_above.append(parent if parent < 0 or parent in turned else self._turned_above[parent])
         self._to_local = self._local_maps(self._place(body, dict.fromkeys(turned, quaternion.IDENTITY[None]))[0])
         ends = [figure.rows[side + part] for side in SIDES for part in ("UpperArm", "Foot")]
-        needed = set(with_ancestors(ends + [parents[row] for row in self._loose], figure.leaders.tolist()))
+        needed = set(
+            with_ancestors([*ends, *self._loose, *figure.parents[self._loose].tolist()], figure.leaders.tolist())
+        )
         self._placed = [row for row in body if row in needed]
 
     def _local_maps(self, unturned: Array) -> Array:
