@@ -11,7 +11,7 @@ from ..core import limits
 from ..core.animation import curves
 from ..core.animation.clip import Track
 from ..core.animation.curves import Curves, Extrapolation
-from ..core.animation.sampling import Spans, gather_knots, sample_tracks
+from ..core.animation.sampling import Knots, Spans, sample_tracks
 from ..core.arrays import Array, starts_of
 from .actions import Binding
 from .keyframes import BEZIER, CONSTANT, LINEAR
@@ -55,14 +55,15 @@ class ActionCurves:
                     keys.append(found)
         if keys:
             self._curves = _to_curves(keys, fps)
-            self._knots = self._curves.knots(np.full(len(keys), self.begin), np.full(len(keys), self.end))
+            self._knots = Knots(*self._curves.knots(self.begin, self.end))
 
     @property
     def key_times(self) -> Array:
-        return self._knots[1] if self.by_path else np.zeros(0)
+        return self._knots.times if self.by_path else np.zeros(0)
 
-    def moves(self, data_path: tuple[Any, str]) -> bool:
-        return not self._curves.is_flat[list(self.by_path[data_path].values())].all()
+    def moving_paths(self) -> set[tuple[Any, str]]:
+        is_flat = self._curves.is_flat.tolist() if self.by_path else []
+        return {path for path, own in self.by_path.items() if not all(is_flat[curve] for curve in own.values())}
 
     def sample(self, wanted: list[Wanted], convert: Callable[[Array], Array] | None = None) -> list[Track]:
         """For properties of one width. `convert` turns their values into the tracks'."""
@@ -74,9 +75,10 @@ class ActionCurves:
             values = self._curves.evaluate_rows(table[rows], times, current[rows])
             return convert(values) if convert else values
 
-        knots = gather_knots(table, self._knots)
-        spans = Spans(np.full(len(wanted), self.begin), np.full(len(wanted), self.end), self._fps)
-        return sample_tracks(evaluate, knots, spans, np.array([entry.tolerance for entry in wanted])).tracks()
+        tolerances = np.where(self._curves.are_flat(table), np.inf, [entry.tolerance for entry in wanted])
+        return sample_tracks(
+            evaluate, self._knots.of(table), Spans(self.begin, self.end, self._fps), tolerances
+        ).tracks()
 
 
 class _Keys(NamedTuple):

@@ -29,21 +29,26 @@ class Rests:
     """Bones' rest matrices in their armature's space, as Blender really holds them."""
 
     def __init__(self) -> None:
-        self._by_armature: dict[Any, dict[str, Array]] = {}
+        self._by_armature: dict[Any, dict[str, tuple[Array, Array]]] = {}
 
-    def of(self, armature: Any, bone: str) -> Array:
+    def _read(self, armature: Any) -> dict[str, tuple[Array, Array]]:
+        """Each bone's rest in the armature's space, and in its parent's."""
         if armature not in self._by_armature:
             bones = armature.data.bones
-            exact = trs.rigid(matrices(bones, "matrix_local", len(bones)))
-            self._by_armature[armature] = dict(zip(bones.keys(), exact, strict=True))
-        return self._by_armature[armature][bone]
+            rows = {bone: row for row, bone in enumerate(bones)}
+            exact = trs.rigid(matrices(bones, "matrix_local", len(rows)))
+            local = trs.to_local(exact, np.array([rows.get(bone.parent, -1) for bone in rows], int))
+            self._by_armature[armature] = dict(zip(bones.keys(), zip(exact, local, strict=True), strict=True))
+        return self._by_armature[armature]
+
+    def of(self, armature: Any, bone: str) -> Array:
+        return self._read(armature)[bone][0]
 
     def offset(self, owner: Owner) -> Array:
         """What lies between an owner's parent and its basis."""
         obj = owner.obj
         if owner.bone:
-            rest, parent = self.of(obj, owner.bone.name), owner.bone.parent
-            return np.linalg.inv(self.of(obj, parent.name)) @ rest if parent else rest
+            return self._read(obj)[owner.bone.name][1]
         offset = np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
         if bone := parent_bone(obj):
             offset[1, 3] += bone.bone.length  # objects hang from the tail

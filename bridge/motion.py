@@ -60,7 +60,7 @@ class MotionReader:
         for clip in scene.clips:
             clip.name = names.take(clip.name)
         if self._wanted != "NONE":
-            moving = {path for curves in self._curves.values() for path in curves.by_path if curves.moves(path)}
+            moving = {path for curves in self._curves.values() for path in curves.moving_paths()}
             report_lost_animation(self._owners.values(), moving, bool(self.graph.live or self._driven), self._report)
 
     def _armatures(self) -> list[Any]:

@@ -71,7 +71,7 @@ class Session:
         node.extras |= plain | {name: value.to_list() for name, value in bone.items() if hasattr(value, "to_list")}
 
     def _mark(self, node: Any, owner: Owner) -> None:
-        node.extras = (node.extras or {}) | {_MARK: len(self.owners)}
+        node.extras = _without_own_properties(node.extras or {}) | {_MARK: len(self.owners)}
         self.owners.append(owner)
 
 
@@ -120,11 +120,13 @@ def export_static(
     marks = {i: node.get("extras", {}).pop(_MARK, None) for i, node in enumerate(document.json.get("nodes", []))}
     for kind in ("nodes", "meshes", "materials", "scenes", "skins", "cameras"):
         for item in document.json.get(kind, []):
-            for key in [key for key in item.get("extras", {}) if key in _OWN_PROPERTIES]:
-                del item["extras"][key]
-            if item.get("extras") == {}:
-                del item["extras"]
+            if extras := _without_own_properties(item.pop("extras", {})):
+                item["extras"] = extras
     return document, {index: session.owners[mark] for index, mark in marks.items() if mark is not None}
+
+
+def _without_own_properties(extras: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in extras.items() if key not in _OWN_PROPERTIES}
 
 
 def _prepare_modifiers(meshes: list[Any], stack: ExitStack, report: Report) -> bool:

@@ -30,7 +30,8 @@ def affine(linear: Array, translation: ArrayLike = (0, 0, 0)) -> Array:
 
 
 def to_matrix(transform: Array) -> Array:
-    return affine(quaternion.to_matrix(transform[..., R]) * transform[..., None, S], transform[..., T])
+    linear, scale = quaternion.to_matrix(transform[..., R]), transform[..., None, S]
+    return affine(linear if (scale == 1).all() else linear * scale, transform[..., T])
 
 
 def apply(matrix: Array, points: Array) -> Array:

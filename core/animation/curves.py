@@ -54,6 +54,10 @@ class Curves:
         leans = [(end.modes == SLOPE) & (end.slopes != 0) for end in (self.before, self.after)]
         return ~(np.logical_or.reduceat(moves | bends, self.starts[:-1]) | leans[0] | leans[1])
 
+    def are_flat(self, table: Array) -> Array:
+        """For each row of curves, padded with -1."""
+        return np.logical_and.reduce(np.append(self.is_flat, True)[table], axis=1)
+
     def evaluate(self, curves: Array, times: Array) -> Array:
         """Curve `curves[i]` at `times[i]`."""
         result = self.values[self.starts[curves]]
@@ -70,9 +74,9 @@ class Curves:
 
     def evaluate_rows(self, table: Array, times: Array, values: Array) -> Array:
         """Fills `values[i, j]` from curve `table[i, j]` at `times[i]`, except where that is -1."""
-        for component in range(table.shape[1]):
-            keyed = np.flatnonzero(table[:, component] >= 0)
-            values[keyed, component] = self.evaluate(table[keyed, component], times[keyed])
+        keyed = np.flatnonzero(table.T >= 0)  # a component at a time, which keeps each curve's times in order
+        components, rows = np.divmod(keyed, len(table))
+        values[rows, components] = self.evaluate(table[rows, components], times[rows])
         return values
 
     def _between(self, left: Array, times: Array) -> Array:
@@ -104,8 +108,8 @@ class Curves:
             offsets[i] += (modes[i] == ACCUMULATE) * (done + 1) * (self.values[near[i]] - self.values[far[i]])
         return offsets
 
-    def knots(self, begin: Array, end: Array) -> tuple[Array, Array]:
-        """Where each curve may turn a corner within its own range of time, with both sides of every step.
+    def knots(self, begin: float, end: float) -> tuple[Array, Array]:
+        """Where each curve may turn a corner within a range of time, with both sides of every step.
 
         Gives `starts` and times, not sorted. A flat curve has none.
         """
@@ -123,11 +127,11 @@ class Curves:
         cyclic = ((self.before.modes >= REPEAT) | (self.after.modes >= REPEAT)) & ~self.is_flat
         for curve in np.flatnonzero(cyclic).tolist():
             steps = np.concatenate([late[owners[late] == curve], early[owners[early] == curve]])
-            times = self._repeated_knots(curve, self.times[steps], begin[curve], end[curve])
+            times = self._repeated_knots(curve, self.times[steps], begin, end)
             parts.append((np.full(len(times), curve), times))
             limits.require(sum(len(part[1]) for part in parts[3:]), limits.KEYS, "the number of repeated keys")
         owners, times = (np.concatenate(column) for column in zip(*parts, strict=True))
-        kept = np.flatnonzero(~self.is_flat[owners] & (times > begin[owners]) & (times < end[owners]))
+        kept = np.flatnonzero(~self.is_flat[owners] & (times > begin) & (times < end))
         kept = kept[np.argsort(owners[kept], kind="stable")]
         return starts_of(np.bincount(owners[kept], minlength=len(self.starts) - 1)), times[kept]
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from .. import quaternion, trs
 from ..arrays import Array
-from ..scene import Scene
+from ..scene import Node, Scene
 from .bundle import Bundle
 from .clip import Clip, Track, WeightChannel
 
@@ -17,20 +17,26 @@ _MOST_FRAMES = 50_000  # a longer clip is sampled more thinly between its keys
 
 def sample_poses(scene: Scene, clip: Clip, times: Array) -> Array:
     """Local transforms, shaped (time, node, 10). What the clip leaves out stands as saved."""
-    index = scene.index()
-    poses = np.repeat(scene.saved_pose()[None], len(times), axis=0)
+    return sample_nodes(scene.nodes, clip, times).swapaxes(0, 1)
+
+
+def sample_nodes(nodes: Sequence[Node], clip: Clip, times: Array) -> Array:
+    """As `sample_poses`, for only some nodes, and shaped (node, time, 10)."""
+    motion = np.repeat(np.array([node.saved for node in nodes]).reshape(-1, 1, 10), len(times), axis=1)
     uneven: dict[str, dict[int, Track]] = {path: {} for path in trs.PATHS}
-    for target, path, track in clip.transform_tracks():
-        if target not in index:
-            continue
-        if len(track.times) == 1 or (len(track.times) == len(times) and np.abs(track.times - times).max() < 1e-6):
-            poses[:, index[target], trs.PATHS[path]] = track.values
-        else:
-            uneven[path][index[target]] = track
+    on_time: dict[bytes, bool] = {}
+    for row, node in enumerate(nodes):
+        for path, track in channel.tracks.items() if (channel := clip.transforms.get(node.name)) else ():
+            if len(track.times) == len(times) and (key := track.times.tobytes()) not in on_time:
+                on_time[key] = np.abs(track.times - times).max() < 1e-6
+            if len(track.times) == 1 or (len(track.times) == len(times) and on_time[key]):
+                motion[row, :, trs.PATHS[path]] = track.values
+            else:
+                uneven[path][row] = track
     for path, tracks in uneven.items():
         if tracks:
-            poses[:, list(tracks), trs.PATHS[path]] = Bundle.of(list(tracks.values())).sample(times).swapaxes(0, 1)
-    return poses
+            motion[list(tracks), :, trs.PATHS[path]] = Bundle.of(list(tracks.values())).sample(times)
+    return motion
 
 
 def pose_of(scene: Scene, pose: Clip) -> Array:
@@ -47,7 +53,7 @@ def pose_clip(scene: Scene, pose: Array, name: str, pose_type: str) -> Clip:
 
 
 def merge_times(lists: Iterable[Array]) -> Array:
-    times = np.unique(np.concatenate(list(lists)))
+    times = np.unique(np.concatenate(list({times.tobytes(): times for times in lists}.values())))  # mostly alike
     return times[np.append(True, np.diff(times) > 1e-5)]
 
 

@@ -21,30 +21,48 @@ _PROBES = np.array([0.5, 0.19, 0.83])  # uneven, so that whole turns cannot hide
 
 @dataclass
 class Spans:
-    """Each track's range of time, on a clock whose frames fall on whole multiples of `1 / fps`."""
+    """A range of time, on a clock whose frames fall on whole multiples of `1 / fps`."""
 
-    begin: Array
-    end: Array
+    begin: float
+    end: float
     fps: float
 
 
-def gather_knots(table: Array, knots: tuple[Array, Array]) -> tuple[Array, Array]:
-    """Row `i` of `table` lists the curves that track `i` depends on, padded with -1. Gives (track, time) pairs."""
-    starts, times = knots
-    tracks, curves = np.nonzero(table >= 0)[0], table[table >= 0]
-    counts = starts[curves + 1] - starts[curves]
-    limits.require(counts.sum(), 5 * limits.KEYS, "the number of keys")
-    return np.repeat(tracks, counts), times[ranges(starts[curves], counts)]
+class Knots:
+    """Where each of many curves may turn a corner."""
+
+    def __init__(self, starts: Array, times: Array) -> None:
+        self._starts, self.times = starts, times
+        # The curves of a baked take have the same times, so each stands for the run of equal ones that it begins.
+        keyed = np.flatnonzero(np.diff(starts))
+        counts = np.diff(starts)[keyed]
+        begins_run = np.ones(len(keyed), bool)
+        if len(keyed):
+            earlier = times.take(np.arange(len(times)) - np.repeat(counts, counts), mode="clip")
+            begins_run[1:] = np.logical_or.reduceat(times != earlier, starts[keyed])[1:] | (counts[1:] != counts[:-1])
+        self._stand_ins = np.full(len(starts), -1)  # the last is for no curve
+        self._stand_ins[keyed] = keyed[begins_run][np.cumsum(begins_run) - 1]
+
+    def of(self, table: Array) -> tuple[Array, Array]:
+        """Row `i` of `table` lists the curves that track `i` depends on, padded with -1. Gives (track, time) pairs."""
+        table = np.sort(self._stand_ins[table], axis=1)
+        is_new = np.diff(table, axis=1, prepend=-1) > 0
+        tracks, curves = np.nonzero(is_new)[0], table[is_new]
+        counts = self._starts[curves + 1] - self._starts[curves]
+        limits.require(counts.sum(), 5 * limits.KEYS, "the number of keys")
+        return np.repeat(tracks, counts), self.times[ranges(self._starts[curves], counts)]
 
 
 def sample_tracks(evaluate: Evaluate, knots: tuple[Array, Array], spans: Spans, tolerances: Array) -> Bundle:
     """Keys at both ends and at each (track, time) knot, and between them as the tolerances need.
 
-    Knots no more than a frame apart were baked, and are left as they are. Times count from each track's begin.
+    Knots no more than a frame apart were baked, and are left as they are, as is a track of infinite tolerance.
+    Times count from the begin.
     """
-    tracks, times = _merged(*knots, spans)
+    tracks, times = _merged(*knots, len(tolerances), spans)
     values = evaluate(tracks, times)
     gaps = np.flatnonzero((tracks[1:] == tracks[:-1]) & (np.diff(times) * spans.fps > 1.01))
+    gaps = gaps[np.isfinite(tolerances[tracks[gaps]])]
     found = [(tracks, times, values)]
     todo = tracks[gaps], times[gaps], times[gaps + 1], values[gaps], values[gaps + 1]
     while len(todo[0]):
@@ -62,7 +80,7 @@ def sample_tracks(evaluate: Evaluate, knots: tuple[Array, Array], spans: Spans, 
         tracks, times, values = tracks[order], times[order], values[order]
     if values.shape[1] == 4:
         values = quaternion.continuous(values)
-    bundle = Bundle(starts_of(np.bincount(tracks, minlength=len(spans.begin))), times - spans.begin[tracks], values)
+    bundle = Bundle(starts_of(np.bincount(tracks, minlength=len(tolerances))), times - spans.begin, values)
     return _without_repeats(bundle, tracks)
 
 
@@ -70,9 +88,9 @@ def _by_track_then_time(tracks: Array, times: Array) -> Array:
     return np.argsort(tracks * (np.ptp(times) + 1) + (times - times.min()), kind="stable")
 
 
-def _merged(tracks: Array, times: Array, spans: Spans) -> tuple[Array, Array]:
-    every = np.arange(len(spans.begin))
-    tracks, times = np.concatenate([every, tracks, every]), np.concatenate([spans.begin, times, spans.end])
+def _merged(tracks: Array, times: Array, count: int, spans: Spans) -> tuple[Array, Array]:
+    tracks = np.concatenate([np.arange(count), tracks, np.arange(count)])
+    times = np.concatenate([np.full(count, spans.begin), times, np.full(count, spans.end)])
     order = _by_track_then_time(tracks, times)
     tracks, times = tracks[order], times[order]
     fresh = np.append(True, (tracks[1:] != tracks[:-1]) | (np.diff(times) > 1e-6))

@@ -37,10 +37,11 @@ def without_namespace(name: str) -> str:
     return re.split(r"[:|]", name)[-1]
 
 
-def parts_named(name: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def parts_named(name: str) -> frozenset[str]:
     """Every part that a name could mean: "leg" is a thigh in one rig and a shin in the next."""
     words = _WORD_BREAKS.sub(" ", unicodedata.normalize("NFKC", without_namespace(name))).lower().strip()
-    return {part for part, pattern in _PATTERNS.items() if pattern.search(words)}
+    return frozenset(part for part, pattern in _PATTERNS.items() if pattern.search(words))
 
 
 @lru_cache(maxsize=8)

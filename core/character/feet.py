@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import quaternion, trs
 from ..arrays import Array, X, Y, Z, across, cross, dot, length, unit
-from .figure import Figure, Turns
+from .figure import Figure, Turns, Worlds
 from .roles import LEG, SIDES
 
 _STILL = 0.5  # leg lengths a second; generous, since a planted foot follows whatever the source's still does
@@ -17,33 +17,33 @@ _STRAIGHTEST = 0.9995  # of the leg's length
 _EASE = 0.12  # seconds over which the hips sink for a foot that is out of reach
 
 
-def sole_heights(figure: Figure, worlds: Array) -> Array:
+def sole_heights(figure: Figure, worlds: Worlds) -> Array:
     """Above the ground, shaped (frame, 4): each heel and ball, which lie on the ground in the figure's T-pose."""
     heights = []
     for side in SIDES:
         foot, ankle = figure.rows[side + "Foot"], figure.at(side + "Foot")
         ball = figure.at(side + "Toes") if side + "Toes" in figure.rows else ankle + 0.14 * figure.leg_length * Z
         on_ground = np.array([[x, figure.ground, z, 1] for x, _, z in (ankle, ball)])
-        heights.append(worlds[:, foot, 1] @ trs.invert(figure.worlds[foot]) @ on_ground.T)
+        heights.append(worlds[foot][:, 1] @ (trs.invert(figure.worlds[foot]) @ on_ground.T))
     return np.hstack(heights) - figure.ground
 
 
 @dataclass
 class Legs:
     figure: Figure
-    worlds: Array
+    worlds: Worlds
     shift: Array  # of the whole body, not yet in `worlds`
     turns: Turns
 
 
-def plant(legs: Legs, source: Figure, seen: Array, times: Array, scale: float) -> Array:
+def plant(legs: Legs, source: Figure, seen: Worlds, times: Array, scale: float) -> Array:
     """Turns thighs and shins so that each ankle stays while the source's does. Gives the body's new shift."""
     if len(times) < 2:
         return legs.shift
     soles, goals, places = sole_heights(source, seen), {}, {}
     for i, side in enumerate(SIDES):
-        places[side] = [legs.worlds[:, legs.figure.rows[side + part], :3, 3] + legs.shift for part in LEG]
-        theirs = seen[:, source.rows[side + "Foot"], :3, 3]
+        places[side] = [legs.worlds[legs.figure.rows[side + part]][:, :3, 3] + legs.shift for part in LEG]
+        theirs = seen[source.rows[side + "Foot"]][:, :3, 3]
         speeds = length(across(np.diff(theirs, axis=0), Y)) / np.diff(times) / source.leg_length
         is_low = soles[:, 2 * i : 2 * i + 2].min(axis=1) < _LOW * source.leg_length
         is_still = (speeds < _STILL) & (is_low[1:] | is_low[:-1] | (speeds < _STILL / 10))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from .roles import LEG, SIDES
 from .tree import flesh
 
 Turns = dict[int, Array]  # by row, in the world and away from the T-pose: a quaternion for each frame
+Worlds = dict[int, Array]  # by row: a matrix for each frame
 
 
 def with_ancestors(rows: Iterable[int], parents: list[int]) -> list[int]:
@@ -26,11 +27,12 @@ def with_ancestors(rows: Iterable[int], parents: list[int]) -> list[int]:
     return sorted(found)[1:]
 
 
-def chained(poses: Array, parents: Array, rows: list[int]) -> Array:
-    """The worlds of only these rows, which include their ancestors."""
-    places = np.full(len(parents) + 1, -1)
-    places[rows] = np.arange(len(rows))
-    return trs.to_world(trs.to_matrix(poses[:, rows]), places[parents[rows]])
+def chained(locals_: Mapping[int, Array], parents: Array) -> Worlds:
+    """From the local transforms, at each frame, of rows that include their ancestors and have those first."""
+    worlds: Worlds = {}
+    for row, matrices in zip(locals_, trs.to_matrix(np.array(list(locals_.values()))), strict=True):
+        worlds[row] = worlds[parents[row]] @ matrices if parents[row] >= 0 else matrices
+    return worlds
 
 
 def local_poses(worlds: Array, parents: Array, base: Array, rows: list[int]) -> Array:
@@ -94,6 +96,9 @@ class Figure:
 
     def middle(self, part: str) -> Array:
         return (self.at("left" + part) + self.at("right" + part)) / 2
+
+    def torso(self) -> Array:
+        return self.middle("UpperArm") - self.middle("UpperLeg")
 
     @cached_property
     def leg_length(self) -> float:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .. import trs
-from ..animation.motion import sample_poses
+from ..animation.motion import sample_nodes
 from ..arrays import Array, cross, length, unit
 from .figure import Figure, chained, with_ancestors
 from .roles import ARM, LEG, LIMBS, SIDES
 
-_SAMPLES = 120
+_SAMPLES = 90
 
 
 @dataclass
@@ -25,15 +25,20 @@ class Habits:
 def study(figure: Figure) -> Habits:
     scene, habits = figure.scene, Habits()
     each = max(_SAMPLES // max(len(scene.clips), 1), 4)
-    poses = [figure.base[None], *(sample_poses(scene, c, np.linspace(0, c.duration, each)) for c in scene.clips)]
     ends = {role: figure.rows[role] for limb in LIMBS for role in limb}
     rows = with_ancestors(ends.values(), figure.parents.tolist())
-    limbs = chained(np.concatenate(poses), figure.parents, rows)
-    worlds = {role: limbs[:, rows.index(row)] for role, row in ends.items()}
+    nodes = [scene.nodes[row] for row in rows]
+    samples = (sample_nodes(nodes, clip, np.linspace(0, clip.duration, each)) for clip in scene.clips)
+    motion = np.concatenate([figure.base[rows, None], *samples], axis=1)
+    limbs = chained(dict(zip(rows, motion, strict=True)), figure.parents)
+    worlds = {role: limbs[row] for role, row in ends.items()}
     at = {role: world[:, :3, 3] for role, world in worlds.items()}
 
+    seeing = [side + part for side in SIDES for part in ("UpperArm", "UpperLeg", "Foot")]
+    axes = dict(zip(seeing, trs.axes_of(np.array([worlds[role] for role in seeing])), strict=True))
+
     def seen_from(role: str, vectors: Array) -> Array:
-        return np.einsum("fij,fi->fj", trs.axes_of(worlds[role]), vectors)
+        return np.einsum("fij,fi->fj", axes[role], vectors)
 
     heights = []
     for side in SIDES:

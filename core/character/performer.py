@@ -9,15 +9,15 @@ import numpy as np
 
 from .. import quaternion, trs
 from ..animation.clip import Clip
-from ..animation.motion import frame_times, sample_poses
+from ..animation.motion import frame_times, sample_nodes
 from ..arrays import Array
-from .figure import Figure, Turns, chained, with_ancestors
-from .roles import LIMBS, SIDES
+from .figure import Figure, Turns, Worlds, chained, with_ancestors
+from .roles import LIMBS
 
 
 class Performance(NamedTuple):
     times: Array
-    worlds: Array  # shaped (frame, row, 4, 4), and filled only for the body as far as the wrists
+    worlds: Worlds  # of the limbs, and of the way to them
     turns: Turns
 
 
@@ -25,45 +25,44 @@ class Performer:
     def __init__(self, figure: Figure, rows: Iterable[int]) -> None:
         """`figure` stands in its T-pose, and `rows` are those whose turns are wanted."""
         self._figure, parents = figure, figure.parents.tolist()
-        used = with_ancestors(rows, parents)
-        self.used = {figure.scene.nodes[row].name for row in used}
-        # Nothing reads where fingers are, so their rotations are simply chained, unless a mirror is among them.
-        is_plain = np.linalg.det(figure.worlds) > 0
-        hands = (figure.rows[side + "Hand"] for side in SIDES)
-        depths = {hand: 0 for hand in hands if is_plain[figure.family(hand)].all()}
-        generations: dict[int, list[int]] = {}
-        for row in used:
-            if parents[row] in depths:
-                depths[row] = depths[parents[row]] + 1
-                generations.setdefault(depths[row], []).append(row)
-        self._placed = [row for row in used if not depths.get(row)]
-        self._fingers = [generations[depth] for depth in sorted(generations)]
+        self._rows = with_ancestors(rows, parents)
+        self._limbs = with_ancestors((figure.rows[role] for limb in LIMBS for role in limb), parents)
+        self._nodes = [figure.scene.nodes[row] for row in self._rows]
+        self.used = {node.name for node in self._nodes}
+        standing = trs.from_matrix(figure.worlds[self._rows])[:, trs.R]
+        self._from_standing = quaternion.sandwich(quaternion.IDENTITY, quaternion.inverse(standing))
 
     def play(self, clip: Clip) -> Performance:
         figure = self._figure
         times = frame_times(clip, figure.scene.fps, self.used)
-        poses = sample_poses(figure.scene, clip, times)
-        worlds = np.zeros((len(figure.parents), len(times), 4, 4)).swapaxes(0, 1)
-        worlds[:, self._placed] = placed = chained(poses, figure.parents, self._placed)
-        rotations = dict(zip(self._placed, trs.from_matrix(placed)[..., trs.R].swapaxes(0, 1), strict=True))
-        for generation in self._fingers:
-            above = np.array([rotations[parent] for parent in figure.parents[generation].tolist()])
-            own = poses[:, generation, trs.R].swapaxes(0, 1)
-            rotations.update(zip(generation, quaternion.multiply(above, own), strict=True))
-        standing = trs.from_matrix(figure.worlds[list(rotations)])[:, trs.R]
-        away = np.array(list(rotations.values())) @ quaternion.sandwich(
-            quaternion.IDENTITY, quaternion.inverse(standing)
-        )
-        turns = dict(zip(rotations, away, strict=True))
+        motion = sample_nodes(self._nodes, clip, times)
+        by_row = dict(zip(self._rows, motion, strict=True))
+        worlds = chained({row: by_row[row] for row in self._limbs}, figure.parents)
+        turns = dict(zip(self._rows, self._world_rotations(motion) @ self._from_standing, strict=True))
         self._aim_limbs(turns, worlds)
         return Performance(times, worlds, turns)
 
-    def _aim_limbs(self, turns: Turns, worlds: Array) -> None:
+    def _world_rotations(self, motion: Array) -> Array:
+        """Rotations can simply be chained, which is quicker, unless something is stretched or mirrored."""
+        parents, scales = self._figure.parents, motion[..., trs.S]
+        if not (np.abs(scales - 1).max() < trs.SCALE_NOISE or (scales.min() > 0 and trs.is_uniform(scales).all())):
+            worlds = chained(dict(zip(self._rows, motion, strict=True)), parents)
+            return trs.from_matrix(np.array(list(worlds.values())))[..., trs.R]
+        above = np.where(parents[self._rows] >= 0, np.searchsorted(self._rows, parents[self._rows]), -1)
+        rotations, generation = motion[..., trs.R].copy(), np.flatnonzero(above < 0)
+        while len(generation := np.flatnonzero((above[:, None] == generation).any(axis=1))):
+            rotations[generation] = quaternion.multiply(rotations[above[generation]], rotations[generation])
+        return rotations
+
+    def _aim_limbs(self, turns: Turns, worlds: Worlds) -> None:
         """A joint that slides or stretches points its limb elsewhere than its rotation says."""
         figure = self._figure
         heads = [figure.rows[role] for limb in LIMBS for role in limb[:2]]
         tails = [figure.rows[role] for limb in LIMBS for role in limb[1:]]
-        places, own = worlds[..., :3, 3].swapaxes(0, 1), np.array([turns[row] for row in heads])
+        own = np.array([turns[row] for row in heads])
+        seen = np.array(
+            [worlds[tail][:, :3, 3] - worlds[head][:, :3, 3] for head, tail in zip(heads, tails, strict=True)]
+        )
         expected = quaternion.rotate(own, (figure.worlds[tails] - figure.worlds[heads])[:, None, :3, 3])
-        aimed = quaternion.multiply(quaternion.between(expected, places[tails] - places[heads]), own)
+        aimed = quaternion.multiply(quaternion.between(expected, seen), own)
         turns.update(zip(heads, aimed, strict=True))

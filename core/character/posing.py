@@ -60,10 +60,6 @@ def stand(scene: Scene, pose_type: str, base: Array, is_neutral: bool) -> Figure
     return figure
 
 
-def _torso(figure: Figure) -> Array:
-    return figure.middle("UpperArm") - figure.middle("UpperLeg")
-
-
 def _is_symmetric(figure: Figure) -> bool:
     """A clip is often saved in its rig's rest pose, which shows in mirrored, straight limbs."""
     left, centre = unit(figure.at("leftUpperLeg") - figure.at("rightUpperLeg")), figure.middle("UpperLeg")
@@ -77,7 +73,7 @@ def _is_symmetric(figure: Figure) -> bool:
 
 def _face_forward(figure: Figure, is_neutral: bool) -> bool:
     """Gives whether the figure stood along +Y already."""
-    up = unit(_torso(figure))
+    up = unit(figure.torso())
     if is_neutral:  # a modeller's own vertical is a world axis, however hunched the figure
         whole = unit(figure.middle("UpperArm") - figure.middle("Foot"))
         axis = np.where(np.abs(whole) == np.abs(whole).max(), np.sign(whole), 0)
@@ -122,13 +118,13 @@ def _straighten_back(figure: Figure) -> None:
     kept = {role: figure.axes(role) for role in ("head", "leftUpperArm", "rightUpperArm")}
     back = figure.middle("UpperArm") - figure.at("spine")
     # Where the arms start little above the spine, a small lean would take a large bend to undo.
-    is_costly = degrees_between(back, back - across(_torso(figure), Y)) > 6 and degrees_between(_torso(figure), Y) < 15
+    is_costly = degrees_between(back, back - across(figure.torso(), Y)) > 6 and degrees_between(figure.torso(), Y) < 15
     if is_costly or figure.rows["leftUpperLeg"] in figure.family(figure.rows["spine"]):
         return
     for _ in range(3):  # the spine pivots above the thighs, so one turn falls short
         back = figure.middle("UpperArm") - figure.at("spine")
-        if back[1] > 0.3 * _torso(figure)[1]:
-            figure.aim("spine", back, back - across(_torso(figure), Y))
+        if back[1] > 0.3 * figure.torso()[1]:
+            figure.aim("spine", back, back - across(figure.torso(), Y))
     figure.twist("spine", Y, angle_about(Y, figure.at("leftUpperArm") - figure.at("rightUpperArm"), X))
     for role, axes in kept.items():
         figure.turn(role, axes @ figure.axes(role).T)

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 import numpy as np
 
 from .. import quaternion, trs
 from ..animation.clip import Clip, Track
 from ..animation.motion import differences
 from ..arrays import Array
-from .figure import Figure, Turns, local_poses, with_ancestors
+from .figure import Figure, Turns, Worlds, local_poses, with_ancestors
+from .pairing import twisters
 from .roles import SIDES
 
 _HALF_TURN_ABOUT_X = np.array([1.0, 0, 0, 0])
 
 
 class Puppet:
-    def __init__(self, figure: Figure, turned: Collection[int]) -> None:
-        """`figure` stands in its T-pose, and `turned` are the rows that will be given turns."""
+    def __init__(self, figure: Figure, driven: set[int]) -> None:
+        """`figure` stands in its T-pose, and `driven` are the rows that will be given turns."""
+        self._twisters = twisters(figure, driven)
+        turned = driven | {twister.row for twister in self._twisters}
         self._figure, self._hips, parents = figure, figure.rows["hips"], figure.parents.tolist()
         # What nothing drives is as it was bound, except for the helpers that a skin's exactness rests on.
         self._base = figure.base.copy()
@@ -30,12 +31,13 @@ class Puppet:
         for row in self._loose:
             self._hangs[row] = trs.invert(figure.worlds[figure.leaders[row]]) @ figure.worlds[row]
         body = figure.family(self._hips)
-        self._outside = sorted(set(range(len(parents))) - set(body))
-        self._standing = figure.scene.worlds(self._base)[self._outside, None]
+        standing = figure.scene.worlds(self._base)[:, None]
+        self._outside = {row: standing[row] for row in set(range(len(parents))) - set(body)} | {-1: np.eye(4)[None]}
         self._turned_above: list[int] = []
         for parent in parents:
             self._turned_above.append(parent if parent < 0 or parent in turned else self._turned_above[parent])
-        self._to_local = self._local_maps(self._place(body, dict.fromkeys(turned, quaternion.IDENTITY[None]))[0])
+        unturned = self._place(body, dict.fromkeys(turned, quaternion.IDENTITY[None]))
+        self._to_local = self._local_maps(np.concatenate([unturned[row] for row in range(len(parents))]))
         ends = [figure.rows[side + part] for side in SIDES for part in ("UpperArm", "Foot")]
         needed = set(
             with_ancestors([*ends, *self._loose, *figure.parents[self._loose].tolist()], figure.leaders.tolist())
@@ -51,35 +53,49 @@ class Puppet:
         axes = quaternion.multiply(trs.from_matrix(above)[:, trs.R], flips)
         return quaternion.sandwich(quaternion.inverse(axes), quaternion.multiply(axes, own))
 
-    def place(self, turns: Turns) -> Array:
+    def place(self, turns: Turns) -> Worlds:
         """Worlds, with the hips where the T-pose has them. Of the body, only the ways to shoulders and feet."""
         return self._place(self._placed, turns)
 
-    def _place(self, rows: list[int], turns: Turns) -> Array:
-        figure = self._figure
-        worlds = np.zeros((len(self._hangs), len(turns[self._hips]), 4, 4))
-        worlds[self._outside] = self._standing
+    def _place(self, rows: list[int], turns: Turns) -> Worlds:
+        figure, worlds = self._figure, dict(self._outside)
         turned = [row for row in rows if row in turns]
-        axes = dict(zip(turned, quaternion.to_matrix(np.array([turns[row] for row in turned])), strict=True))
+        axes = quaternion.to_matrix(np.array([turns[row] for row in turned]))
+        worlds[self._hips] = np.tile(figure.worlds[self._hips], (axes.shape[1], 1, 1))
+        linear = dict(zip(turned, _times_constant(axes, figure.worlds[turned, :3, :3]), strict=True))
         for row in rows:
-            worlds[row] = figure.worlds[row] if row == self._hips else worlds[figure.leaders[row]] @ self._hangs[row]
-            if row in axes:
-                worlds[row, :, :3, :3] = axes[row] @ figure.worlds[row, :3, :3]
-        return worlds.swapaxes(0, 1)
+            if row != self._hips:
+                worlds[row] = _times_constant(worlds[figure.leaders[row]], self._hangs[row])
+            if row in linear:
+                worlds[row][:, :3, :3] = linear[row]
+        return worlds
 
-    def key(self, clip: Clip, times: Array, turns: Turns, worlds: Array, shift: Array) -> None:
+    def key(self, clip: Clip, times: Array, turns: Turns, worlds: Worlds, shift: Array) -> None:
         """`worlds` are as `place` gave them, and `shift` moves the whole body from there."""
         figure, nodes = self._figure, self._figure.scene.nodes
         for path, differs in differences(self._base, figure.scene.saved_pose()).items():
             for row in np.flatnonzero(differs).tolist():
                 clip.set_track(nodes[row].name, path, Track.constant(self._base[row, trs.PATHS[path]]))
+        self._share_twist(turns)
         rows, still = list(turns), np.tile(quaternion.IDENTITY, (len(times), 1))
         above = quaternion.inverse(np.array([turns.get(self._turned_above[row], still) for row in rows]))
         rotations = quaternion.multiply(above, np.array(list(turns.values()))) @ self._to_local[rows]
         for row, own in zip(rows, quaternion.continuous(rotations.swapaxes(0, 1)).swapaxes(0, 1), strict=True):
             clip.set_track(nodes[row].name, "rotation", Track(times, own))
-        worlds[..., :3, 3][:, self._placed] += shift[:, None]
+        for row in self._placed:
+            worlds[row][:, :3, 3] += shift
         for row in (self._hips, *self._loose):
-            parent = worlds[:, figure.parents[row]] if figure.parents[row] >= 0 else np.eye(4)
-            places = (trs.invert(parent) @ worlds[:, row, :, 3:])[:, :3, 0]
+            places = (trs.invert(worlds[figure.parents[row]]) @ worlds[row][..., 3:])[:, :3, 0]
             clip.set_track(nodes[row].name, "translation", Track(times, places))
+
+    def _share_twist(self, turns: Turns) -> None:
+        """Twist joints take their share, so that a wrist is not wrung."""
+        for row, owner, end, share, axis in self._twisters:
+            wrung = quaternion.multiply(quaternion.inverse(turns[owner]), turns[end])
+            angles = np.unwrap(quaternion.twist_angle(wrung, axis))
+            turns[row] = quaternion.multiply(turns[owner], quaternion.from_axis_angle(axis, share * angles))
+
+
+def _times_constant(frames: Array, matrix: Array) -> Array:
+    """`frames @ matrix` as one tall product, which is several times as fast as a product for each frame."""
+    return (frames.reshape(*frames.shape[:-3], -1, frames.shape[-1]) @ matrix).reshape(frames.shape)

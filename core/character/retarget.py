@@ -12,8 +12,8 @@ from .. import quaternion
 from ..animation.clip import Clip
 from ..arrays import Array, Y
 from .feet import Legs, plant, sole_heights
-from .figure import Figure, Turns
-from .pairing import back, paired_rows, twisters
+from .figure import Figure, Turns, Worlds
+from .pairing import back, paired_rows
 from .performer import Performer
 from .puppet import Puppet
 from .roles import SIDES
@@ -22,16 +22,18 @@ _FREE_LEAN = np.radians(6)
 
 
 class Retargeter:
-    def __init__(self, source: Figure, target: Figure) -> None:
-        """Both stand in their T-pose."""
+    def __init__(self, source: Figure, target: Figure, earlier: Retargeter | None = None) -> None:
+        """Both stand in their T-pose. An `earlier` one for the same target may save preparing that again."""
         self._source, self._target = source, target
         self._scale = target.leg_length / source.leg_length
-        self._pairs = paired_rows(source, target)
+        self._pairs: dict[int, int] = paired_rows(source, target)
         self._their_back, self._our_back = back(source), back(target)
-        self._twisters = twisters(target, set(self._pairs))
         self._performer = Performer(source, [*self._pairs.values(), *self._their_back])
-        self._puppet = Puppet(target, {*self._pairs, *self._our_back, *(twister.row for twister in self._twisters)})
         self.used = self._performer.used
+        is_prepared = earlier and earlier._pairs.keys() == self._pairs.keys()
+        self._puppet: Puppet = (
+            earlier._puppet if earlier and is_prepared else Puppet(target, {*self._pairs, *self._our_back})
+        )
 
     def carry(self, clip: Clip, plant_feet: bool) -> Clip:
         times, seen, theirs = self._performer.play(clip)
@@ -44,7 +46,6 @@ class Retargeter:
         if plant_feet:
             shift = plant(Legs(self._target, worlds, shift, turns), self._source, seen, times, self._scale)
             worlds = self._puppet.place(turns)
-        self._share_twist(turns)
         result = Clip(clip.name, clip.duration)
         self._puppet.key(result, times, turns, worlds, shift)
         return result
@@ -58,12 +59,12 @@ class Retargeter:
                 share = np.clip((place - stops[i]) / max(stops[i + 1] - stops[i], 1e-9), 0, 1)
                 turns[row] = quaternion.slerp(along[i], along[i + 1], np.full(len(along[i]), share))
 
-    def _correct_lean(self, turns: Turns, seen: Array, worlds: Array) -> bool:
+    def _correct_lean(self, turns: Turns, seen: Worlds, worlds: Worlds) -> bool:
         """On a very different trunk the same bends give another lean, which the whole trunk then makes up for."""
         source, target = self._source, self._target
-        lean, hips = quaternion.between(_torso(source, source.worlds[None]), _torso(source, seen)), target.rows["hips"]
+        lean, hips = quaternion.between(source.torso(), _torso(source, seen)), target.rows["hips"]
         tipped = quaternion.between(quaternion.rotate(turns[hips], Y), quaternion.rotate(lean, Y))
-        wanted = quaternion.rotate(quaternion.multiply(tipped, turns[hips]), _torso(target, target.worlds[None]))
+        wanted = quaternion.rotate(quaternion.multiply(tipped, turns[hips]), target.torso())
         missing = quaternion.between(_torso(target, worlds), wanted)
         excess = 1 - _FREE_LEAN / np.maximum(quaternion.angle_between(missing, quaternion.IDENTITY), _FREE_LEAN)
         if not excess.any():
@@ -73,14 +74,7 @@ class Retargeter:
             turns[row] = quaternion.multiply(correction, turns[row])
         return True
 
-    def _share_twist(self, turns: Turns) -> None:
-        """Twist joints take their share, so that a wrist is not wrung."""
-        for row, owner, end, share, axis in self._twisters:
-            wrung = quaternion.multiply(quaternion.inverse(turns[owner]), turns[end])
-            angles = np.unwrap(quaternion.twist_angle(wrung, axis))
-            turns[row] = quaternion.multiply(turns[owner], quaternion.from_axis_angle(axis, share * angles))
-
-    def _shift(self, seen: Array, worlds: Array) -> Array:
+    def _shift(self, seen: Worlds, worlds: Worlds) -> Array:
         """Travel scales with the legs. While a foot is near the ground, it and not the hips sets the height."""
         source, target = self._source, self._target
         thighs, ours = _middle(source, seen, "UpperLeg"), _middle(target, worlds, "UpperLeg")
@@ -92,10 +86,10 @@ class Retargeter:
         return shift
 
 
-def _middle(figure: Figure, worlds: Array, part: str) -> Array:
-    left, right = (worlds[:, figure.rows[side + part], :3, 3] for side in SIDES)
+def _middle(figure: Figure, worlds: Worlds, part: str) -> Array:
+    left, right = (worlds[figure.rows[side + part]][:, :3, 3] for side in SIDES)
     return (left + right) / 2
 
 
-def _torso(figure: Figure, worlds: Array) -> Array:
+def _torso(figure: Figure, worlds: Worlds) -> Array:
     return _middle(figure, worlds, "UpperArm") - _middle(figure, worlds, "UpperLeg")

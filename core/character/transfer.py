@@ -39,6 +39,7 @@ class Transfer:
         self._names = NamePool(clip.name for clip in (*character.clips, *character.poses))
         self._mappings: dict[object, dict[str, str]] = {}
         self._figures: dict[object, Figure] = {}
+        self._retargeter: Retargeter | None = None
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target
 
     def add_files(self, paths: Iterable[Path], read: Callable[[Path], Scene]) -> list[Clip]:
@@ -91,7 +92,7 @@ class Transfer:
         figure = self._source_figure(source, name)
         if same and _has_same_axes(figure, self._figure, pairs, has_binds):
             return same.carry, same.used
-        retargeter = Retargeter(figure, self._figure)
+        retargeter = self._retargeter = Retargeter(figure, self._figure, self._retargeter)
         return lambda clip: retargeter.carry(clip, self._plant_feet), retargeter.used
 
     def _map(self, source: Scene) -> None:

@@ -11,7 +11,7 @@ from .. import trs
 from ..animation.bundle import Bundle
 from ..animation.clip import Clip, WeightChannel
 from ..animation.levers import Levers
-from ..animation.sampling import AT_FRAMES, Evaluate, Spans, gather_knots, sample_tracks
+from ..animation.sampling import AT_FRAMES, Evaluate, Knots, Spans, sample_tracks
 from ..arrays import Array
 from ..scene import Node, Scene
 from .chain import Chain, Models
@@ -31,8 +31,7 @@ class TakeSampler:
     def __init__(self, take: Take, models: Models, fps: float) -> None:
         self._take, self._fps = take, fps
         self._chain, self._count = Chain(models, take), len(models.objects)
-        curves = len(take.curves.starts) - 1
-        self._knots = take.curves.knots(np.full(curves, take.begin), np.full(curves, take.end))
+        self._knots = Knots(*take.curves.knots(take.begin, take.end))
 
     def uneven_undos(self) -> Array:
         """The models that, at some time in the take, must undo a scale that is not uniform."""
@@ -77,8 +76,9 @@ class TakeSampler:
             curves = values.curves(sources)
             tables.append(np.full((len(tolerances), curves.shape[1]), -1))
             tables[-1][positions] = curves
-        spans = Spans(np.full(len(tolerances), self._take.begin), np.full(len(tolerances), self._take.end), self._fps)
-        return sample_tracks(evaluate, gather_knots(np.hstack(tables), self._knots), spans, tolerances)
+        table, take = np.hstack(tables), self._take
+        tolerances = np.where(take.curves.are_flat(table), np.inf, tolerances)
+        return sample_tracks(evaluate, self._knots.of(table), Spans(take.begin, take.end, self._fps), tolerances)
 
     def _add_weights(self, clip: Clip, channels: Sequence[ShapeChannel], levers: Levers) -> None:
         saved = np.array([channel.percent for channel in channels]).reshape(-1, 1)

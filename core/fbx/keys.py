@@ -103,42 +103,55 @@ def _old_tangents(words: list[Any], at: int, has_modern_weights: bool) -> tuple[
 
 def build_curves(raw: Sequence[RawCurve], ticks_per_second: int, data_is_bits: bool) -> Curves:
     """`data_is_bits`: ASCII files from 7.2 on print each float of `data` as the integer with the same bits."""
-    ticks, values, flags, data, repeats, before, after = zip(*raw, strict=True)
-    counts, rows = np.array([len(part) for part in ticks]), np.array([len(part) for part in flags])
-    starts = starts_of(counts)
-    limits.require(starts[-1], limits.KEYS, "the number of keys")
-    all_repeats = np.concatenate(repeats).astype(np.int64)
-    sizes = [[len(part) for part in parts] for parts in (values, data, repeats)]
-    fits = np.array_equal(sizes, [counts, 4 * rows, rows]) and rows.all() and (all_repeats >= 0).all()
-    if not fits or (np.add.reduceat(all_repeats, starts_of(rows)[:-1]) != counts).any():
-        raise TruePoseError("a curve's times, values and attributes do not match in number")
-    times, all_values = np.concatenate(ticks) / ticks_per_second, np.concatenate(values).astype(float)
-    all_data = np.concatenate(data)
-    if data_is_bits and all_data.dtype.kind == "i":
-        all_data = all_data.astype(np.int32).view(np.float32)
-    all_data = all_data.astype(np.float32).reshape(-1, 4)
+    starts, ticks, values, rows, flags, data = _joined(raw, data_is_bits)
+    times = ticks / ticks_per_second
     spans = np.append(np.diff(times), 0)
     spans[starts[1:] - 1] = 0
-    if (spans < 0).any() or not np.isfinite(all_values).all():
+    if (spans < 0).any() or not np.isfinite(values).all():
         raise TruePoseError("a curve has keys that are out of order or not finite")
-    row_flags = np.concatenate(flags).astype(np.int64)
-    held = np.where(row_flags & _NEXT, curves.HOLD_NEXT, curves.HOLD)
-    row_modes = np.where(row_flags & _CONSTANT, held, np.where(row_flags & _CUBIC, curves.CUBIC, curves.LINEAR))
-    modes = np.repeat(row_modes.astype(np.int8), all_repeats)
-    chords = np.append(np.diff(all_values), 0) / np.where(spans > 0, spans, np.inf)
+    held = np.where(flags & _NEXT, curves.HOLD_NEXT, curves.HOLD)
+    row_modes = np.where(flags & _CONSTANT, held, np.where(flags & _CUBIC, curves.CUBIC, curves.LINEAR))
+    modes = row_modes.astype(np.int8)[rows]
+    chords = np.append(np.diff(values), 0) / np.where(spans > 0, spans, np.inf)
     slopes = np.repeat((chords * (modes == curves.LINEAR))[:, None], 2, axis=1)  # leaving a key, and reaching the next
     handles = np.zeros((len(times), 4))
     if (row_modes == curves.CUBIC).any():
-        shares = np.repeat(_shares(row_flags, row_modes, all_data), all_repeats, axis=0)
-        key_rows = np.repeat(np.arange(len(row_flags)), all_repeats)
-        _solve_cubic_keys(slopes, shares, modes, row_flags[key_rows], all_data, key_rows, spans, chords)
-        handles[:, 0::2], handles[:, 1::2] = shares, np.nan_to_num(slopes) * shares * spans[:, None]
+        shares = _shares(flags, row_modes, data).take(rows, axis=0)
+        _solve_cubic_keys(slopes, shares, modes, flags[rows], data, rows, spans, chords)
+        handles[:, 0::2], handles[:, 1::2] = shares, slopes * shares * spans[:, None]
     end_slopes = slopes[starts[:-1], 0], slopes[np.maximum(starts[1:] - 2, starts[:-1]), 1]
     ends = [
-        Extrapolation(np.array([mode for mode, _ in end]), slope * (counts > 1), np.array([n for _, n in end], float))
-        for end, slope in zip((before, after), end_slopes, strict=True)
+        Extrapolation(kinds.astype(int), slope * (np.diff(starts) > 1), cycles)
+        for (kinds, cycles), slope in zip(np.array([c[-2:] for c in raw]).transpose(1, 2, 0), end_slopes, strict=True)
     ]
-    return Curves(starts, times, all_values, modes, handles, *ends)
+    return Curves(starts, times, values, modes, handles, *ends)
+
+
+def _joined(raw: Sequence[RawCurve], data_is_bits: bool) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """Where each curve starts; each key's tick, value and row of attributes; and each row's flags and data.
+
+    Most curves of a baked take never change, and of those only the first and last key are kept.
+    """
+    parts = list(zip(*raw, strict=True))[:5]
+    counts, value_counts, row_counts, data_counts, repeat_counts = (np.array(list(map(len, part))) for part in parts)
+    limits.require(counts.sum(), limits.KEYS, "the number of keys")
+    ticks, values, flags, data, repeats = map(np.concatenate, parts)
+    starts, row_starts, repeats = starts_of(counts), starts_of(row_counts)[:-1], repeats.astype(np.int64)
+    fits = np.array_equal([value_counts, data_counts, repeat_counts], [counts, 4 * row_counts, row_counts])
+    if not (
+        fits and row_counts.all() and repeats.min() >= 0 and (np.add.reduceat(repeats, row_starts) == counts).all()
+    ):
+        raise TruePoseError("a curve's times, values and attributes do not match in number")
+    if data_is_bits and data.dtype.kind == "i":
+        data = data.astype(np.int32).view(np.float32)
+    data = data.astype(np.float32).reshape(-1, 4)
+    data[:, :2] = np.nan_to_num(data[:, :2])
+    moves = np.maximum.reduceat(values, starts[:-1]) != np.minimum.reduceat(values, starts[:-1])
+    kept = np.repeat(moves | np.logical_or.reduceat(data[:, :2].any(axis=1), row_starts), counts)
+    kept[starts[:-1]] = kept[starts[1:] - 1] = True
+    keys = np.flatnonzero(kept)
+    rows = np.repeat(np.arange(len(repeats)), repeats)[keys]
+    return np.searchsorted(keys, starts), ticks[keys], values[keys].astype(float), rows, flags.astype(np.int64), data
 
 
 def _shares(flags: Array, modes: Array, data: Array) -> Array:
@@ -161,12 +174,14 @@ def _solve_cubic_keys(
     i = np.flatnonzero(stated & (flags & _USER == 0))
     sides = _Sides(spans[i - 1], spans[i], chords[i - 1], chords[i], shares[i - 1, 1], shares[i, 0])
     # An automatic key stores its bias where a slope would be, negated on the incoming side.
-    arriving, leaving = _automatic(sides, flags[i], -slopes[i - 1, 1]), _automatic(sides, flags[i], slopes[i, 0])
+    biases = -slopes[i - 1, 1], slopes[i, 0]
+    leaving = _automatic(sides, flags[i], biases[1])
+    arriving = leaving if np.array_equal(*biases) else _automatic(sides, flags[i], biases[0])
     arriving, leaving = np.where(sides.before > 0, arriving, leaving), np.where(sides.after > 0, leaving, arriving)
     slopes[i - 1, 1], slopes[i, 0] = arriving, leaving
 
     i = np.flatnonzero(is_tcb)
-    tension, continuity, bias = data[rows[i], :3].T.astype(float)
+    tension, continuity, bias = np.nan_to_num(data[rows[i], :3].T.astype(float))
     gain = (1 - tension) * np.where((spans[i - 1] > 0) & (spans[i] > 0), 0.5, 1)
     before, after = gain * (1 + bias) * chords[i - 1], gain * (1 - bias) * chords[i]
     slopes[i - 1, 1] = before * (1 - continuity) + after * (1 + continuity)

@@ -72,7 +72,7 @@ def _track(times: Array, keys: Array, mode: str) -> Track:
         eased = keys[i, 1] + (3 - 2 * u) * u * u * (keys[i + 1, 1] - keys[i, 1])
         return tidy(eased + span * u * (u - 1) * ((u - 1) * keys[i, 2] + u * keys[i + 1, 0]))
 
-    spans = Spans(np.zeros(1), times[-1:], _SPLINE_RATE)
+    spans = Spans(0, times[-1], _SPLINE_RATE)
     tolerance = np.array([AT_FRAMES * max(np.abs(keys[:, 1]).max(), 1e-6)])
     track = sample_tracks(evaluate, (np.zeros(len(times), int), times), spans, tolerance).tracks()[0]
     track.spline = times, keys

@@ -36,7 +36,7 @@ def rebase(scene: Scene, axes: Array, world: Array | None = None) -> None:
 
     Meshes and skins take up the difference. `linear_maps` says when this is exact.
     """
-    if not scene.nodes:
+    if not scene.nodes or (world is None and _is_identity(axes).all()):
         return
     world = np.eye(4) if world is None else world
     back = np.linalg.inv(axes)

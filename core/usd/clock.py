@@ -45,6 +45,6 @@ class Clock:
     def sample(self, evaluate: Evaluate, codes: Array, tolerances: Array) -> list[Track]:
         """`evaluate` takes time codes. All tracks have their knots at `codes`."""
         count = len(tolerances)
-        spans = Spans(np.full(count, self.first / self.rate), np.full(count, self.last / self.rate), self.fps)
+        spans = Spans(self.first / self.rate, self.last / self.rate, self.fps)
         knots = np.repeat(np.arange(count), len(codes)), np.tile(codes / self.rate, count)
         return sample_tracks(lambda rows, times: evaluate(rows, times * self.rate), knots, spans, tolerances).tracks()
