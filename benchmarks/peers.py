@@ -7,9 +7,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from measuring import IS_TRIAL, answer, convert, in_fresh_process, memory, row, seconds, use_one_core
+import numpy as np
+from measuring import IS_TRIAL, convert, memory, row, seconds, use_one_core
 
 ROUNDS = 1 if IS_TRIAL else 3
 
@@ -33,8 +36,8 @@ def blenders_own(source: Path, output: Path) -> None:
     )
 
 
-def time_one_converter(name: str, shared: Path, folder: Path, program: str) -> None:
-    """In one warm process. FBX2glTF takes one file a run, so its start is part of its time."""
+def serve(name: str, folder: Path, program: str) -> None:
+    """Times each file that is asked for, and stays warm. FBX2glTF takes one file a run, so its start counts."""
     peaks = [0.0]
 
     def fbx2gltf(source: Path, output: Path) -> None:
@@ -44,9 +47,32 @@ def time_one_converter(name: str, shared: Path, folder: Path, program: str) -> N
         peaks.append(os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2].ru_maxrss / 1024)
 
     run = {"True Pose": convert, "Blender": blenders_own, "FBX2glTF": fbx2gltf}[name]
-    run(sources(shared)[0], folder / "warm-up.glb")
-    spans = [seconds(lambda s=source: run(s, folder / f"{s.stem}.glb")) for source in sources(shared)]
-    answer(seconds=spans, memory=max(peaks) or memory())
+    for source in (Path(line.rstrip("\n")) for line in sys.stdin):
+        spent = seconds(partial(run, source, folder / f"{source.stem}.glb"))
+        print(f"\nANSWER {spent} {max(peaks) or memory()}", flush=True)
+    os._exit(0)
+
+
+def ask(server: subprocess.Popen[str], source: Path) -> tuple[float, float]:
+    """Seconds, and the peak memory so far."""
+    print(source, file=server.stdin, flush=True)
+    _, spent, peak = next(line for line in server.stdout if line.startswith("ANSWER")).split()
+    return float(spent), float(peak)
+
+
+def race(files: list[Path], folders: dict[str, Path], program: str) -> dict[str, tuple[float, float]]:
+    """The converters take turns on each file, so that a machine whose speed drifts treats all alike."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(subprocess.Popen([sys.executable, __file__, name, folder, program], **pipes))
+            for name, folder in folders.items()
+        ]
+        for server in servers:
+            ask(server, files[0])
+        results = np.array([[[ask(server, file) for server in servers] for file in files] for _ in range(ROUNDS)])
+    totals, peaks = results[..., 0].min(axis=0).sum(axis=0), results[..., 1].max(axis=(0, 1))
+    return dict(zip(folders, zip(totals, peaks, strict=True), strict=True))
 
 
 def main(shared: Path, program: str) -> None:
@@ -55,31 +81,22 @@ def main(shared: Path, program: str) -> None:
     from support.viewer import Viewer
 
     use_one_core()
-    print(
-        "| Converter | Seconds | Times ours | Peak MB | Animation bytes | Files within 0.1% | Worst error |\n"
-        + "|---" * 7
-        + "|"
-    )
+    row("Converter", "Seconds", "Times ours", "Peak MB", "Animation bytes", "Files within 0.1%", "Worst error")
+    row(*["---"] * 7)
+    truths = {source: json.loads(source.with_suffix(".truth.json").read_text()) for source in sources(shared)}
     with tempfile.TemporaryDirectory() as scratch:
         folders = {name: Path(tempfile.mkdtemp(dir=scratch)) for name in ("True Pose", "Blender", "FBX2glTF")}
-        # In turn, so that a machine whose speed drifts treats all alike.
-        rounds = [
-            {name: in_fresh_process(__file__, shared, program, name, f) for name, f in folders.items()}
-            for _ in range(ROUNDS)
-        ]
-        totals = {name: sum(map(min, zip(*(one[name]["seconds"] for one in rounds), strict=True))) for name in folders}
-        for name, folder in folders.items():
-            outputs = {source: folder / f"{source.stem}.glb" for source in sources(shared)}
-            size = sum(Viewer(output).animation_bytes() for output in outputs.values())
-            errors = [
-                file_error(o, json.loads(s.with_suffix(".truth.json").read_text()), True) for s, o in outputs.items()
-            ]
+        results = race(list(truths), folders, program)
+        for name, (spent, peak) in results.items():
+            outputs = {folders[name] / f"{source.stem}.glb": truth for source, truth in truths.items()}
+            size = sum(Viewer(output).animation_bytes() for output in outputs)
+            errors = [file_error(output, truth, True) for output, truth in outputs.items()]
             passed = f"{sum(error <= TOLERANCE for error in errors)} of {len(errors)}"
-            times = f"{totals[name]:.1f}", f"{totals[name] / totals['True Pose']:.1f}"
-            row(name, *times, f"{rounds[0][name]['memory']:.0f}", f"{size:,}", passed, f"{max(errors):.3%}")
+            ratio = spent / results["True Pose"][0]
+            row(name, f"{spent:.1f}", f"{ratio:.1f}", f"{peak:.0f}", f"{size:,}", passed, f"{max(errors):.3%}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 5:
-        time_one_converter(sys.argv[3], Path(sys.argv[1]), Path(sys.argv[4]), sys.argv[2])
+    if len(sys.argv) == 4:
+        serve(sys.argv[1], Path(sys.argv[2]), sys.argv[3])
     main(Path(sys.argv[1]), sys.argv[2])

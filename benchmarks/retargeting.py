@@ -18,7 +18,8 @@ from truepose.core.finish import read_clip_file
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
 
-CLIPS, FRAMES = 2 if IS_TRIAL else 100, 300
+CLIPS, AT_A_TIME = (2, 1) if IS_TRIAL else (100, 10)
+FRAMES = 300
 
 
 def ours(hero: Path, mocap: Path) -> Callable[[], object]:
@@ -59,7 +60,8 @@ def main() -> None:
         }
         ways = [*(ours(hero, mocap) for mocap in files.values()), blenders(hero, files["at rest"])]
         # In turn, so that a machine whose speed drifts treats all alike.
-        *quick, slow = map(sum, zip(*([seconds(way) for way in ways] for _ in range(CLIPS)), strict=True))
+        turns = [[sum(seconds(way) for _ in range(AT_A_TIME)) for way in ways] for _ in range(CLIPS // AT_A_TIME)]
+        *quick, slow = map(sum, zip(*turns, strict=True))
     print(f"{len(character.bones)} bones. Blender's bake: {slow:.1f} s")
     for kind, spent in zip(files, quick, strict=True):
         print(f"True Pose, clips saved {kind}: {spent:.1f} s, {slow / spent:.0f} times as fast")
