@@ -75,7 +75,8 @@ class ActionCurves:
             values = self._curves.evaluate_rows(table[rows], times, current[rows])
             return convert(values) if convert else values
 
-        tolerances = np.where(self._curves.are_flat(table), np.inf, [entry.tolerance for entry in wanted])
+        is_exact = self._curves.are_flat(table) if convert else self._curves.are_straight(table)
+        tolerances = np.where(is_exact, np.inf, [entry.tolerance for entry in wanted])
         return sample_tracks(
             evaluate, self._knots.of(table), Spans(self.begin, self.end, self._fps), tolerances
         ).tracks()

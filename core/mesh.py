@@ -54,6 +54,11 @@ class Skin:
         """The weight that each joint carries."""
         return np.bincount(self.slots, self.weights, len(self.joints))
 
+    def apply(self, matrices: Array, positions: Array) -> Array:
+        """For each influence, its vertex moved by its joint's matrix."""
+        own = matrices[:, :3].take(self.slots, axis=0)
+        return np.einsum("nij,nj->ni", own[:, :, :3], positions.take(self.vertices, axis=0)) + own[:, :, 3]
+
     def normalize(self) -> None:
         """Merges repeated influences, drops empty ones, and makes each vertex's sum to 1."""
         kept, count = self.weights > 0, max(len(self.joints), 1)
@@ -185,8 +190,7 @@ class Mesh:
         """World positions, given the world matrix of each of the skin's joints."""
         assert self.skin is not None
         skin = self.skin
-        matrices = (joint_worlds @ skin.mesh_to_joint)[:, :3][skin.slots]
-        moved = np.einsum("nij,nj->ni", matrices[:, :, :3], self.positions[skin.vertices]) + matrices[:, :, 3]
+        moved = skin.apply(joint_worlds @ skin.mesh_to_joint, self.positions)
         count = len(self.positions)
         return np.stack([np.bincount(skin.vertices, skin.weights * axis, count) for axis in moved.T], axis=1)
 

@@ -35,6 +35,8 @@ def rotate(q: Array, vectors: Array) -> Array:
 def normalize(q: Array) -> Array:
     """Zero becomes no rotation."""
     size = length(q)[..., None]
+    if size.min(initial=1) > 1e-12:
+        return q / size
     return np.where(size > 1e-12, q / np.maximum(size, 1e-12), IDENTITY)
 
 
@@ -111,7 +113,7 @@ def from_matrix(m: Array) -> Array:
         [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
     ])  # fmt: skip
     q = rows[np.argmax(np.diagonal(rows), axis=1), :, np.arange(len(flat))]
-    return same_side(normalize(q), IDENTITY).reshape(*m.shape[:-2], 4)
+    return (q / np.copysign(length(q), q[:, 3])[:, None]).reshape(*m.shape[:-2], 4)
 
 
 def from_euler(radians: Array, order: Array | int = 0) -> Array:

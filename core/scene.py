@@ -128,9 +128,9 @@ class Scene:
             else:
                 yield mesh, trs.apply(world, mesh.positions)
 
-    def size(self) -> float:
+    def size(self, worlds: Array | None = None) -> float:
         """The longest side of the box round the meshes, or round the nodes if there is no mesh."""
-        worlds = self.worlds()
+        worlds = self.worlds() if worlds is None else worlds
         joints = [node.is_joint for node in self.nodes]
         clouds = [points for _, points in self.surfaces(worlds)] or [worlds[joints if any(joints) else ...][:, :3, 3]]
         points = np.concatenate(clouds)

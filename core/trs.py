@@ -88,6 +88,12 @@ def from_matrix(matrix: Array) -> Array:
     return make(matrix[..., :3, 3], quaternion.from_matrix(axes), scale)
 
 
+def largest_stretch(matrix: Array) -> Array:
+    """The most that a matrix lengthens any vector, or for one with shear a bound on that."""
+    linear = matrix[..., :3, :3]
+    return np.sqrt(np.abs(np.swapaxes(linear, -1, -2) @ linear).sum(axis=-1).max(axis=-1))
+
+
 def shear_of(matrix: Array) -> Array:
     """The largest cosine between two axes: 0 for a matrix that is a plain transform."""
     x, y, z = (unit(matrix[..., :3, axis]) for axis in range(3))

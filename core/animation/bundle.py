@@ -18,15 +18,14 @@ class KeyFinder:
     def __init__(self, times: Array, starts: Array) -> None:
         self._low, self._high = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
         self._span = self._high - self._low + 1
-        self._starts = starts
+        self._starts, self._lasts = starts, starts[1:] - 1
         self._shifted = np.repeat(np.arange(len(starts) - 1), np.diff(starts)) * self._span + (times - self._low)
 
     def around(self, tracks: Array, times: Array) -> tuple[Array, Array]:
         """The key at or before each time, and the next. At an end of a track both are the same key."""
         shifted = tracks * self._span + (np.clip(times, self._low, self._high) - self._low)
-        found = np.searchsorted(self._shifted, shifted, side="right") - 1
-        first, last = self._starts[tracks], self._starts[tracks + 1] - 1
-        return np.clip(found, first, last), np.clip(found + 1, first, last)
+        following = np.searchsorted(self._shifted, shifted, side="right")
+        return np.maximum(following - 1, self._starts[tracks]), np.minimum(following, self._lasts[tracks])
 
 
 @dataclass

@@ -58,6 +58,11 @@ class Curves:
         """For each row of curves, padded with -1."""
         return np.logical_and.reduce(np.append(self.is_flat, True)[table], axis=1)
 
+    def are_straight(self, table: Array) -> Array:
+        """For each row of curves, padded with -1, whether none of them bends between its keys."""
+        bends = np.logical_or.reduceat(self.modes == CUBIC, self.starts[:-1]) & ~self.is_flat
+        return np.logical_and.reduce(np.append(~bends, True)[table], axis=1)
+
     def evaluate(self, curves: Array, times: Array) -> Array:
         """Curve `curves[i]` at `times[i]`."""
         result = self.values[self.starts[curves]]

@@ -14,16 +14,17 @@ _SHELL = 0.03  # of the model's size: what any node is taken to carry, with or w
 
 class Levers:
     def __init__(self, scene: Scene) -> None:
-        self.size = scene.size()
+        worlds = scene.worlds()
+        self.size = scene.size(worlds)
         self._parents = scene.parents()
         self._saved = scene.saved_pose()
         self._shells = np.array([self.size * (1 if n.camera or n.light else _SHELL) for n in scene.nodes])
         self.radii = np.zeros(len(scene.nodes))  # how far each node's vertices lie from it, in its own units
         self._shape_reach: dict[tuple[str, str], float] = {}
-        self._measure_meshes(scene)
+        self._measure_meshes(scene, worlds)
 
-    def _measure_meshes(self, scene: Scene) -> None:
-        index, stretch = scene.index(), np.linalg.norm(scene.worlds()[:, :3, :3], 2, axis=(1, 2))
+    def _measure_meshes(self, scene: Scene, worlds: Array) -> None:
+        index, stretch = scene.index(), trs.largest_stretch(worlds)
         for i, node in enumerate(scene.nodes):
             mesh = node.mesh
             if mesh is None or not len(mesh.positions):
@@ -33,9 +34,8 @@ class Levers:
                 morphed[shape.vertices] += length(shape.offsets)
             if skin := mesh.skin:
                 joints = np.array([index[joint.name] for joint in skin.joints])
-                gain = np.linalg.norm(skin.mesh_to_joint[:, :3, :3], 2, axis=(1, 2))
-                matrices = skin.mesh_to_joint[:, :3][skin.slots]
-                local = np.einsum("nij,nj->ni", matrices[:, :, :3], mesh.positions[skin.vertices]) + matrices[:, :, 3]
+                gain = trs.largest_stretch(skin.mesh_to_joint)
+                local = skin.apply(skin.mesh_to_joint, mesh.positions)
                 np.maximum.at(self.radii, joints[skin.slots], length(local) + morphed[skin.vertices] * gain[skin.slots])
                 to_world = (gain * stretch[joints]).max()
             else:

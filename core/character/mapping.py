@@ -66,7 +66,8 @@ def _match(tree: Tree, has_bind: bool) -> Match:
 
 
 def _middle(tree: Tree, pair: Pair, part: str) -> Array:
-    return tree.at[[getattr(limb, part) for limb in pair.limbs]].mean(axis=0)
+    first, second = (tree.at[getattr(limb, part)] for limb in pair.limbs)
+    return (first + second) / 2
 
 
 def _sideways(tree: Tree, pair: Pair) -> Array:
@@ -76,14 +77,18 @@ def _sideways(tree: Tree, pair: Pair) -> Array:
 def _body(tree: Tree, arms: Pair, legs: Pair) -> _Body | None:
     """Both pairs must hang from one trunk, the arms from further along it."""
     hips, is_named = tree.fork(arms.fork, legs.fork), all(limb.is_named for limb in (*arms.limbs, *legs.limbs))
-    torso = _middle(tree, arms, "upper") - _middle(tree, legs, "upper")
-    if is_named and hips == arms.fork and tree.distance(hips, legs.fork) < 0.3 * length(torso):
+    if (
+        is_named
+        and hips == arms.fork
+        and tree.distance(hips, legs.fork) < 0.3 * tree.distance(hips, arms.limbs[0].upper)
+    ):
         hips = tree.parents[hips]  # a trunk of one bone is the spine, and its parent stands in for the hips
     if hips in (-1, arms.fork) or any(tree.is_above(leg.upper, arms.fork) for leg in legs.limbs):
         return None
     if not is_named and abs(_sideways(tree, arms) @ _sideways(tree, legs)) < _TWISTED:
         return None
     arm, leg = sum(arms.limbs[0].lengths), sum(legs.limbs[0].lengths)
+    torso = _middle(tree, arms, "upper") - _middle(tree, legs, "upper")
     if not (0.25 < arm / leg < 4 and 0.15 < length(torso) / leg < 5):
         return None
     straightness = unit(torso) @ unit(_middle(tree, legs, "upper") - _middle(tree, legs, "end"))

@@ -16,11 +16,11 @@ from .element import Element
 
 MAGIC = b"Kaydara FBX Binary  \0\x1a"
 _HEADER_BYTES = 27
-_SCALARS = {"Y": "h", "I": "i", "L": "q", "F": "f", "D": "d", "B": "B", "Z": "B"}
+_SCALARS = {"Y": "h", "I": "i", "L": "q", "F": "f", "D": "d", "B": "B", "Z": "B", "C": "B"}
 _ARRAYS = {"f": "f4", "d": "f8", "i": "i4", "l": "i8", "b": "u1", "c": "u1"}
-_STRING, _RAW, _CHARACTER = b"SRC"
+_STRING, _RAW = b"SR"
 _CUT_SHORT = "the file is cut short"
-_CURVE_PARTS, _REPEATABLE, _MOST_SEEN = (b"Key", b"Default"), 16_384, 20_000
+_REPEATS_FROM, _REPEATABLE, _MOST_SEEN = 2, 16_384, 20_000  # a depth, bytes, and elements
 _NO_CHILDREN: list[Element] = []
 
 
@@ -40,7 +40,8 @@ class _Parser:
         (self.version,) = self._size(data, 23)
         self._header = Struct(order + ("QQQB" if self.version >= 7500 else "IIIB"))
         self._array_header = Struct(order + "III").unpack_from
-        self._scalars = {ord(code): Struct(order + letter) for code, letter in _SCALARS.items()}
+        scalars = {ord(code): Struct(f"{order}x{letter}") for code, letter in _SCALARS.items()}
+        self._scalars = {code: (scalar.unpack_from, scalar.size) for code, scalar in scalars.items()}
         self._arrays = {ord(code): np.dtype(order + kind) for code, kind in _ARRAYS.items()}
         self._inflated = 0
         self._seen: dict[bytes, Element] = {}
@@ -49,52 +50,52 @@ class _Parser:
         """This loop is most of the time that reading takes, so it is written out flat."""
         if depth > limits.NESTING:
             limits.require(depth, limits.NESTING, "the depth of nesting")
-        data, scalars, size_at = self._data, self._scalars, self._size
-        header, header_size = self._header.unpack_from, self._header.size
+        data, seen, header, header_size = self._data, self._seen, self._header.unpack_from, self._header.size
         found: list[Element] = []
         while at + header_size <= end:
             stop, count, value_bytes, name_bytes = header(data, at)
             if not stop:
                 return found
-            at += header_size + name_bytes
-            name, values_end = data[at - name_bytes : at], at + value_bytes
+            begin = at + header_size
+            at = begin + name_bytes
+            values_end = at + value_bytes
             if not values_end <= stop <= end or count > value_bytes:
                 raise TruePoseError(_CUT_SHORT if depth == 0 and stop > end else f"the file is damaged at byte {at}")
-            # The curves of a baked take repeat the same times, flags and even values, byte for byte.
-            is_repeatable = stop == values_end and value_bytes < _REPEATABLE and name.startswith(_CURVE_PARTS)
-            if is_repeatable and (known := self._seen.get(key := name + data[at:stop])):
-                found.append(known)
-                at = stop
-                continue
-            values: list[Any] = []
-            for _ in range(count):
-                code = data[at]
-                if code in scalars:
-                    scalar = scalars[code]
-                    values += scalar.unpack_from(data, at + 1)
-                    at += 1 + scalar.size
-                elif code == _STRING or code == _RAW:
-                    begin = at + 5
-                    at = begin + size_at(data, at + 1)[0]
-                    values.append(data[begin:at])
-                elif code == _CHARACTER:
-                    values.append(data[at + 1])
-                    at += 2
-                else:
-                    values.append(self._array(code, at + 1))
-                    at += 13 + size_at(data, at + 9)[0]
-            if at > values_end:
-                raise TruePoseError(f"the file is damaged at byte {values_end}")
-            is_leaf = stop - values_end <= header_size
-            found.append(
-                Element(name, values, _NO_CHILDREN if is_leaf else partial(self.elements, values_end, stop, depth + 1))
-            )
-            if is_repeatable and len(self._seen) < _MOST_SEEN:
-                self._seen[key] = found[-1]
+            if stop - values_end > header_size:
+                children = partial(self.elements, values_end, stop, depth + 1)
+                found.append(Element(data[begin:at], self._values(at, count, values_end), children))
+            elif depth < _REPEATS_FROM or value_bytes > _REPEATABLE:
+                found.append(Element(data[begin:at], self._values(at, count, values_end), _NO_CHILDREN))
+            else:  # properties, and the times and flags of a baked take, repeat byte for byte
+                if (leaf := seen.get(key := data[begin - 1 : values_end])) is None:
+                    leaf = Element(data[begin:at], self._values(at, count, values_end), _NO_CHILDREN)
+                    if len(seen) < _MOST_SEEN:
+                        seen[key] = leaf
+                found.append(leaf)
             at = stop
         if depth == 0:
             raise TruePoseError(_CUT_SHORT)
         return found
+
+    def _values(self, at: int, count: int, end: int) -> list[Any]:
+        data, scalars = self._data, self._scalars
+        values: list[Any] = []
+        for _ in range(count):
+            code = data[at]
+            if code == _STRING or code == _RAW:
+                begin = at + 5
+                at = begin + self._size(data, at + 1)[0]
+                values.append(data[begin:at])
+            elif code in scalars:
+                unpack, size = scalars[code]
+                values += unpack(data, at)
+                at += size
+            else:
+                values.append(self._array(code, at + 1))
+                at += 13 + self._size(data, at + 9)[0]
+        if at > end:
+            raise TruePoseError(f"the file is damaged at byte {end}")
+        return values
 
     def _array(self, code: int, at: int) -> Array:
         dtype = self._arrays.get(code)

@@ -87,7 +87,8 @@ class Chain:
         if take:
             starts, values = take.curves.starts[:-1], take.curves.values
             is_busy = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts) > 2e-6
-            is_busy |= np.maximum.reduceat(np.abs(take.curves.handles[:, 1::2]).max(axis=1), starts) > 2e-6
+            rises = take.curves.handles
+            is_busy |= np.logical_or.reduceat((np.abs(rises[:, 1]) > 2e-6) | (np.abs(rises[:, 3]) > 2e-6), starts)
             matters |= np.append(is_busy, False)[scaling.curves(rows)].any(axis=1)
         return matters
 

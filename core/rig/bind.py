@@ -147,8 +147,7 @@ def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
     assert mesh.skin is not None
     skin, joints = mesh.skin, list(mesh.skin.joints)
     rest_inverses = trs.invert(np.array([rests[joint] for joint in joints]))
-    drift = (skin.mesh_to_joint - rest_inverses)[:, :3][skin.slots]
-    errors = length(np.einsum("nij,nj->ni", drift[:, :, :3], mesh.positions[skin.vertices]) + drift[:, :, 3])
+    errors = length(skin.apply(skin.mesh_to_joint - rest_inverses, mesh.positions))
     for slot in np.unique(skin.slots[errors > trs.SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7]):
         joint = joints[slot]
         # The leaf rests at its joint's head, turned so that what remains has no shear.
