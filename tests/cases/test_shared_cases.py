@@ -84,6 +84,25 @@ def test_every_clip_on_every_humanoid(character, tmp_path):
     ).startswith("7 of 7")
 
 
+@pytest.mark.parametrize("character", ["kaykit_knight", "quaternius_male_casual"])
+def test_the_planted_feet_of_a_real_walk_slide_no_more_than_its_own(character, tmp_path):
+    walk, times = shared("cases", "clips", "ozz_walk.fbx"), np.arange(41) / 30
+
+    def feet(*arguments):
+        truepose("convert", *arguments, "-o", tmp_path / "a.glb")
+        result = Viewer(tmp_path / "a.glb")
+        names = [result.mapping()[side + "Foot"] for side in ("left", "right")]
+        return np.array([[result.places(result.clips[-1], time)[name] for time in times] for name in names])
+
+    def slides(places):
+        return np.array([np.linalg.norm((places[stay] - places[stay][0])[:, [0, 2]], axis=1).max() for stay in stays])
+
+    stays = [np.s_[0, :7], np.s_[1, 12:25], np.s_[0, 30:]]
+    own, hero = slides(feet(walk)), (shared("cases", "characters", f"{character}.fbx"), "--clips", walk)
+    assert own.max() < 0.03 and (slides(feet(*hero)) - own).max() > 0.02
+    assert (slides(feet(*hero, "--plant-feet")) - own).max() < 0.005
+
+
 @pytest.mark.parametrize("up", ["Y", "Z"])
 def test_normalised_stages_match_the_truth_with_openusd_alone(up, tmp_path):
     from pxr import Usd, UsdGeom, UsdSkel
