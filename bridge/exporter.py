@@ -20,7 +20,7 @@ from .character import read_character
 from .graph import Graph
 from .keyframes import ShapeKeys
 from .losses import report_losses
-from .motion import MotionReader
+from .motion import read_motion
 from .owners import Owner
 from .state import object_mode
 from .stock_export import Content, export_static
@@ -33,12 +33,7 @@ class Reading(NamedTuple):
     shapes: ShapeKeys
 
 
-def export_file(
-    path: Path,
-    content: Content,
-    options: ExportOptions,
-    report: Report,
-) -> None:
+def export_file(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
     reading = read_blender(content, options, report, keeps_images_apart=path.suffix.lower() == ".gltf")
     finish(reading.document, reading.scene, path, options, report)
 
@@ -53,15 +48,14 @@ def read_blender(
         if not scene.nodes:
             report.warn("Nothing is selected, so the file is empty" if content.selected_only else "The scene is empty")
         owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
-        motion = MotionReader(scene, owners, content, report)
-        motion.read()
+        graph, shapes = read_motion(scene, owners, content, report)
     if options.keep_tracks:
         _restore_idle_tracks(scene, owners)
     read_character(scene, owners, report)
     _write_saved_weights(document, scene)
     report_losses(owners, report)
     report_helpers(scene, report)
-    return Reading(document, scene, motion.graph, motion.blocks)
+    return Reading(document, scene, graph, shapes)
 
 
 def _restore_idle_tracks(scene: Scene, owners: dict[Node, Owner]) -> None:

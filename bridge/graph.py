@@ -120,6 +120,9 @@ class Graph:
             node.is_helper = bool(owner.bone and store.get(owner.bone.bone, "is_helper"))
         return {node: frame_of(owner, turns[node]) for node, owner in self.owners.items()}
 
+    def armatures(self) -> list[Any]:
+        return list(dict.fromkeys(owner.obj for owner in self.owners.values() if owner.bone))
+
     def anchor(self, node: Node) -> tuple[Owner, Array] | None:
         """The owner and frame that give a node's world. A skinned mesh's node lies at its parent."""
         for above in (node, *node.ancestors()):

@@ -62,13 +62,6 @@ def _solved_bones(obj: Any) -> set[str]:
     for bone in obj.pose.bones if obj.pose else []:
         for constraint in _constraints(bone):
             if constraint.type in ("IK", "SPLINE_IK"):
-                chain = [bone, *bone.parent_recursive]
-                solved |= {
-                    member.name
-                    for member in (
-                        chain[: constraint.chain_count + (not getattr(constraint, "use_tail", True))]
-                        if constraint.chain_count
-                        else chain
-                    )
-                }
+                count = constraint.chain_count and constraint.chain_count + (not getattr(constraint, "use_tail", True))
+                solved |= {member.name for member in [bone, *bone.parent_recursive][: count or None]}
     return solved

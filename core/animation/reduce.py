@@ -128,11 +128,8 @@ def _simplified(bundle: Bundle, tolerances: Array, strays: Array, clips: Array) 
     bundle = bundle.keeping(kept)
     kept = needed_keys(bundle, tolerances)
     # Baked tracks share one list of times. One that would save fewer bytes than its own list costs stays whole.
-    counts, needed, width = (
-        np.diff(bundle.starts),
-        np.add.reduceat(kept.astype(int), bundle.starts[:-1]),
-        bundle.values.shape[1],
-    )
+    counts, width = np.diff(bundle.starts), bundle.values.shape[1]
+    needed = np.add.reduceat(kept.astype(int), bundle.starts[:-1])
     crowded = needed * (width + 1) > counts * width
     _, kind, alike = np.unique(
         (clips * (counts.max() + 1) + counts + 1) * crowded, return_inverse=True, return_counts=True

@@ -43,9 +43,8 @@ def world_errors(scene: Scene, a: Clip, b: Clip, levers: Levers) -> Array:
     times, worst = key_times(a), np.zeros(len(scene.nodes))
     for chunk in np.array_split(times, 1 + len(times) * len(scene.nodes) // _CELLS):
         if len(chunk):
-            apart = (scene.worlds(sample_poses(scene, a, chunk)) - scene.worlds(sample_poses(scene, b, chunk)))[
-                ..., :3, :
-            ]
+            first, second = (scene.worlds(sample_poses(scene, clip, chunk))[..., :3, :] for clip in (a, b))
+            apart = first - second
             turned = np.linalg.norm(apart[..., :3], 2, axis=(-1, -2))
             worst = np.maximum(worst, (length(apart[..., 3]) + turned * levers.radii).max(axis=0))
     return worst

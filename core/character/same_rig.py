@@ -67,9 +67,8 @@ class SameRig:
         mapping = self._target.mapping or {}
         agrees = {joint: degrees_between(*offsets) < _SAME_DIRECTION for joint, offsets in self._bones.items()}
         limbs = [joint for role, joint in mapping.items() if role.endswith(("Arm", "Leg", "Hand"))]
-        return all(joint in self._pairs and agrees.get(joint, True) for joint in limbs) and sum(
-            agrees.values()
-        ) >= 0.8 * len(agrees)
+        limbs_agree = all(joint in self._pairs and agrees.get(joint, True) for joint in limbs)
+        return limbs_agree and sum(agrees.values()) >= 0.8 * len(agrees)
 
     def has_same_rests(self) -> bool:
         turns = np.reshape([(_rest(a)[trs.R], _rest(b)[trs.R]) for a, b in self._direct.items()], (-1, 2, 4))

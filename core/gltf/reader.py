@@ -65,11 +65,8 @@ def _vrm_mapping(document: Document) -> dict[str, int]:
     if vrm := document.extension("VRMC_vrm"):
         return {role: bone["node"] for role, bone in vrm.get("humanoid", {}).get("humanBones", {}).items()}
     bones = (document.extension("VRM") or {}).get("humanoid", {}).get("humanBones", [])
-    # VRM 0 names a thumb's joints as it names a finger's.
-    return {
-        bone["bone"].replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal"): bone[
-            "node"
-        ]
-        for bone in bones
-        if bone.get("node", -1) >= 0
+    nodes = {bone["bone"]: bone["node"] for bone in bones if bone.get("node", -1) >= 0}
+    return {  # VRM 0 names a thumb's joints as it names a finger's
+        role.replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal"): node
+        for role, node in nodes.items()
     }
