@@ -17,6 +17,7 @@ import bpy
 from ..core.errors import TruePoseError
 from ..core.gltf.document import Document
 from ..core.gltf.files import load
+from ..core.gltf.read_meshes import DRACO
 from ..core.options import ExportOptions
 from ..core.report import Report, listing
 from . import store
@@ -117,6 +118,9 @@ def export_static(
         except RuntimeError as error:
             raise TruePoseError(f"Blender's glTF exporter failed: {str(error).strip().splitlines()[-1]}") from error
         document = load(path, report)
+    is_compressed = DRACO in document.json.get("extensionsUsed", [])
+    if content.compress and document.json.get("meshes") and not is_compressed:
+        report.warn("The meshes were not compressed, because this Blender has no Draco")
     marks = {i: node.get("extras", {}).pop(_MARK, None) for i, node in enumerate(document.json.get("nodes", []))}
     for kind in ("nodes", "meshes", "materials", "scenes", "skins", "cameras"):
         for item in document.json.get(kind, []):

@@ -25,6 +25,10 @@ class Report:
             self.warnings.append(message)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def listing(names: Iterable[str], most: int = 6) -> str:
     quoted = [f"'{name}'" for name in dict.fromkeys(names)]
     more = f" and {len(quoted) - most} more" if len(quoted) > most else ""

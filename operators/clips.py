@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ImportHelper
 from ..bridge import rig_clips
 from ..core.errors import TruePoseError
 from ..core.files import FBX_SUFFIXES, GLTF_SUFFIXES, USD_SUFFIXES, files_in
-from ..core.report import Report
+from ..core.report import Report, counted
 from .base import OnArmature, PicksFiles, absolute, active_armature, form, glob_of
 
 _SUFFIXES = FBX_SUFFIXES + USD_SUFFIXES + GLTF_SUFFIXES
@@ -42,7 +42,7 @@ class AddClips(_AddsClips, PicksFiles, bpy.types.Operator, ImportHelper):
         actions = rig_clips.add_clips_from_files(active_armature(context), paths, lender, self.plant_feet, report)
         if not actions:
             raise TruePoseError("No clips were added")
-        return f"Added {len(actions)} actions"
+        return f"Added {counted(len(actions), 'action')}"
 
 
 class CopyClips(_AddsClips, bpy.types.Operator):
@@ -71,7 +71,7 @@ class CopyClips(_AddsClips, bpy.types.Operator):
         if source is None:
             raise TruePoseError(f"The scene has no other armature called '{self.source}'")
         actions = rig_clips.add_clips_from_armature(active_armature(context), source, self.plant_feet, report)
-        return f"Added {len(actions)} actions"
+        return f"Added {counted(len(actions), 'action')}"
 
 
 class PlayClip(OnArmature, bpy.types.Operator):

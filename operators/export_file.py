@@ -12,7 +12,7 @@ from ..bridge.exporter import Content, export_file
 from ..bridge.replay import export_replay
 from ..core.gltf.drafts import DRAFTS
 from ..core.options import ExportOptions
-from ..core.report import Report
+from ..core.report import Report, counted
 from .base import Reporting, form, glob_of
 
 _SUFFIXES = {"GLB": ".glb", "GLTF": ".gltf"}
@@ -181,7 +181,7 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
             export(path, content, options, report)
         finally:
             context.window_manager.progress_end()
-        return f"Exported {path.name}: {len(report.clips)} clips, {len(report.poses)} reference poses"
+        return f"Exported {path.name}: {counted(len(report.clips), 'clip')}, {counted(len(report.poses), 'pose')}"
 
 
 _SAME_NAMES = ("write_poses", "stand", "bone_names", "draft", "root_motion", "keep_tracks", "short_rotations",

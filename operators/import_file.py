@@ -10,7 +10,7 @@ from ..bridge.importer import import_file
 from ..core.errors import TruePoseError
 from ..core.files import FBX_SUFFIXES, USD_SUFFIXES
 from ..core.options import ReadOptions
-from ..core.report import Report
+from ..core.report import Report, counted
 from .base import PicksFiles, Reporting, absolute, form, glob_of
 
 
@@ -71,7 +71,7 @@ class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
         report.errors += failures
         for obj in objects:
             obj.select_set(True)
-        return f"Imported {len(objects)} objects"
+        return f"Imported {counted(len(objects), 'object')}"
 
 
 class DropHandler(bpy.types.FileHandler):
