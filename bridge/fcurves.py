@@ -17,6 +17,7 @@ from .actions import Binding
 from .keyframes import BEZIER, CONSTANT, LINEAR
 
 _ONE_HELD_KEY = np.array([CONSTANT], np.int32)
+_BAKE_STEP = 0.25  # frames: a bounce turns round between them
 
 
 class Wanted(NamedTuple):
@@ -109,9 +110,10 @@ def _read_keys(fcurve: Any, first: float, last: float) -> _Keys | None:
 
 
 def _baked_keys(fcurve: Any, own_frames: Array, first: float, last: float) -> _Keys:
-    """Only Blender knows its easings and modifiers, so ask it for this one curve at each frame."""
-    limits.require(last - first, limits.KEYS, f"the number of frames to bake for {fcurve.data_path}")
-    frames = np.unique(np.concatenate([np.arange(np.ceil(first), last), own_frames, [first, last]]).astype(np.float32))
+    """Only Blender knows its easings and modifiers, so ask it for this one curve at each frame and between."""
+    limits.require((last - first) / _BAKE_STEP, limits.KEYS, f"the number of keys to bake for {fcurve.data_path}")
+    steps = np.arange(np.ceil(first), last, _BAKE_STEP)
+    frames = np.unique(np.concatenate([steps, own_frames, [first, last]]).astype(np.float32))
     values = np.fromiter(map(fcurve.evaluate, frames.tolist()), np.float32, len(frames))
     halfway = np.fromiter(map(fcurve.evaluate, (frames[:-1] + np.diff(frames) * 0.9).tolist()), np.float32)
     modes = np.where(np.append(halfway == values[:-1], False), CONSTANT, LINEAR)

@@ -17,6 +17,8 @@ from .control_rigs import deform_parents, is_generated_rig
 from .links import TO_GLTF, Links, Rests, frame_of, parent_bone
 from .live import Liveness
 from .owners import Owner, saved_bases
+from .stepping import Anchor
+from .takes import instanced
 
 _NEARLY_AN_EXCHANGE = 1 - 1e-4  # Blender's bones drift from the axes that they were given
 
@@ -123,12 +125,16 @@ class Graph:
     def armatures(self) -> list[Any]:
         return list(dict.fromkeys(owner.obj for owner in self.owners.values() if owner.bone))
 
-    def anchor(self, node: Node) -> tuple[Owner, Array] | None:
-        """The owner and frame that give a node's world. A skinned mesh's node lies at its parent."""
-        for above in (node, *node.ancestors()):
-            if above in self.owners and not (above.mesh and above.mesh.skin):
-                return self.owners[above], self.frames[above]
-        return None
+    def anchor(self, node: Node) -> Anchor | None:
+        """A skinned mesh's node lies at its parent."""
+        lineage = [n for n in (node, *node.ancestors()) if n in self.owners and not (n.mesh and n.mesh.skin)]
+        if not lineage:
+            return None
+        objects = [self.owners[lineage[0]].obj]
+        for obj in (self.owners[above].obj for above in lineage[1:]):
+            if (collection := instanced(obj)) and objects[-1] in collection.all_objects.values():
+                objects.append(obj)
+        return Anchor(self.owners[lineage[0]], self.frames[lineage[0]], objects[1:])
 
 
 def _scatters(parent: Owner, child: Owner) -> bool:

@@ -21,7 +21,7 @@ from .owners import Owner, shape_path, to_quaternions
 from .pose_actions import pose_type, posed_bases
 from .takes import take_name
 
-_WEIGHT_TOLERANCE = 1e-4
+_WEIGHT_ERROR = 1e-4
 
 
 class Take:
@@ -52,12 +52,13 @@ class Take:
         for (node, path), track in self._tracks.items():
             if node.name in links.rows:
                 clip.set_track(node.name, path, links.to_local.track(links.rows[node.name], path, track))
-        paths = {name: (block.id_data, shape_path(block.name)) for name, block in shapes.items()}
-        if keyed := [name for name, path in paths.items() if path in self.curves.by_path]:
-            tracks = self.curves.sample([Wanted(paths[name], [0], _WEIGHT_TOLERANCE) for name in keyed])
-            for name, track in zip(keyed, tracks, strict=True):
-                values = np.clip(track.values, shapes[name].slider_min, shapes[name].slider_max)
-                clip.weights.append(WeightChannel(*name, Track(track.times, values)))
+        by_slider: dict[tuple[float, float], dict[tuple[str, str], Wanted]] = {}
+        for name, block in shapes.items():
+            if (own := (block.id_data, shape_path(block.name))) in self.curves.by_path:
+                by_slider.setdefault((block.slider_min, block.slider_max), {})[name] = Wanted(own, [0], _WEIGHT_ERROR)
+        for (low, high), group in by_slider.items():
+            tracks = self.curves.sample(list(group.values()), partial(np.clip, a_min=low, a_max=high))
+            clip.weights += [WeightChannel(*name, track) for name, track in zip(group, tracks, strict=True)]
         return clip
 
 

@@ -38,15 +38,14 @@ def read_motion(scene: Scene, owners: dict[Node, Owner], content: Content, repor
     scene.clips, scene.poses = list(clips.values()), [pose.clip for pose in poses]
 
     is_live = bool(graph.live or driven)
-    has_timeline = content.clips == "TIMELINE" or (content.clips == "ALL" and _plays_more(users, takes, graph, is_live))
-    if has_timeline and any((binding := assigned(user)) and is_pose(binding.action) for user in users):
-        report.warn("The timeline was not exported, because a reference pose is being previewed")
-        has_timeline = False
-    if is_live or has_timeline:
+    exported = {owner.obj for owner in owners.values()} | {block.id_data for block in shapes.values()}
+    is_mixed = any(is_arranged(user) for user in users if is_live or user in exported)
+    if is_live or content.clips == "TIMELINE" or (content.clips == "ALL" and is_mixed):
         player = Player(scene, graph, Playback(users, [b for take in takes for b in take.bindings]), driven)
         with ExitStack() as stack:
             player.ready(stack, report)
-            if has_timeline:
+            plays_more = content.clips == "ALL" and (is_mixed or _has_live_timeline(takes, graph, player))
+            if (plays_more or content.clips == "TIMELINE") and not _is_previewing(users, report):
                 player.add_timeline(shapes, even_if_still=content.clips == "TIMELINE")
             if is_live:
                 player.add_live_motion(clips, poses)
@@ -71,10 +70,14 @@ def _find_shapes(owners: dict[Node, Owner]) -> ShapeKeys:
     return blocks
 
 
-def _plays_more(users: list[Any], takes: list[Take], graph: Graph, is_live: bool) -> bool:
-    """Whether the timeline shows what no one take does."""
-    if any(map(is_arranged, users)):
-        return True
-    # With constraints or drivers, one action can move what another does not, and time alone can move things too.
+def _has_live_timeline(takes: list[Take], graph: Graph, player: Player) -> bool:
+    """With constraints or drivers, one action can move what another does not, and time alone can move things too."""
     playing = [take for take in takes if any(assigned(binding.user) == binding for binding in take.bindings)]
-    return is_live and (len(playing) != 1 or any(is_simulated(graph.owners[node].obj) for node in graph.live))
+    has_physics = any(is_simulated(graph.owners[node].obj) for node in graph.live)
+    return has_physics or len(playing) != 1 or player.moves_outside(playing[0])
+
+
+def _is_previewing(users: list[Any], report: Report) -> bool:
+    if is_previewing := any((binding := assigned(user)) and is_pose(binding.action) for user in users):
+        report.warn("The timeline was not exported, because a reference pose is being previewed")
+    return is_previewing

@@ -8,7 +8,7 @@ from typing import Any
 
 from .actions import Binding, assigned
 from .owners import Owner, bone_owners, played_paths, saved_bases, saved_weights, shape_path
-from .state import changed, frame_kept
+from .state import changed, frame_kept, go_to
 from .takes import bindings_of, resolves
 
 
@@ -34,6 +34,7 @@ class Playback:
         self._assigned = {b.user: assigned(b.user) or Binding(b.user, None, None) for b in bindings}
         paths = {(binding.user, fcurve.data_path) for binding in bindings for fcurve in binding.fcurves()}
         self._values = {(user, path): _read(user, path) for user, path in paths if resolves(user, path)}
+        self._standing = self._values
         self._played = {user: played_paths(user) for user in self._assigned}
         objects = [user for user in self._assigned if user.id_type == "OBJECT"]
         self._owners = [owner for obj in objects for owner in (Owner(obj), *(bone_owners(obj) if obj.pose else []))]
@@ -45,6 +46,8 @@ class Playback:
         with ExitStack() as stack:
             stack.callback(self._restore_values)  # last of all, for what the user moved without keying it
             stack.enter_context(frame_kept(scene))
+            go_to(scene, scene.frame_start)  # so that what an action hides does not depend on the playhead
+            self._standing = {key: _read(*key) for key in self._values}
             for user, binding in self._assigned.items():
                 if user.animation_data is None:
                     stack.callback(user.animation_data_clear)
@@ -66,13 +69,16 @@ class Playback:
         """Only these. Everything else stands as saved."""
         for user in self._assigned:
             Binding(user, None, None).assign()
-        self._restore_values()
+        for (user, path), value in self._standing.items():
+            _write(user, path, value)
         for owner, basis in zip(self._owners, self._bases, strict=True):
             owner.set_basis(basis, [path for path, full in owner.data_paths.items() if full in self._played[owner.obj]])
         for key, weights in self._weights.items():
             for name, weight in weights.items():
                 _write(key, shape_path(name), weight)
         for binding in bindings:
+            for key in {(binding.user, fcurve.data_path) for fcurve in binding.fcurves()} & self._standing.keys():
+                _write(*key, self._standing[key])  # for the components that have no curve
             binding.assign()
             binding.user.update_tag()
 

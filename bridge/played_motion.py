@@ -19,8 +19,10 @@ from .keyed_motion import TaggedPose, Take
 from .keyframes import ShapeKeys
 from .playback import Playback
 from .pose_actions import posed_matrices
-from .state import changed
+from .state import changed, run_up_to
 from .stepping import Seen, Watch, frames_to_visit, in_gltf_space, step_through
+
+_UNEVENLY = np.array([0, 0.07, 0.23, 0.41, 0.72, 1])  # so that no cycle hides between the samples
 
 
 class Player:
@@ -32,7 +34,7 @@ class Player:
         self._anchors = {n: graph.anchor(n) for node in graph.live for n in (node, node.parent) if n}
         placed = {node: anchor for node, anchor in self._anchors.items() if anchor}
         self._watch = Watch(placed, blocks=list(driven.values()))
-        self._objects = {owner.obj for owner, _ in placed.values()}
+        self._objects = {anchor.owner.obj for anchor in placed.values()} | set(self._watch.instancers())
         self._baked: dict[Clip, Baked] = {}
 
     def ready(self, stack: ExitStack, report: Report) -> None:
@@ -44,12 +46,23 @@ class Player:
             if not obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated:
                 report.warn(f"'{obj.name}' is in a switched-off collection, so its constraints do not play")
 
+    def moves_outside(self, take: Take) -> bool:
+        """Whether time alone moves something in the parts of the timeline that a take does not cover."""
+        first, last = self._blender.frame_start / self._scene.fps, self._blender.frame_end / self._scene.fps
+        spans = [
+            (a, b) for a, b in ((first, min(take.curves.begin, last)), (max(take.curves.end, first), last)) if b > a
+        ]
+        with self._playback.as_it_is(self._blender):
+            samples = (step_through(self._watch, a + (b - a) * _UNEVENLY) for a, b in spans)
+            return any(_differs(seen, seen) for seen in samples)
+
     def add_timeline(self, shapes: ShapeKeys, even_if_still: bool) -> None:
         blender, links, fps = self._blender, self._graph.links, self._scene.fps
         rows = [row for row, owner in enumerate(links.owners) if owner.obj.animation_data]
         watch = Watch(self._watch.placed, [links.owners[row] for row in rows], list(shapes.values()))
         times = frames_to_visit(blender.frame_start / fps, blender.frame_end / fps, np.zeros(0), fps)
         with self._playback.as_it_is(blender):
+            run_up_to(blender, blender.frame_start)
             seen = step_through(watch, times)
         if not (even_if_still or _differs(seen, seen)):
             return
@@ -94,11 +107,12 @@ class Player:
     def _posed_worlds(self, standing: dict[Any, Array], posed: dict[Any, dict[str, Array]]) -> Baked:
         """Bones as `posed` has them, or else at rest, with no regard for constraints."""
         worlds = []
-        for owner, _ in self._watch.placed.values():
+        for owner, _, _ in self._watch.placed.values():
             obj, own = owner.obj, np.eye(4)
             if owner.bone:
                 own = posed[obj][owner.bone.name] if obj in posed else self._graph.rests.of(obj, owner.bone.name)
             worlds.append(standing[obj] @ own)
+        worlds += [standing[obj] for obj in self._watch.instancers()]
         return in_gltf_space(self._watch, np.zeros(1), np.reshape(worlds, (1, -1, 4, 4)))
 
 

@@ -15,11 +15,11 @@ from ..core.recording.recorder import Changes, Recorder, Thresholds
 from ..core.recording.recording import Recording
 from ..core.report import Report
 from .keyframes import frame_rate
+from .losses import report_unrecorded
 from .owners import Owner
 from .replay import build_replay
 from .stand_ins import Look, is_alive
-from .state import frame_kept, go_to
-from .takes import shape_keys
+from .state import frame_kept, go_to, run_up_to
 from .watching import SceneWatcher
 
 _SHORTEST_GAP = 0.002  # seconds between live polls; closer ones would read as steps
@@ -42,10 +42,7 @@ class Session:
         if owner.bone:
             self._bones[key] = owner.obj, owner.bone.as_pointer()
             return
-        if (shapes := shape_keys(owner.obj)) and shapes.animation_data:
-            self.report.warn(f"Only transforms are recorded, so the shape keys of '{owner.obj.name}' stay still")
-        if any(modifier.type == "NODES" for modifier in owner.obj.modifiers):
-            self.report.warn(f"The Geometry Nodes of '{owner.obj.name}' replay with their inputs at the defaults")
+        report_unrecorded(owner.obj, self.report)
         if data and data.session_uid not in self._spares:
             self._spares[data.session_uid] = data.copy()
         self._looks[key] = Look.of(owner.obj, data and self._spares[data.session_uid])
@@ -88,12 +85,11 @@ def record_range(scene: Any, first: int, last: int, thresholds: Thresholds, path
     window_manager.progress_begin(first, last + 1)
     try:
         with frame_kept(scene):
-            cache = scene.rigidbody_world and scene.rigidbody_world.point_cache
-            for frame in range(min(cache.frame_start, first) if cache else first, last + 1):  # physics has to run up
+            run_up_to(scene, first)
+            for frame in range(first, last + 1):
                 go_to(scene, frame)
                 bpy.context.evaluated_depsgraph_get()  # for what another handler has changed since
-                if frame >= first:
-                    session.poll((frame - first) / session.fps)
+                session.poll((frame - first) / session.fps)
                 window_manager.progress_update(frame)
             return session.finish()
     finally:

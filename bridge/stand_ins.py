@@ -10,6 +10,9 @@ from typing import Any
 import bpy
 
 from . import store
+from .takes import instanced
+
+_SIMULATED = ("CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY")
 
 
 def is_alive(block: Any) -> bool:
@@ -38,8 +41,7 @@ class Look:
     def of(cls, obj: Any, spare_data: Any = None) -> Look:
         materials = {i: slot.material for i, slot in enumerate(obj.material_slots) if slot.link == "OBJECT"}
         modifiers = [(m.type, _settings(m)) for m in obj.modifiers if m.type not in _SIMULATED]
-        collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
-        look = cls(store.source_name(obj), obj.data, spare_data, materials, modifiers, collection, obj.session_uid)
+        look = cls(store.source_name(obj), obj.data, spare_data, materials, modifiers, instanced(obj), obj.session_uid)
         look.is_spare_lod, look.is_hidden = obj.hide_render and store.get(obj, "is_spare_lod"), not obj.visible_get()
         look.properties = {name: value for name, value in obj.items() if isinstance(value, (str, int, float))}
         return look
@@ -77,9 +79,6 @@ class Look:
             for name, value in settings.items():
                 with suppress(ReferenceError, TypeError, AttributeError):  # gone since, or not for this object
                     setattr(modifier, name, stand_ins.get(value.uid) if isinstance(value, _ObjectUid) else value)
-
-
-_SIMULATED = ("CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY")
 
 
 @dataclass

@@ -47,3 +47,10 @@ def frame_kept(scene: Any) -> Iterator[None]:
 def go_to(scene: Any, frame: float) -> None:
     whole = round(frame) if abs(frame - round(frame)) < 1e-4 else int(frame // 1)
     scene.frame_set(whole, subframe=max(frame - whole, 0))
+
+
+def run_up_to(scene: Any, frame: int) -> None:
+    """Rigid bodies only move if every frame since their cache's first has been played."""
+    if scene.rigidbody_world:
+        for earlier in range(scene.rigidbody_world.point_cache.frame_start, frame):
+            go_to(scene, earlier)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -21,13 +21,30 @@ from .polling import Poller
 from .state import go_to
 
 
+class Anchor(NamedTuple):
+    """What gives a node's world."""
+
+    owner: Owner
+    frame: Array
+    instancers: list[Any]  # the objects that instance its collection, innermost first
+
+    def instanced(self, world: Array, worlds: Mapping[Any, Array]) -> Array:
+        """Where the instancers, whose `worlds` these are, put the owner."""
+        for obj in self.instancers:
+            world = worlds[obj] @ trs.affine(np.eye(3), -np.array(obj.instance_collection.instance_offset)) @ world
+        return world
+
+
 @dataclass
 class Watch:
     """What to note at each frame."""
 
-    placed: dict[Node, tuple[Owner, Array]]  # live nodes and their parents, each with its frame
+    placed: dict[Node, Anchor]  # live nodes and their parents
     keyed: list[Owner] = field(default_factory=list)
     blocks: list[Any] = field(default_factory=list)
+
+    def instancers(self) -> list[Any]:
+        return list(dict.fromkeys(obj for anchor in self.placed.values() for obj in anchor.instancers))
 
 
 @dataclass
@@ -46,7 +63,8 @@ def frames_to_visit(begin: float, end: float, key_times: Array, fps: float) -> A
 
 def step_through(watch: Watch, times: Sequence[float] | Array) -> Seen:
     scene = bpy.context.scene
-    fps, poller = frame_rate(scene), Poller([owner for owner, _ in watch.placed.values()], bpy.data.objects)
+    owners = [anchor.owner for anchor in watch.placed.values()] + list(map(Owner, watch.instancers()))
+    fps, poller = frame_rate(scene), Poller(owners, bpy.data.objects)
     worlds, bases, weights = [], [], []
     for time in times:
         go_to(scene, time * fps)
@@ -57,6 +75,8 @@ def step_through(watch: Watch, times: Sequence[float] | Array) -> Seen:
 
 
 def in_gltf_space(watch: Watch, times: Array, worlds: Array) -> Baked:
-    frames = np.reshape([frame for _, frame in watch.placed.values()], (-1, 4, 4))
-    converted = np.swapaxes(TO_GLTF @ trs.affine(worlds[..., :3, :3], worlds[..., :3, 3]) @ frames, 0, 1)
-    return Baked(times, dict(zip(watch.placed, converted, strict=True)))
+    """`worlds` has, for each time, those of the anchors' owners and then those of the instancers."""
+    own = trs.affine(worlds[..., :3, :3], worlds[..., :3, 3]).swapaxes(0, 1)
+    instancers = dict(zip(watch.instancers(), own[len(watch.placed) :], strict=True))
+    anchored = zip(watch.placed.items(), own, strict=False)
+    return Baked(times, {n: TO_GLTF @ a.instanced(world, instancers) @ a.frame for (n, a), world in anchored})

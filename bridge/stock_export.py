@@ -84,6 +84,8 @@ def export_static(
 ) -> tuple[Document, dict[int, Owner]]:
     """A document with no animation, and the owner of each node that has one."""
     scene: Any = bpy.context.scene
+    if content.collection and content.collection not in bpy.data.collections:
+        raise TruePoseError(f"There is no collection called '{content.collection}'")
     spare = {obj for obj in scene.objects if obj.hide_render and store.get(obj, "is_spare_lod")}
     spare |= set(scene.objects) - content.only if content.only else set()
     session = Session(spare | scaffolding(scene), {o: deform_parents(o) for o in scene.objects if is_generated_rig(o)})
@@ -116,7 +118,8 @@ def export_static(
                 export_lights=True,
             )
         except RuntimeError as error:
-            raise TruePoseError(f"Blender's glTF exporter failed: {str(error).strip().splitlines()[-1]}") from error
+            lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
+            raise TruePoseError(f"Blender's glTF exporter failed: {lines[-1] if lines else error}") from error
         document = load(path, report)
     is_compressed = DRACO in document.json.get("extensionsUsed", [])
     if content.compress and document.json.get("meshes") and not is_compressed:

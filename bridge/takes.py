@@ -14,10 +14,15 @@ def animatable(scene: Any) -> list[Any]:
     """Objects, those of instanced collections too, and their shape keys."""
     objects = list(scene.objects)
     for obj in objects:
-        if obj.instance_type == "COLLECTION" and obj.instance_collection:
-            objects += [inner for inner in obj.instance_collection.all_objects if inner not in objects]
+        if collection := instanced(obj):
+            objects += [inner for inner in collection.all_objects if inner not in objects]
     keys = [key for obj in objects if (key := shape_keys(obj))]
     return list(dict.fromkeys(objects + keys))
+
+
+def instanced(obj: Any) -> Any:
+    """The collection that an object stands for, if any."""
+    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
 
 
 def shape_keys(obj: Any) -> Any:

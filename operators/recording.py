@@ -23,6 +23,8 @@ def _new_file(folder: str, scene: Any) -> Path:
 
 
 def _show(context: Any, scene: Any) -> str:
+    if context.mode != "OBJECT":  # the stand-ins share their meshes, which cannot be exported while being edited
+        bpy.ops.object.mode_set(mode="OBJECT")
     if context.window:
         context.window.scene = scene
     return f"The recording plays in the new scene '{scene.name}'"

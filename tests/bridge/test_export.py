@@ -267,3 +267,25 @@ def test_what_gltf_cannot_play_is_named(blender, tmp_path, capfd):
     exported(tmp_path / "a.glb")
     said = capfd.readouterr().out
     assert all(words in said for words in ("move apart from their armature", "Skin: hide_render", "Paint: roughness"))
+
+
+def test_a_shape_key_stops_at_the_end_of_its_slider(blender, tmp_path):
+    box = cube()
+    box.shape_key_add(name="Basis")
+    (bulge := box.shape_key_add(name="Bulge")).data[1].co.z = 3
+    keyed(bulge, "value", {1: 0, 21: 1})
+    put(fcurves(box.data.shape_keys)[0].keyframe_points[0], interpolation="LINEAR")
+    fcurves(box.data.shape_keys)[0].keyframe_points[1].co.y = 2
+    result = exported(tmp_path / "a.glb")
+    assert worst_difference(result, result.clips[0], FRAMES) < CLOSE
+
+
+@pytest.mark.parametrize("setting", [{"show_viewport": False}, {"use_bone_envelopes": True}])
+def test_odd_skinning_and_chained_shape_keys_are_named(setting, blender, tmp_path, capfd):
+    mesh = arm().children[0]
+    put(mesh.modifiers[0], **setting)
+    _, first, second = (mesh.shape_key_add(name=name) for name in ("Basis", "First", "Second"))
+    second.relative_key = first
+    exported(tmp_path / "a.glb")
+    said = capfd.readouterr().out
+    assert "deform differently: 'Skin'" in said and "these are not: 'Second'" in said

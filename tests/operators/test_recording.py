@@ -164,3 +164,20 @@ def test_a_replay_keeps_what_is_hidden_hidden_and_has_one_clip(blender, tmp_path
     result = exported(tmp_path / "a.glb", use_visible=True, clips="TIMELINE")
     assert (result.names, result.clips, result.nodes[0]["extras"]) == (["Cube"], ["Scene Recording"], {"team": "red"})
     assert result.places("Scene Recording", 1)["Cube"][0] == pytest.approx(1) and "stay still" in capfd.readouterr().out
+
+
+def test_what_a_recording_misses_is_named(blender, tmp_path, capfd):
+    keyed(cube("Off", hide_viewport=True), "location", {1: (0, 0, 0), 5: (1, 0, 0)})
+    cube("Flag").modifiers.new("Cloth", "CLOTH")
+    put(blender.context.scene, frame_end=2).truepose_recorder.folder = str(tmp_path)
+    blender.ops.truepose.record()
+    said = capfd.readouterr().out
+    assert "'Off' is disabled in viewports" in said and "simulation on 'Flag'" in said
+
+
+def test_a_recording_that_ends_in_edit_mode_can_be_exported(blender, tmp_path):
+    cube()
+    start_live(blender, tmp_path)
+    blender.ops.object.mode_set(mode="EDIT")
+    blender.ops.truepose.stop_recording()
+    assert exported(tmp_path / "a.glb").names == ["Cube"]
