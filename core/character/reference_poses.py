@@ -21,6 +21,8 @@ from .posing import reference_base, stand
 from .roles import capitalised
 from .shape import POSE_TYPES, REST_POSE, misfits, places, shape_of
 
+_ROUNDING = 5e-5  # what 32-bit floats make of a pose, down a chain of joints
+
 
 def settle_mapping(scene: Scene, mapping_file: Path | None, report: Report) -> None:
     """A mapping that the scene came with stands. A file's entries win over both it and what is found."""
@@ -86,7 +88,10 @@ def choose_standing_pose(scene: Scene, choice: str, report: Report) -> None:
         return
     if choice == "T" and not is_humanoid(scene):
         report.warn("The skeleton is not a humanoid and has no T-pose, so it stands in its bind pose")
-    stand_in(scene, generated_pose(scene, "TPose") if choice == "T" and is_humanoid(scene) else scene.bind_pose())
+    pose = generated_pose(scene, "TPose") if choice == "T" and is_humanoid(scene) else scene.bind_pose()
+    apart = np.abs(scene.worlds(pose) - scene.worlds())[:, :3] / [1, 1, 1, scene.size()]
+    if apart.max() > _ROUNDING:
+        stand_in(scene, pose)
 
 
 def use_humanoid_names(scene: Scene) -> None:

@@ -7,19 +7,20 @@ import numpy as np
 from .. import quaternion, trs
 from ..animation.clip import Clip
 from ..animation.motion import frame_times, sample_poses
-from ..arrays import Array, Y, across
+from ..arrays import Array, Y, across, length
 from ..names import NamePool
 from ..report import Report
 from ..rig.skeletons import main_skeleton
 from ..scene import Node, Scene
 
 _SWAY = 0.5  # seconds: turning quicker than this is the hips' own, and stays with them
+_ON_THE_SPOT = 5e-4  # of the hips' height
 
 
 def apply_root_motion(scene: Scene, clips: list[Clip], mode: str, report: Report) -> None:
     """`mode` is "keep", "extract" or "remove". `clips` are among the scene's."""
     skeleton = main_skeleton(scene)
-    if mode == "keep" or not clips:
+    if mode == "keep" or not (clips or skeleton):
         return
     if not skeleton:
         report.warn("Root motion was left as it is, because there is no skeleton")
@@ -63,7 +64,12 @@ def _split(scene: Scene, clip: Clip, body: Node, root: Node | None, tops: list[N
     names = {n.name for node in (body, *carried) for n in (node, *node.ancestors())}
     times, index = frame_times(clip, scene.fps, names), scene.index()
     worlds, rests = scene.worlds(sample_poses(scene, clip, times)), scene.worlds(scene.bind_pose())
-    ground = _ground_motion(worlds[:, index[body.name]], rests[index[body.name]] if scene.has_bind else None, times)
+    moves, rest = worlds[:, index[body.name]], rests[index[body.name]] if scene.has_bind else None
+    carried_along = rests[index[root.name]] @ trs.invert(worlds[:, index[root.name]]) if root else np.eye(4)
+    left_over = [carried_along @ moves] if keeps_travel else [carried_along @ moves, moves]
+    if all(_is_on_the_spot(own, rest, times) for own in left_over):
+        return
+    ground = _ground_motion(moves, rest, times)
 
     def key(node: Node, world: Array, above: Array) -> None:
         local = trs.from_matrix(trs.invert(above) @ world)
@@ -81,19 +87,29 @@ def _split(scene: Scene, clip: Clip, body: Node, root: Node | None, tops: list[N
         key(root, (ground if keeps_travel else np.tile(np.eye(4), (len(times), 1, 1))) @ rests[index[root.name]], held)
 
 
-def _ground_motion(body: Array, rest: Array | None, times: Array) -> Array:
-    """Under the body, and turned as far as the body has since the first frame."""
+def _heading(body: Array, rest: Array | None, times: Array) -> Array:
+    """How far the body has turned since the first frame."""
     turns = quaternion.from_matrix(trs.axes_of(body) @ trs.axes_of(body[0] if rest is None else rest).T)
     # Upside down, a body has no heading, so it keeps the one that it had on either side.
     is_clear = np.hypot(turns[:, 1], turns[:, 3]) > 0.4
-    heading = np.zeros(len(times))
-    if is_clear.any():
-        heading = _smoothed(
-            times, np.interp(times, times[is_clear], np.unwrap(quaternion.twist_angle(turns[is_clear], Y)))
-        )
-    rotations = quaternion.to_matrix(quaternion.from_axis_angle(Y, heading - heading[0]))
+    if not is_clear.any():
+        return np.zeros(len(times))
+    heading = np.interp(times, times[is_clear], np.unwrap(quaternion.twist_angle(turns[is_clear], Y)))
+    return _smoothed(times, heading) - heading[0]
+
+
+def _ground_motion(body: Array, rest: Array | None, times: Array) -> Array:
+    """Under the body, and turned as it has."""
+    rotations = quaternion.to_matrix(quaternion.from_axis_angle(Y, _heading(body, rest, times)))
     stance = np.zeros(3) if rest is None else across(rest[:3, 3], Y)
     return trs.affine(rotations, across(body[:, :3, 3], Y) - rotations @ stance)
+
+
+def _is_on_the_spot(body: Array, rest: Array | None, times: Array) -> bool:
+    """As splitting leaves a clip. Splitting that again would take out more of the hips' own sway."""
+    stance = np.zeros(3) if rest is None else rest[:3, 3]
+    strays = length(across(body[:, :3, 3] - stance, Y)).max()
+    return bool(strays <= _ON_THE_SPOT * np.abs(body[:, 1, 3]).max() and abs(_heading(body, rest, times)[-1]) < 0.01)
 
 
 def _smoothed(times: Array, values: Array) -> Array:

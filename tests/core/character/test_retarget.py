@@ -9,6 +9,7 @@ from support.gltf import skinned
 from support.maths import degrees, degrees_apart, turn
 from support.places import validate
 from support.viewer import Viewer
+from truepose.core.errors import TruePoseError
 from truepose.core.report import Report
 
 FRAMES = range(0, WALK_FRAMES + 1, 7)
@@ -197,3 +198,24 @@ def test_files_that_rest_alike_keep_their_own_motion(tmp_path):
     for name, frame in (("early", 1), ("late", 21)):
         ours, theirs = places(result, character, 1, name), WALKER.places(walk()[frame])
         assert max(degrees(ours[b] - ours[a], theirs[b] - theirs[a]) for a, b in SEGMENTS) < 0.2
+
+
+def test_a_library_with_root_motion_fits_a_character_that_has_no_clips(tmp_path):
+    character = Character(rigs.smpl())
+    library = onto(character, tmp_path, root_motion="extract", animations_only=True)
+    bare = converted(tmp_path / "hero.gltf", name="bare.glb", root_motion="extract")
+    assert "root" in bare.joints and (bare.names, bare.parents) == (library.names, library.parents)
+
+
+@pytest.mark.parametrize("mode", ["extract", "remove"])
+def test_root_motion_is_not_split_twice(mode, tmp_path):
+    onto(Character(rigs.smpl()), tmp_path, clip_file(tmp_path, turning=90), root_motion=mode, stand="bind")
+    converted(tmp_path / "out.glb", name="again.glb", root_motion=mode, stand="bind")
+    assert (tmp_path / "again.glb").read_bytes() == (tmp_path / "out.glb").read_bytes()
+
+
+def test_a_folder_of_clips_may_hold_the_character_but_not_its_output(tmp_path):
+    clip_file(tmp_path)
+    assert onto(Character(rigs.smpl()), tmp_path, tmp_path).clips == ["walk"]
+    with pytest.raises(TruePoseError, match="write outside the folders of clips"):
+        onto(Character(rigs.smpl()), tmp_path, tmp_path)
