@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.gltf.drafts import DRAFTS
-from ..core.options import ExportOptions, ReadOptions
+from ..core.options import BONE_NAMES, POSE_LETTERS, ROOT_MOTIONS, STANDS, UP_AXES, ExportOptions, ReadOptions
 from ..core.recording.recorder import Thresholds
 from ..core.rig.axes import UNITS
 
@@ -64,7 +64,7 @@ def parse(argv: Sequence[str]) -> Namespace:
     normalize = command("normalize", "write a USD stage that states its axis and unit and stands upright", _source)
     normalize.add_argument("stage", type=Path)
     normalize.add_argument("-o", "--output", required=True, type=Path, metavar="OUT", help="a USD file")
-    normalize.add_argument("--up", required=True, type=str.upper, choices=("Y", "Z"), help="the new up axis")
+    normalize.add_argument("--up", required=True, type=str.upper, choices=UP_AXES, help="the new up axis")
     normalize.add_argument("--meters-per-unit", type=_unit, metavar="N", help="the new unit (default: the stage's)")
 
     command("record", "record what a .blend does over its frames, and export that", _record, _keys)
@@ -76,7 +76,7 @@ def parse(argv: Sequence[str]) -> Namespace:
 
 def _source(parser: ArgumentParser) -> None:
     add: Any = parser.add_argument_group("source").add_argument
-    add("--source-up", type=str.upper, choices=("Y", "Z"), help="the true up axis, where the file lies about it")
+    add("--source-up", type=str.upper, choices=UP_AXES, help="the true up axis, where the file lies about it")
     add("--source-unit", type=_unit, metavar="UNIT", help=f"the true unit: metres, or one of {', '.join(UNITS)}")
     add("--keep-references", action="store_true", help="do not correct USD references in other axes or units")
     add("--textures", type=Path, action="append", default=[], metavar="FOLDER", help="also look for textures in here")
@@ -84,10 +84,10 @@ def _source(parser: ArgumentParser) -> None:
 
 def _character(parser: ArgumentParser) -> None:
     add: Any = parser.add_argument_group("character").add_argument
-    add("--pose", nargs="+", type=str.upper, choices=("T", "A", "I", "NONE"), metavar="T|A|I|none",
+    add("--pose", nargs="+", type=str.upper, choices=(*POSE_LETTERS, "NONE"), metavar="T|A|I|none",
         help="reference poses to add to the rest pose (default: T, if there is none)")  # fmt: skip
-    add("--stand", choices=("saved", "bind", "T"), default="saved", help="the pose that the nodes stand in")
-    add("--bone-names", choices=("source", "humanoid"), default="source", help="humanoid: as in Godot's profile")
+    add("--stand", choices=STANDS, default="saved", help="the pose that the nodes stand in")
+    add("--bone-names", choices=BONE_NAMES, default="source", help="humanoid: as in Godot's profile")
     add("--map", type=Path, metavar="FILE.json", help="bones for humanoid roles, over those that are found")
     add("--draft", choices=DRAFTS, help="of the character extensions (default: a glTF input's own, or the first)")
     add("--max-influences", type=_COUNT, metavar="N", help="limit the joints that move one vertex")
@@ -107,7 +107,7 @@ def _clips(parser: ArgumentParser) -> None:
         help="files or folders whose motion to add",
     )
     add("--clip-pose", type=Path, metavar="FILE", help="borrow the clips' reference pose from this file")
-    add("--root-motion", choices=("keep", "extract", "remove"), default="keep", help="what to do with ground travel")
+    add("--root-motion", choices=ROOT_MOTIONS, default="keep", help="what to do with ground travel")
     add("--plant-feet", action="store_true", help="keep a retargeted foot still while the source's is")
     add("--animations-only", action="store_true", help="write nodes and clips, but no meshes")
     add("--split-clips", action="store_true", help="as --animations-only, in a NAME@CLIP file for each clip")

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from ..core.character.mapping_file import load_mapping
 from ..core.errors import TruePoseError
-from ..core.files import write_whole
+from ..core.files import INPUT_SUFFIXES, write_whole
+from ..core.png import require_no_other_image
 from .console import Progress, complain, say
 from .contact_sheet import write_contact_sheet
 from .converter import convert
@@ -69,16 +70,13 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
         arguments.usage_error(f"{len(jobs)} inputs cannot share {arguments.output}; give a folder for -o")
     if arguments.output.is_file() and not names_one_file(arguments.output):
         arguments.usage_error(f"{arguments.output} is neither a folder nor a .glb or .gltf file")
-    named = [
-        *(path for job in jobs for path in (job.source, job.output)),
-        *arguments.clips,
-        arguments.map,
-        arguments.clip_pose,
-    ]
+    named = [path for job in jobs for path in (job.source, job.output)] + [arguments.map, arguments.clip_pose]
     taken = {identity(path) for path in named if path}
     for extra in filter(None, (arguments.report, arguments.preview)):
-        if identity(extra) in taken:
-            arguments.usage_error(f"{extra} is also an input or an output")
+        if identity(extra) in taken or extra.suffix.lower() in (*INPUT_SUFFIXES, ".bin"):
+            arguments.usage_error(f"{extra} is also an input or an output, or is named like one")
+        taken.add(identity(extra))
+        require_no_other_image(extra)
     for folder in arguments.textures:
         if not folder.is_dir():
             raise TruePoseError(f"{folder}: no such folder")

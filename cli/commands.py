@@ -42,6 +42,8 @@ def check(arguments: Namespace) -> int:
     status = 0
     for path in (file for given in arguments.files for file in files_in(given, GLTF_SUFFIXES) or [given]):
         try:
+            if path.is_dir():
+                raise TruePoseError(f"{path}: the folder holds no glTF file")
             problems = api.check(path)
         except TruePoseError as error:
             complain(error)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.files import write_whole
-from ..core.png import decode_png, encode_png
+from ..core.png import decode_png, encode_png, require_no_other_image
 
 _COLUMNS, _ROWS = 4, 6
 
@@ -24,4 +24,5 @@ def write_contact_sheet(previews: Sequence[Path], path: Path) -> None:
         for i, picture in enumerate(pictures):
             half = picture.reshape(picture.shape[0] // 2, 2, -1, 2, 3).mean(axis=(1, 3))
             sheet[i // _COLUMNS * height :, i % _COLUMNS * width :][: half.shape[0], : half.shape[1]] = half
-        write_whole({path if page == 1 else path.with_stem(f"{path.stem}_{page}"): encode_png(sheet)})
+        require_no_other_image(own := path if page == 1 else path.with_stem(f"{path.stem}_{page}"))
+        write_whole({own: encode_png(sheet)})

@@ -24,6 +24,7 @@ from .gltf.slimming import drop_morph_normals, limit_influences
 from .gltf.writer import remove_poses, write_scene
 from .names import NamePool
 from .options import ExportOptions, ReadOptions
+from .png import require_no_other_image
 from .report import Report, listing
 from .rig.normalize import is_normalized, normalize_rig
 from .rig.skeletons import main_skeleton, skeletons
@@ -69,6 +70,8 @@ def finish(
     read_clips: ClipReader = read_clip_file,
 ) -> None:
     """`scene` was read from `document`. None of `sources` is ever overwritten."""
+    if options.preview:
+        require_no_other_image(options.preview)
     stored = [track for clip in (*scene.clips, *scene.poses) for track in clip.tracks()]
     if obstacle := why_nodes_must_stay(document):
         options = _without_node_changes(options, scene, obstacle, report)
@@ -76,9 +79,7 @@ def finish(
         normalize_rig(scene, report, edit_meshes=False)
     settle_mapping(scene, options.mapping_file, report)
     _warn_of_other_characters(scene, report)
-    clip_files = [file for path in options.clip_files for file in files_in(path)]
-    # A folder of clips may hold the character itself.
-    clip_files = [f for f in clip_files if f in options.clip_files or not any(is_same_file(f, s) for s in sources)]
+    clip_files = _clip_files(options, sources)
     if options.clip_files and not clip_files:
         report.errors.append(f"{listing(map(str, options.clip_files))}: no clip files were found")
     lender = read_clips(options.clip_pose) if options.clip_pose and clip_files else None
@@ -103,9 +104,16 @@ def finish(
     protected = [*sources, *document.files, *clip_files, *filter(None, [options.clip_pose, options.mapping_file])]
     for path in files:
         if path.exists() and any(is_same_file(path, source) for source in protected):
-            raise TruePoseError(f"{path}: this is a source file, and is never overwritten")
+            hint = "; write outside the folders of clips" if any(is_same_file(path, f) for f in clip_files) else ""
+            raise TruePoseError(f"{path}: this is a source file, and is never overwritten{hint}")
     write_whole(files)
     report.outputs += map(str, outputs)
+
+
+def _clip_files(options: ExportOptions, sources: Sequence[Path]) -> list[Path]:
+    """A folder of clips may hold the character itself."""
+    found = ((path, file) for path in options.clip_files for file in files_in(path))
+    return [file for path, file in found if file == path or not any(is_same_file(file, s) for s in sources)]
 
 
 def _without_node_changes(options: ExportOptions, scene: Scene, obstacle: str, report: Report) -> ExportOptions:

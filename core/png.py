@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 
 from .arrays import Array
+from .errors import TruePoseError
+from .textures import image_suffix
 
 _FIRST_PIXELS = 41  # the signature, the header chunk, and the data chunk's size and name
+_SIGNED = b"tEXtSoftware\0True Pose"
 
 
 def encode_png(pixels: Array) -> bytes:
@@ -19,10 +23,18 @@ def encode_png(pixels: Array) -> bytes:
     chunks = [
         b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
         b"IDAT" + zlib.compress(rows.tobytes()),
+        _SIGNED,
         b"IEND",
     ]
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def require_no_other_image(path: Path) -> None:
+    """A preview replaces an earlier preview, but never a picture that may be some model's texture."""
+    content = path.read_bytes() if path.is_file() else b""
+    if image_suffix(content) and _SIGNED not in content[-64:]:
+        raise TruePoseError(f"{path}: this picture is not an earlier preview, and is never overwritten")
 
 
 def decode_png(content: bytes) -> Array:

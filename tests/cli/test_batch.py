@@ -208,3 +208,13 @@ def test_names_from_files_stay_text(tmp_path):
     gltf.animate("evil\x1b[2J\nline", [("Head", "rotation", [0], [[0, 0, 0, 1]], "STEP")], {"poseType": "IPose"})
     assert "evil\\x1b[2J\\nline" in truepose("inspect", gltf.write(tmp_path / "a.gltf")).stdout
     assert "/animations/0/extensions" in truepose("check", tmp_path, status=1).stdout
+
+
+def test_a_preview_replaces_only_a_preview_and_a_report_no_source(folder, tmp_path):
+    texture, command = shutil.copy(EXAMPLE.with_suffix(".png"), folder), ("convert", folder / "0.gltf", "-o", tmp_path)
+    before = {path: Path(path).read_bytes() for path in (texture, folder / "1.gltf")}
+    assert "never overwritten" in truepose(*command, "--preview", texture, status=1).stderr
+    truepose(*command, "--clips", folder, "--report", folder / "1.gltf", status=2)
+    assert before == {path: Path(path).read_bytes() for path in before}
+    for _ in range(2):
+        truepose(*command, "--preview", tmp_path / "poses.png")
