@@ -4,31 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ..core.errors import TruePoseError, reading
-from ..core.files import BLEND_SUFFIXES, files_in, require_file
-from ..core.finish import finish, read_clip_file
+from ..core.files import BLEND_SUFFIXES, require_file
+from ..core.finish import ClipReader, finish
 from ..core.options import ExportOptions, ReadOptions
 from ..core.recording.recorder import Thresholds
 from ..core.report import Report
 from ..core.scene import Scene
 from .exporter import Content, read_blender
 from .importer import import_file
-from .openusd import expose_openusd
 from .recording import record_range
 from .replay import export_replay, showing
 
 
 def convert(
-    source: Path, output: Path, read_options: ReadOptions, options: ExportOptions, report: Report, run_scripts: bool
+    source: Path,
+    output: Path,
+    read_options: ReadOptions,
+    options: ExportOptions,
+    report: Report,
+    read_clips: ClipReader,
+    run_scripts: bool,
 ) -> None:
     """The same import and export as the menus run."""
-    expose_openusd(filter(None, [options.clip_pose, *(file for path in options.clip_files for file in files_in(path))]))
     with reading(source):
         if source.suffix.lower() in BLEND_SUFFIXES:
             open_blend(source, run_scripts, report)
@@ -38,14 +41,10 @@ def convert(
             if source.suffix.lower() not in BLEND_SUFFIXES:
                 import_file(source, read_options, report)
             read = read_blender(Content(), options, report, keeps_images_apart=output.suffix.lower() == ".gltf")
-        read_clips = partial(read_any_clip_file, run_scripts=run_scripts)
         finish(read.document, read.scene, output, options, report, sources=[source], read_clips=read_clips)
 
 
-def read_any_clip_file(path: Path, run_scripts: bool) -> Scene:
-    if path.suffix.lower() not in BLEND_SUFFIXES:
-        expose_openusd([path])
-        return read_clip_file(path)
+def read_blend_clips(path: Path, run_scripts: bool) -> Scene:
     with reading(path):
         open_blend(path, run_scripts, Report())
         with _in_a_window():

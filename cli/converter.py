@@ -39,8 +39,10 @@ def needs_blender(source: Path) -> bool:
 def find_openusd(path: Path) -> None:
     """Where Blender is installed, its OpenUSD is the one to use: it may be loaded later, and two would clash."""
     if path.suffix.lower() in USD_SUFFIXES:
-        with suppress(TruePoseError):
-            blender().expose_openusd([path])
+        with suppress(ImportError):
+            from ..bridge.openusd import expose_openusd
+
+            expose_openusd([path])
 
 
 def convert_file(
@@ -49,7 +51,7 @@ def convert_file(
     def read_clips(path: Path) -> Scene:
         find_openusd(path)
         if path.suffix.lower() in BLEND_SUFFIXES:
-            scene: Scene = blender().read_any_clip_file(path, run_scripts)
+            scene: Scene = blender().read_blend_clips(path, run_scripts)
             return scene
         return read_clip_file(path)
 
@@ -58,7 +60,7 @@ def convert_file(
         if source.suffix.lower() not in INPUT_SUFFIXES:
             raise TruePoseError("this is not an FBX, USD, glTF or .blend file")
         if needs_blender(source):
-            blender().convert(source, output, read_options, options, report, run_scripts)
+            blender().convert(source, output, read_options, options, report, read_clips, run_scripts)
         else:
             convert_gltf(source, output, read_options, options, report, read_clips)
 
