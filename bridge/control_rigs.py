@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .links import parent_bone
+from .owners import parent_bone
 
 _PREFIXES = ("ORG-", "MCH-", "DEF-")
 

@@ -14,7 +14,7 @@ from ..core.rig.rebase import rebase
 from ..core.scene import Node, Scene
 from . import store
 from .control_rigs import deform_parents, is_generated_rig
-from .links import TO_GLTF, Links, Rests, frame_of, parent_bone
+from .links import TO_GLTF, Links, Rests, frame_of, instance_shift
 from .live import Liveness
 from .owners import Owner, saved_bases
 from .stepping import Anchor
@@ -92,8 +92,7 @@ class Graph:
 
     def _mirrors(self, node: Node, placed: dict[Node, Owner]) -> bool:
         """Whether a node's parent is its owner's parent."""
-        owner = placed[node]
-        parent = (owner.bone.parent or owner.obj) if owner.bone else parent_bone(owner.obj) or owner.obj.parent
+        parent = placed[node].parent
         if node.parent is None:
             return parent is None
         return node.parent in placed and (parent is None or parent == placed[node.parent].thing)
@@ -101,7 +100,7 @@ class Graph:
     def _offset(self, node: Node, owner: Owner) -> Array:
         if node.parent and not owner.bone and owner.obj.parent is None:  # the top of an instanced collection
             collection = self.owners[node.parent].obj.instance_collection
-            return trs.affine(np.eye(3), -np.array(collection.instance_offset if collection else (0, 0, 0)))
+            return instance_shift(collection) if collection else np.eye(4)
         return self.rests.offset(owner)
 
     def _restore_joints(self, uneven: set[Node], report: Report) -> dict[Node, Array]:

@@ -12,7 +12,7 @@ from ..core.animation.clip import Track
 from ..core.arrays import Array
 from ..core.rig.rebase import linear_maps, map_pose
 from ..core.scene import Node
-from .owners import Owner, matrices
+from .owners import Owner, matrices, parent_bone
 
 TO_GLTF = trs.Z_UP_TO_Y_UP
 TO_BLENDER = TO_GLTF.T
@@ -55,9 +55,9 @@ class Rests:
         return offset
 
 
-def parent_bone(obj: Any) -> Any:
-    is_on_bone = obj.parent and obj.parent_type == "BONE" and obj.parent.type == "ARMATURE"
-    return obj.parent.pose.bones.get(obj.parent_bone) if is_on_bone else None
+def instance_shift(collection: Any) -> Array:
+    """What lies between an instancer and the objects of its collection."""
+    return trs.affine(np.eye(3), -np.array(collection.instance_offset))
 
 
 class Mapping:

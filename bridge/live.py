@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .links import parent_bone
-from .owners import Owner
+from .owners import Owner, parent_bone
 
 _TRANSFORM_PROPERTIES = ("location", "rotation_", "scale", "delta_")
 _NO_DELTAS = ((0, 0, 0), (0, 0, 0), (1, 0, 0, 0), (1, 1, 1))

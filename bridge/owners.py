@@ -47,6 +47,11 @@ class Owner:
     def thing(self) -> Any:
         return self.bone or self.obj
 
+    @property
+    def parent(self) -> Any:
+        """The object or pose bone that it hangs from, if any."""
+        return (self.bone.parent or self.obj) if self.bone else parent_bone(self.obj) or self.obj.parent
+
     @cached_property
     def prefix(self) -> str:
         return f'pose.bones["{bpy.utils.escape_identifier(self.bone.name)}"].' if self.bone else ""
@@ -78,6 +83,11 @@ class Owner:
             values = basis[trs.PATHS[path]]
             values = from_quaternions(values[None], self.rotation_mode)[0] if path == "rotation" else values
             setattr(self.thing, self.properties[path], values.tolist())
+
+
+def parent_bone(obj: Any) -> Any:
+    is_on_bone = obj.parent and obj.parent_type == "BONE" and obj.parent.type == "ARMATURE"
+    return obj.parent.pose.bones.get(obj.parent_bone) if is_on_bone else None
 
 
 def current_bases(owners: list[Owner]) -> Array:
@@ -142,6 +152,11 @@ def remember_saved(owners: list[Owner]) -> Array:
 
 def bone_owners(armature: Any) -> list[Owner]:
     return [Owner(armature, bone) for bone in armature.pose.bones]
+
+
+def owners_in(objects: Iterable[Any]) -> list[Owner]:
+    """Each object, followed by its bones."""
+    return [owner for obj in objects for owner in (Owner(obj), *(bone_owners(obj) if obj.pose else []))]
 
 
 def shape_path(name: str) -> str:

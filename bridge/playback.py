@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from .actions import Binding, assigned
-from .owners import Owner, bone_owners, played_paths, saved_bases, saved_weights, shape_path
+from .owners import owners_in, played_paths, saved_bases, saved_weights, shape_path
 from .state import changed, frame_kept, go_to
 from .takes import bindings_of, resolves
 
@@ -36,8 +36,7 @@ class Playback:
         self._values = {(user, path): _read(user, path) for user, path in paths if resolves(user, path)}
         self._standing = self._values
         self._played = {user: played_paths(user) for user in self._assigned}
-        objects = [user for user in self._assigned if user.id_type == "OBJECT"]
-        self._owners = [owner for obj in objects for owner in (Owner(obj), *(bone_owners(obj) if obj.pose else []))]
+        self._owners = owners_in(user for user in self._assigned if user.id_type == "OBJECT")
         self._bases = saved_bases(self._owners)
         self._weights = {user: saved_weights(user) for user in self._assigned if user.id_type == "KEY"}
 

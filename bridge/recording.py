@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from .losses import report_unrecorded
 from .owners import Owner
 from .replay import build_replay
 from .stand_ins import Look, is_alive
-from .state import frame_kept, go_to, run_up_to
+from .state import frame_kept, go_to, progress, run_up_to
 from .watching import SceneWatcher
 
 _SHORTEST_GAP = 0.002  # seconds between live polls; closer ones would read as steps
@@ -81,20 +81,14 @@ def record_range(scene: Any, first: int, last: int, thresholds: Thresholds, path
     if last < first:
         raise TruePoseError(f"the last frame, {last}, comes before the first, {first}")
     session = Session(scene, thresholds, path, report)
-    window_manager: Any = bpy.context.window_manager
-    window_manager.progress_begin(first, last + 1)
-    try:
-        with frame_kept(scene):
-            run_up_to(scene, first)
-            for frame in range(first, last + 1):
-                go_to(scene, frame)
-                bpy.context.evaluated_depsgraph_get()  # for what another handler has changed since
-                session.poll((frame - first) / session.fps)
-                window_manager.progress_update(frame)
-            return session.finish()
-    finally:
-        session.close()
-        window_manager.progress_end()
+    with progress(first, last + 1) as reached, closing(session), frame_kept(scene):
+        run_up_to(scene, first)
+        for frame in range(first, last + 1):
+            go_to(scene, frame)
+            bpy.context.evaluated_depsgraph_get()  # for what another handler has changed since
+            session.poll((frame - first) / session.fps)
+            reached(frame)
+        return session.finish()
 
 
 class _Live:
@@ -121,7 +115,7 @@ def stop_live() -> tuple[Any, Report]:
     session = _release()
     assert session is not None
     bpy.context.evaluated_depsgraph_get()
-    session.poll(max(time.perf_counter() - _Live.began, session.time + _SHORTEST_GAP))
+    _poll_now(session)
     return session.finish(), session.report
 
 
@@ -144,7 +138,11 @@ def _on_change(scene: Any, *_arguments: Any) -> None:
     if session and not is_alive(session.scene):
         abandon_live()
     elif session and scene.original == session.scene:
-        session.poll(max(time.perf_counter() - _Live.began, session.time + _SHORTEST_GAP))
+        _poll_now(session)
+
+
+def _poll_now(session: Session) -> None:
+    session.poll(max(time.perf_counter() - _Live.began, session.time + _SHORTEST_GAP))
 
 
 def _hooks() -> list[tuple[Any, Any]]:

@@ -25,9 +25,10 @@ from .fcurves import frame_range
 from .importer import undone_on_failure
 from .keyframes import frame_rate, write_clip
 from .openusd import expose_openusd
-from .owners import Owner, bone_owners, remember_saved
+from .owners import owners_in, remember_saved
 from .pose_actions import end_preview, previewed
 from .rigs import mapped_rig
+from .state import progress
 from .takes import animatable, bindings_of, find_takes
 
 
@@ -35,21 +36,17 @@ def add_clips_from_files(
     armature: Any, paths: list[Path], lender: Path | None, plant_feet: bool, report: Report
 ) -> list[Any]:
     expose_openusd([*paths, *([lender] if lender else [])])
-    window_manager: Any = bpy.context.window_manager
+    with progress(0, len(paths)) as reached:
 
-    def counted() -> Iterator[Path]:
-        for done, path in enumerate(paths):
-            window_manager.progress_update(done)
-            yield path
+        def each_path() -> Iterator[Path]:
+            for done, path in enumerate(paths):
+                reached(done)
+                yield path
 
-    window_manager.progress_begin(0, len(paths))
-    try:
         pose = read_clip_file(lender) if lender else None
         return _add_clips(
-            armature, lambda transfer: transfer.add_files(counted(), read_clip_file), report, plant_feet, pose
+            armature, lambda transfer: transfer.add_files(each_path(), read_clip_file), report, plant_feet, pose
         )
-    finally:
-        window_manager.progress_end()
 
 
 def add_clips_from_armature(armature: Any, source: Any, plant_feet: bool, report: Report) -> list[Any]:
@@ -76,7 +73,7 @@ def _switch_to(armature: Any, bindings: list[Binding]) -> None:
     """What the clip does not key goes back to the saved pose."""
     if previewed(armature):
         end_preview(armature)
-    owners = [Owner(armature), *bone_owners(armature)]
+    owners = owners_in([armature])
     for owner, basis in zip(owners, remember_saved(owners), strict=True):
         owner.set_basis(basis)
     for binding in bindings:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -42,6 +42,17 @@ def frame_kept(scene: Any) -> Iterator[None]:
         yield
     finally:
         scene.frame_set(frame, subframe=subframe)
+
+
+@contextmanager
+def progress(first: int, end: int) -> Iterator[Callable[[int], None]]:
+    """Blender's progress cursor. Gives the function that moves it on."""
+    window_manager: Any = bpy.context.window_manager
+    window_manager.progress_begin(first, end)
+    try:
+        yield window_manager.progress_update
+    finally:
+        window_manager.progress_end()
 
 
 def go_to(scene: Any, frame: float) -> None:

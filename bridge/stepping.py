@@ -15,7 +15,7 @@ from ..core.animation.motion import merge_times
 from ..core.arrays import Array
 from ..core.scene import Node
 from .keyframes import LAST_FRAME, frame_rate
-from .links import TO_GLTF
+from .links import TO_GLTF, instance_shift
 from .owners import Owner, current_bases
 from .polling import Poller
 from .state import go_to
@@ -31,7 +31,7 @@ class Anchor(NamedTuple):
     def instanced(self, world: Array, worlds: Mapping[Any, Array]) -> Array:
         """Where the instancers, whose `worlds` these are, put the owner."""
         for obj in self.instancers:
-            world = worlds[obj] @ trs.affine(np.eye(3), -np.array(obj.instance_collection.instance_offset)) @ world
+            world = worlds[obj] @ instance_shift(obj.instance_collection) @ world
         return world
 
 

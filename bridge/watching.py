@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..core import trs
+from ..core.animation.baked import ALLOWED_SHEAR
 from ..core.arrays import Array
 from ..core.recording.recorder import NO_PARENT, State
 from ..core.report import Report
-from .links import parent_bone
-from .owners import Owner, bone_owners
+from .owners import Owner, owners_in
 from .polling import Poller
 
 _PARENT = attrgetter("parent")
-_ALLOWED_SHEAR = 5e-4
 
 
 class SceneWatcher:
@@ -69,7 +68,7 @@ class SceneWatcher:
         hung = np.flatnonzero(parents >= 0)
         if len(hung):
             local[hung] = trs.invert(self._worlds[parents[hung]]) @ local[hung]
-            sheared = rows[hung[trs.shear_of(local[hung]) > _ALLOWED_SHEAR]].tolist()
+            sheared = rows[hung[trs.shear_of(local[hung]) > ALLOWED_SHEAR]].tolist()
             if any(self._owners[row].bone for row in sheared):
                 self._report.warn("Some bones are sheared by their parents' stretch, which a recording does not hold")
             if freed := {int(self._state.ids[row]) for row in sheared if not self._owners[row].bone}:
@@ -85,11 +84,10 @@ class SceneWatcher:
         self._structure = self._current_structure()
         # Blender has no order among siblings, so theirs is the order in which they were made.
         ordered = sorted(self._objects, key=attrgetter("session_uid"))
-        self._owners = [owner for obj in ordered for owner in (Owner(obj), *(bone_owners(obj) if obj.pose else []))]
+        self._owners = owners_in(ordered)
         row_of = {owner.thing: row for row, owner in enumerate(self._owners)}
         ids = np.array([self._identify(owner) for owner in self._owners], int)
-        parents = [(o.bone.parent or o.obj) if o.bone else parent_bone(o.obj) or o.obj.parent for o in self._owners]
-        self._parent_rows = np.array([row_of.get(parent, NO_PARENT) for parent in parents], int)
+        self._parent_rows = np.array([row_of.get(owner.parent, NO_PARENT) for owner in self._owners], int)
         self._parent_rows[np.isin(ids, list(self._set_free))] = NO_PARENT
         seen: Counter[int] = Counter()
         siblings = np.zeros(len(ids), int)

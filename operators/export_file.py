@@ -10,8 +10,9 @@ from bpy_extras.io_utils import ExportHelper
 from ..bridge import store
 from ..bridge.exporter import Content, export_file
 from ..bridge.replay import export_replay
+from ..bridge.state import progress
 from ..core.gltf.drafts import DRAFTS
-from ..core.options import ExportOptions
+from ..core.options import POSE_LETTERS, ExportOptions
 from ..core.report import Report, counted
 from .base import Reporting, form, glob_of
 
@@ -170,17 +171,14 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
             compress=self.compress,
         )
         options = ExportOptions(
-            poses=tuple(letter for letter in "TAI" if letter in self.add_poses) or None,
+            poses=tuple(letter for letter in POSE_LETTERS if letter in self.add_poses) or None,
             tolerance=(self.tolerance or None) if self.reduce_keys else 0,
             max_influences=self.max_influences or None,
             **{name: getattr(self, name) for name in _SAME_NAMES},
         )
-        context.window_manager.progress_begin(0, 1)
-        try:
-            export = export_replay if store.get(context.scene, "is_replay") else export_file
+        export = export_replay if store.get(context.scene, "is_replay") else export_file
+        with progress(0, 1):
             export(path, content, options, report)
-        finally:
-            context.window_manager.progress_end()
         return f"Exported {path.name}: {counted(len(report.clips), 'clip')}, {counted(len(report.poses), 'pose')}"
 
 

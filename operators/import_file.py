@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper, poll_file_object_drop
 
 from ..bridge.importer import import_file
+from ..bridge.state import progress
 from ..core.errors import TruePoseError
 from ..core.files import FBX_SUFFIXES, USD_SUFFIXES
 from ..core.options import ReadOptions
@@ -54,18 +55,15 @@ class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
             texture_folders=(absolute(self.textures),) if self.textures else (),
         )
         paths, objects, failures = self.paths(), [], []
-        context.window_manager.progress_begin(0, len(paths))
-        try:
+        with progress(0, len(paths)) as reached:
             for done, path in enumerate(paths):
-                context.window_manager.progress_update(done)
+                reached(done)
                 own = Report()
                 try:
                     objects += import_file(path, options, own)
                     report.warnings += own.warnings
                 except TruePoseError as error:
                     failures.append(str(error))
-        finally:
-            context.window_manager.progress_end()
         if len(failures) == len(paths):
             raise TruePoseError("\n".join(failures))
         report.errors += failures

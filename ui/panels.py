@@ -11,6 +11,7 @@ from ..bridge.character import doubtful_roles, stored_mapping
 from ..bridge.recording import live_session
 from ..bridge.takes import bindings_of, is_pose
 from ..core.character.roles import BODY_PARTS, REQUIRED
+from ..core.options import POSE_LETTERS
 from ..operators.base import active_armature, form
 from .properties import role_title
 
@@ -110,7 +111,7 @@ class TRUEPOSE_PT_poses(_ForArmature, bpy.types.Panel):
         if not poses:
             _paragraph(context, column, "None yet. The export adds the rest pose, and a humanoid's T-pose", "INFO")
         row = self.layout.row(align=True)
-        for letter in "TAI":
+        for letter in POSE_LETTERS:
             row.operator("truepose.generate_pose", text=f"Add {letter}").pose_type = f"{letter}Pose"
         row = self.layout.row(align=True)
         row.operator("truepose.bake_pose", text="Bake Rest").source = "REST"
