@@ -85,7 +85,7 @@ def finish(
     lender = read_clips(options.clip_pose) if options.clip_pose and clip_files else None
     transfer = Transfer(scene, report, plant_feet=options.plant_feet, lender=lender)
     transfer.add_files(clip_files, read_clips)
-    apply_root_motion(scene, scene.clips, options.root_motion, report)
+    apply_root_motion(scene, options.root_motion, report)
     if options.write_poses:
         add_reference_poses(scene, options.poses, report)
     choose_standing_pose(scene, options.stand, report)
@@ -145,9 +145,7 @@ def _describe(scene: Scene, unmatched: dict[Clip, int], report: Report) -> None:
     joints = {joint.name for joint in scene.joints()}
     for clip in scene.clips:
         count = unmatched[clip] if clip in unmatched else clip.count_unmatched_channels(joints)
-        report.clips.append(
-            {"name": clip.name, "duration": clip.duration, "channels": len(clip.channels), "unmatched_channels": count}
-        )
+        report.clips.append(clip.summary(count))
     report.poses += [{"name": pose.name, "type": pose.pose_type or ""} for pose in scene.poses]
 
 

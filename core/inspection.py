@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .animation.motion import pose_of
 from .character.reference_poses import measured, settle_mapping
 from .character.shape import shape_of
@@ -37,21 +35,11 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
             "meshes": len(meshes),
             "vertices": sum(len(mesh.positions) for mesh in meshes),
             "blend_shapes": sum(len(mesh.shapes) for mesh in meshes),
-            "most_influences": max(
-                (int(np.bincount(m.skin.vertices).max(initial=0)) for m in meshes if m.skin), default=0
-            ),
+            "most_influences": max((mesh.skin.most_influences() for mesh in meshes if mesh.skin), default=0),
             "skeletons": [{"root": found[0].label, "joints": len(found)} for found in skeletons(scene).values()],
             "humanoid": {role: node.label or node.gltf_index for role, node in (scene.mapping or {}).items()},
             "rest_pose": shape_of(measured(scene, scene.bind_pose())) if joints else None,
-            "takes": [
-                {
-                    "name": clip.name,
-                    "duration": clip.duration,
-                    "channels": len(clip.channels),
-                    "unmatched_channels": clip.count_unmatched_channels(joints),
-                }
-                for clip in scene.clips
-            ],
+            "takes": [clip.summary(clip.count_unmatched_channels(joints)) for clip in scene.clips],
             "poses": [
                 {"name": pose.name, "type": pose.pose_type, "measured": shape_of(measured(scene, pose_of(scene, pose)))}
                 for pose in scene.poses

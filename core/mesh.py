@@ -54,6 +54,10 @@ class Skin:
         """The weight that each joint carries."""
         return np.bincount(self.slots, self.weights, len(self.joints))
 
+    def most_influences(self) -> int:
+        """On any one vertex."""
+        return int(np.bincount(self.vertices).max(initial=0))
+
     def apply(self, matrices: Array, positions: Array) -> Array:
         """For each influence, its vertex moved by its joint's matrix."""
         own = matrices[:, :3].take(self.slots, axis=0)

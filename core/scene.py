@@ -45,6 +45,10 @@ class Node:
             node = node.parent
 
     @property
+    def rest(self) -> Array:
+        return self.saved if self.bind is None else self.bind
+
+    @property
     def has_rigid_content(self) -> bool:
         """Whether something is drawn in this node's own axes."""
         return bool(self.camera or self.light or (self.mesh and not self.mesh.skin))
@@ -110,7 +114,7 @@ class Scene:
         return np.array([node.saved for node in self.nodes]).reshape(-1, 10)
 
     def bind_pose(self) -> Array:
-        return np.array([node.saved if node.bind is None else node.bind for node in self.nodes]).reshape(-1, 10)
+        return np.array([node.rest for node in self.nodes]).reshape(-1, 10)
 
     def worlds(self, pose: Array | None = None) -> Array:
         """World matrices of a pose, the saved one by default, or of many at once."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -128,6 +129,15 @@ class Clip:
     def count_unmatched_channels(self, joints: Collection[str]) -> int:
         """The transform channels that name none of these joints. Weight channels are not counted."""
         return sum(target not in joints for target in self.transforms)
+
+    def summary(self, unmatched: int) -> dict[str, Any]:
+        """As reports and `inspect` list a clip."""
+        return {
+            "name": self.name,
+            "duration": self.duration,
+            "channels": len(self.channels),
+            "unmatched_channels": unmatched,
+        }
 
 
 def name_lone_clip(clips: list[Clip], file_stem: str) -> None:

@@ -73,6 +73,13 @@ def frame_times(clip: Clip, fps: float, targets: Collection[str] | None = None) 
     return merge_times([keys, frames[is_apart]])
 
 
+def key_in_world(clip: Clip, node: Node, times: Array, worlds: Array, above: Array) -> None:
+    """Keys a node so that it reaches `worlds` while its parent is at `above`."""
+    local = trs.from_matrix(trs.invert(above) @ worlds)
+    local[:, trs.R] = quaternion.continuous(local[:, trs.R])
+    clip.set_motion(node.name, times, local)
+
+
 def differences(a: Array, b: Array) -> dict[str, Array]:
     """By path, where two sets of transforms differ by more than rounding."""
     close = np.abs(a - b) <= 1e-6 + 1e-6 * np.abs(b)

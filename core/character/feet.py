@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import quaternion, trs
-from ..arrays import Array, X, Y, Z, across, cross, dot, length, unit
+from ..arrays import Array, X, Y, Z, across, cross, length, unit
 from .figure import Figure, Turns, Worlds
 from .roles import LEG, SIDES
 
@@ -91,6 +91,6 @@ def _reach(legs: Legs, side: str, places: tuple[Array, Array, Array], goal: Arra
     bend = across(knee - hip, unit(ankle - hip)) + 0.02 * thigh[:, None] * cross(unit(ankle - hip), hinge)
     along = (thigh**2 - shin**2 + distance**2) / (2 * distance)
     aside = np.sqrt(np.maximum(thigh**2 - along**2, 0))
-    new_knee = hip + toward * along[:, None] + unit(bend - toward * dot(bend, toward)[:, None]) * aside[:, None]
+    new_knee = hip + toward * along[:, None] + unit(across(bend, toward)) * aside[:, None]
     for row, before, after in ((upper, knee - hip, new_knee - hip), (lower, ankle - knee, goal - new_knee)):
         legs.turns[row] = quaternion.multiply(quaternion.between(before, after), legs.turns[row])

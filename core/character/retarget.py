@@ -30,10 +30,10 @@ class Retargeter:
         self._their_back, self._our_back = back(source), back(target)
         self._performer = Performer(source, [*self._pairs.values(), *self._their_back])
         self.used = self._performer.used
-        is_prepared = earlier and earlier._pairs.keys() == self._pairs.keys()
-        self._puppet: Puppet = (
-            earlier._puppet if earlier and is_prepared else Puppet(target, {*self._pairs, *self._our_back})
-        )
+        if earlier and earlier._pairs.keys() == self._pairs.keys():
+            self._puppet: Puppet = earlier._puppet
+        else:
+            self._puppet = Puppet(target, {*self._pairs, *self._our_back})
 
     def carry(self, clip: Clip, plant_feet: bool) -> Clip:
         times, seen, theirs = self._performer.play(clip)

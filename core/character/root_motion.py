@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import quaternion, trs
 from ..animation.clip import Clip
-from ..animation.motion import frame_times, sample_poses
+from ..animation.motion import frame_times, key_in_world, sample_poses
 from ..arrays import Array, Y, across, length
 from ..names import NamePool
 from ..report import Report
@@ -17,16 +17,18 @@ _SWAY = 0.5  # seconds: turning quicker than this is the hips' own, and stays wi
 _ON_THE_SPOT = 5e-4  # of the hips' height
 
 
-def apply_root_motion(scene: Scene, clips: list[Clip], mode: str, report: Report) -> None:
-    """`mode` is "keep", "extract" or "remove". `clips` are among the scene's."""
-    skeleton = main_skeleton(scene)
-    if mode == "keep" or not (clips or skeleton):
+def apply_root_motion(scene: Scene, mode: str, report: Report) -> None:
+    """`mode` is "keep", "extract" or "remove"."""
+    if mode == "keep":
         return
-    if not skeleton:
-        report.warn("Root motion was left as it is, because there is no skeleton")
+    if not (skeleton := main_skeleton(scene)):
+        if scene.clips:
+            report.warn("Root motion was left as it is, because there is no skeleton")
         return
-    body, tops = _body(scene, skeleton), [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
-    root = _existing_root(scene, body, tops)
+    heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
+    body = (scene.mapping or {}).get("hips") or _creature_body(skeleton, heights)
+    tops = [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
+    root = _existing_root(body, tops, heights)
     if root is None and mode == "extract":
         label = NamePool(node.label for node in scene.nodes).take("root")
         root = scene.add(label, tops[0].parent, is_joint=True, bind=trs.IDENTITY.copy())
@@ -34,15 +36,12 @@ def apply_root_motion(scene: Scene, clips: list[Clip], mode: str, report: Report
             top.parent = root
         scene.sort()
         report.correct(f"Added the joint '{label}' to carry root motion")
-    for clip in clips:
+    for clip in scene.clips:
         _split(scene, clip, body, root, tops, keeps_travel=mode == "extract")
 
 
-def _body(scene: Scene, skeleton: list[Node]) -> Node:
-    """The hips, or a creature's counterpart: the first joint off the ground on the way to most of the others."""
-    if hips := (scene.mapping or {}).get("hips"):
-        return hips
-    heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
+def _creature_body(skeleton: list[Node], heights: dict[Node, float]) -> Node:
+    """The counterpart of the hips: the first joint off the ground on the way to most of the others."""
     family = dict.fromkeys(skeleton, 1)
     for joint in reversed(skeleton):
         if joint.parent in family:
@@ -51,9 +50,8 @@ def _body(scene: Scene, skeleton: list[Node]) -> Node:
     return max(raised or skeleton, key=family.__getitem__)
 
 
-def _existing_root(scene: Scene, body: Node, tops: list[Node]) -> Node | None:
+def _existing_root(body: Node, tops: list[Node], heights: dict[Node, float]) -> Node | None:
     """A lone top joint above the body that stands on the ground."""
-    heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
     is_root = len(tops) == 1 and tops[0] is not body and abs(heights[tops[0]]) <= 0.15 * abs(heights[body])
     return tops[0] if is_root else None
 
@@ -70,21 +68,14 @@ def _split(scene: Scene, clip: Clip, body: Node, root: Node | None, tops: list[N
     if all(_is_on_the_spot(own, rest, times) for own in left_over):
         return
     ground = _ground_motion(moves, rest, times)
-
-    def key(node: Node, world: Array, above: Array) -> None:
-        local = trs.from_matrix(trs.invert(above) @ world)
-        local[:, trs.R] = quaternion.continuous(local[:, trs.R])
-        clip.set_motion(node.name, times, local)
-
-    def rest_above(node: Node) -> Array:
-        return rests[index[node.parent.name]] if node.parent else np.eye(4)
-
     holder = (root or tops[0]).parent
     held = worlds[:, index[holder.name]] if holder else np.eye(4)
     for node in carried:
-        key(node, trs.invert(ground) @ worlds[:, index[node.name]], rest_above(node) if root else held)
+        without_travel = trs.invert(ground) @ worlds[:, index[node.name]]
+        key_in_world(clip, node, times, without_travel, rests[index[root.name]] if root else held)
     if root:
-        key(root, (ground if keeps_travel else np.tile(np.eye(4), (len(times), 1, 1))) @ rests[index[root.name]], held)
+        travel = ground if keeps_travel else np.tile(np.eye(4), (len(times), 1, 1))
+        key_in_world(clip, root, times, travel @ rests[index[root.name]], held)
 
 
 def _heading(body: Array, rest: Array | None, times: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import quaternion, trs
 from ..animation.clip import Clip, Track
-from ..animation.motion import frame_times, sample_poses
+from ..animation.motion import frame_times, key_in_world, sample_poses
 from ..arrays import Array, degrees_between, length
 from ..rig.skeletons import main_skeleton
 from ..scene import Node, Scene
@@ -47,9 +47,7 @@ class SameRig:
             for ours, theirs in pairs.items()
             if ours.parent in pairs and pairs[ours.parent] is theirs.parent
         }
-        self._offsets = {
-            joint: (_rest(joint)[trs.T], _rest(namesake)[trs.T]) for joint, namesake in self._direct.items()
-        }
+        self._offsets = {joint: (joint.rest[trs.T], namesake.rest[trs.T]) for joint, namesake in self._direct.items()}
         longest = max((math.hypot(*ours) for ours, _ in self._offsets.values()), default=0)
         # Only a bone that never slides says anything of how its rig was built.
         self._bones = {
@@ -71,7 +69,7 @@ class SameRig:
         return limbs_agree and sum(agrees.values()) >= 0.8 * len(agrees)
 
     def has_same_rests(self) -> bool:
-        turns = np.reshape([(_rest(a)[trs.R], _rest(b)[trs.R]) for a, b in self._direct.items()], (-1, 2, 4))
+        turns = np.reshape([(a.rest[trs.R], b.rest[trs.R]) for a, b in self._direct.items()], (-1, 2, 4))
         return bool((quaternion.angle_between(turns[:, 0], turns[:, 1]) < np.radians(_SAME_DIRECTION)).all())
 
     def carry(self, clip: Clip) -> Clip:
@@ -102,13 +100,7 @@ class SameRig:
         world[:, :3, 3] *= 1 if self._is_same_size else self._scale
         row, worlds = target.index()[joint.name], target.worlds(sample_poses(target, result, times))
         above = worlds[:, target.parents()[row]] if joint.parent else np.eye(4)
-        local = trs.from_matrix(trs.invert(above) @ world)
-        local[:, trs.R] = quaternion.continuous(local[:, trs.R])
-        result.set_motion(joint.name, times, local)
-
-
-def _rest(joint: Node) -> Array:
-    return joint.saved if joint.bind is None else joint.bind
+        key_in_world(result, joint, times, world, above)
 
 
 def _slides(scene: Scene, joint: Node, longest: float) -> bool:

@@ -38,7 +38,7 @@ class Transfer:
         self._character, self._report, self._plant_feet, self._lender = character, report, plant_feet, lender
         self._names = NamePool(clip.name for clip in (*character.clips, *character.poses))
         self._mappings: dict[object, dict[str, str]] = {}
-        self._figures: dict[object, Figure] = {}
+        self._last_stood: tuple[object, Figure] | None = None
         self._retargeter: Retargeter | None = None
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target
 
@@ -114,9 +114,9 @@ class Transfer:
         base, is_neutral = reference_base(source)
         roles = tuple((role, node.name) for role, node in (source.mapping or {}).items())
         key = tuple(source.index()), source.parents().tobytes(), base.tobytes(), is_neutral, roles
-        if key not in self._figures or self._figures[key].is_estimated:
-            self._figures = {key: stand(source, "TPose", base, is_neutral)}
-        figure = copy(self._figures[key])  # files that rest alike stand alike
+        if self._last_stood is None or self._last_stood[0] != key or self._last_stood[1].is_estimated:
+            self._last_stood = key, stand(source, "TPose", base, is_neutral)
+        figure = copy(self._last_stood[1])  # files that rest alike stand alike
         figure.scene = source
         return figure
 

@@ -36,7 +36,9 @@ class Problem(NamedTuple):
 def check_file(path: Path) -> list[Problem]:
     document = load(path, Report())
     with reading(path):
-        problems = [*_declarations(document), *_character(document), *_mappings(document)]
+        problems = [*_declarations(document), *_character(document)]
+        in_mappings = list(_mappings(document))
+        problems += in_mappings
         sound = {}
         for index, animation in enumerate(document.json.get("animations", [])):
             if drafts.pose_tag(animation) is not None:
@@ -44,7 +46,7 @@ def check_file(path: Path) -> list[Problem]:
                 problems += found
                 if not any("/channels" in place or "/samplers" in place for place, _ in found):
                     sound[index] = animation
-        return problems + list(_labels(document, sound, trusts_mapping=not any(_mappings(document))))
+        return problems + list(_labels(document, sound, trusts_mapping=not in_mappings))
 
 
 def _is_index(value: Any, items: list[Any]) -> bool:

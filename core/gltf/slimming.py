@@ -31,11 +31,7 @@ def limit_influences(document: Document, scene: Scene, most: int | None, report:
         name for name, s in skins.items() if np.abs(np.bincount(s.vertices, s.weights) - 1).max(initial=0) > 0.02
     ]:
         report.warn(f"The skin weights of {listing(uneven)} do not sum to 1, which is invalid glTF; they were kept")
-    counts = {
-        node: np.bincount(node.mesh.skin.vertices).max(initial=0)
-        for node in scene.nodes
-        if node.mesh and node.mesh.skin
-    }
+    counts = {node: node.mesh.skin.most_influences() for node in scene.nodes if node.mesh and node.mesh.skin}
     crowded = [node for node, count in counts.items() if count > (most or _USUAL_INFLUENCES)]
     if not crowded:
         return
@@ -68,7 +64,8 @@ def _error(scene: Scene, mesh: Mesh, most: int, worlds: Array) -> float:
     limited = replace(skin, vertices=skin.vertices[kept], slots=skin.slots[kept], weights=skin.weights[kept])
     limited.normalize()
     joints = worlds[:, [index[joint.name] for joint in skin.joints]]
-    return max(float(length(mesh.skinned(pose) - replace(mesh, skin=limited).skinned(pose)).max()) for pose in joints)
+    slimmed = replace(mesh, skin=limited)
+    return max(float(length(mesh.skinned(pose) - slimmed.skinned(pose)).max()) for pose in joints)
 
 
 def _limit(document: Document, primitive: Json, most: int) -> list[int]:
