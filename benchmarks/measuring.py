@@ -27,14 +27,10 @@ def memory(field: str = "VmHWM", process: int | str = "self") -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The best of some runs."""
-    spans = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        spans.append(time.perf_counter() - began)
-    return min(spans)
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def in_fresh_process(script: str, *arguments: object) -> Any:

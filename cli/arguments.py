@@ -14,20 +14,20 @@ from ..core.recording.recorder import Thresholds
 from ..core.rig.axes import UNITS
 
 
-def _number(kind: Callable[[str], float], least: float, allows_least: bool) -> Callable[[str], float]:
+def _number(kind: Callable[[str], float], allows_zero: bool) -> Callable[[str], float]:
     def parse(text: str) -> float:
         try:
             value = kind(text)
         except ValueError:
             raise ArgumentTypeError(f"'{text}' is not a {'whole ' if kind is int else ''}number") from None
-        if not math.isfinite(value) or value < least or (value == least and not allows_least):
-            raise ArgumentTypeError(f"must {'not be negative' if allows_least else 'be positive'}, but is {text}")
+        if not math.isfinite(value) or value < 0 or (value == 0 and not allows_zero):
+            raise ArgumentTypeError(f"must {'not be negative' if allows_zero else 'be positive'}, but is {text}")
         return value
 
     return parse
 
 
-_POSITIVE, _NOT_NEGATIVE, _COUNT = _number(float, 0, False), _number(float, 0, True), _number(int, 0, False)
+_POSITIVE, _NOT_NEGATIVE, _COUNT = _number(float, False), _number(float, True), _number(int, False)
 
 
 def _unit(text: str) -> float:

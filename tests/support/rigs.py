@@ -11,6 +11,7 @@ _PLACES = {
     "LowerLeg": (0.09, 0.51, 0.01), "Foot": (0.09, 0.09, -0.02), "Toes": (0.09, 0.02, 0.11),
 }  # fmt: skip
 _KNUCKLES = {"Index": (0.095, 0.03), "Middle": (0.1, 0.008), "Ring": (0.095, -0.013), "Little": (0.087, -0.033)}
+SEGMENTS = (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot"))
 
 
 @dataclass
@@ -137,12 +138,7 @@ def unreal(**proportions):
         rig.interpose(name, (rig.bones[below].at + rig.bones[rig.bones[below].parent].at) / 2, below)
     for side, s, _ in _each_side():
         _metacarpals(rig, side)
-        for upper, lower in (
-            ("UpperArm", "LowerArm"),
-            ("LowerArm", "Hand"),
-            ("UpperLeg", "LowerLeg"),
-            ("LowerLeg", "Foot"),
-        ):
+        for upper, lower in SEGMENTS:
             rig.along(f"{upper}_twist_01_{s}", side + upper, side + lower, 0.5)
         for part in ("Foot", "Hand"):
             rig.add(f"ik_{part}_{s}", "root", rig.at(side + part), is_weighted=False)
@@ -192,12 +188,7 @@ def character_creator():
             (sign * 0.08, 1.33, 0.05),
             (0, 0, 0.06),
         )
-        for upper, lower in (
-            ("UpperArm", "LowerArm"),
-            ("LowerArm", "Hand"),
-            ("UpperLeg", "LowerLeg"),
-            ("LowerLeg", "Foot"),
-        ):
+        for upper, lower in SEGMENTS:
             start, name = rig.at(side + upper), rig.roles[side + upper]
             rig.chain([f"{name}Twist01", f"{name}Twist02"], name, start, (rig.at(side + lower) - start) / 2)
             rig.bones[name].is_weighted = False
@@ -234,12 +225,7 @@ def rigify():
     for side, s, _ in _each_side():
         _metacarpals(rig, side)
         rig.add(f"DEF-pelvis.{s}", "DEF-spine", rig.at("hips"))
-        for upper, lower in (
-            ("UpperArm", "LowerArm"),
-            ("LowerArm", "Hand"),
-            ("UpperLeg", "LowerLeg"),
-            ("LowerLeg", "Foot"),
-        ):
+        for upper, lower in SEGMENTS:
             rig.along(rig.roles[side + upper] + ".001", side + upper, side + lower, 0.5, in_chain=True)
     return rig
 

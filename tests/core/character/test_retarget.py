@@ -13,11 +13,7 @@ from truepose.core.errors import TruePoseError
 from truepose.core.report import Report
 
 FRAMES = range(0, WALK_FRAMES + 1, 7)
-SEGMENTS = [
-    (side + a, side + b)
-    for side in ("left", "right")
-    for a, b in (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot"))
-]
+SEGMENTS = [(side + a, side + b) for side in ("left", "right") for a, b in rigs.SEGMENTS]
 WALKER = Character(rigs.mixamo(), seed=7)
 
 
