@@ -20,7 +20,7 @@ def unregister() -> None:
 def __getattr__(name: str) -> Any:
     """Blender's glTF add-on looks its hooks up here by name. They need bpy, which this module must not."""
     if name in ("glTF2ExportUserExtension", "glTF2ImportUserExtension"):
-        from .bridge import stock_tags
+        from .bridge.gltf_addon import tags
 
-        return stock_tags.export_hooks if "Export" in name else stock_tags.TagReader
+        return tags.export_hooks if "Export" in name else tags.TagReader
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from .cli.converter import convert_file, find_openusd
-from .core.errors import TruePoseError, reading
-from .core.gltf.check import Problem, check_file
+from .core.errors import TruePoseError, naming
+from .core.formats.gltf.check import Problem, check_file
+from .core.formats.usd import require_openusd
 from .core.inspection import inspect_file
 from .core.options import ExportOptions, ReadOptions
 from .core.recording.file import read_recording
 from .core.recording.recorder import Recorder, State, Thresholds
 from .core.recording.recording import Recording
 from .core.report import Report
-from .core.usd import require_openusd
 
 __all__ = [
     "ExportOptions",
@@ -64,9 +64,9 @@ def normalize(
     read_options: ReadOptions | None = None,
 ) -> Report:
     find_openusd(Path(stage))
-    with reading(Path(stage)):
+    with naming(Path(stage)):
         require_openusd()
-    from .core.usd.normalize import normalize_stage
+    from .core.formats.usd.normalize import normalize_stage
 
     report = Report()
     normalize_stage(Path(stage), Path(output), up, meters_per_unit, read_options or ReadOptions(), report)

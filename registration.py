@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from .bridge.recording import abandon_live
+from .bridge.record.session import abandon_live
 from .operators import clips, export_file, import_file, mapping, poses, recording
 from .ui import menus, panels, properties
 

@@ -12,10 +12,10 @@ from measuring import IS_TRIAL, seconds, use_one_core
 from support import rigs
 from support.characters import A_POSE, Character, walk
 from truepose.bridge.importer import import_file
-from truepose.core.character.reference_poses import settle_mapping
-from truepose.core.character.transfer import Transfer
-from truepose.core.finish import read_clip_file
+from truepose.core.humanoid.poses.reference import settle_mapping
+from truepose.core.humanoid.retarget.transfer import Transfer
 from truepose.core.options import ReadOptions
+from truepose.core.pipeline import read_clip_file
 from truepose.core.report import Report
 
 CLIPS, AT_A_TIME = (2, 1) if IS_TRIAL else (100, 10)

@@ -9,17 +9,17 @@ from typing import Any
 
 import bpy
 
-from ..core.errors import TruePoseError, reading
+from ..core.errors import TruePoseError, naming
 from ..core.files import BLEND_SUFFIXES, require_file
-from ..core.finish import ClipReader, finish
+from ..core.model.scene import Scene
 from ..core.options import ExportOptions, ReadOptions
+from ..core.pipeline import ClipReader, finish
 from ..core.recording.recorder import Thresholds
 from ..core.report import Report
-from ..core.scene import Scene
-from .exporter import Content, read_blender
 from .importer import import_file
-from .recording import record_range
-from .replay import export_replay, showing
+from .read.scene import Content, read_blender
+from .record.replay import export_replay, showing
+from .record.session import record_range
 
 
 def convert(
@@ -32,7 +32,7 @@ def convert(
     run_scripts: bool,
 ) -> None:
     """The same import and export as the menus run."""
-    with reading(source):
+    with naming(source):
         if source.suffix.lower() in BLEND_SUFFIXES:
             open_blend(source, run_scripts, report)
         else:
@@ -45,7 +45,7 @@ def convert(
 
 
 def read_blend_clips(path: Path, run_scripts: bool) -> Scene:
-    with reading(path):
+    with naming(path):
         open_blend(path, run_scripts, Report())
         with _in_a_window():
             return read_blender(Content(images="NONE"), ExportOptions(), Report()).scene
@@ -61,7 +61,7 @@ def record(
     report: Report,
     run_scripts: bool,
 ) -> None:
-    with reading(source):
+    with naming(source):
         open_blend(source, run_scripts, report)
         with _in_a_window():
             scene: Any = bpy.context.scene

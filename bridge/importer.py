@@ -10,15 +10,15 @@ from typing import Any
 
 import bpy
 
-from ..core.character.mapping import find_humanoid
+from ..core.formats.table import read_source
+from ..core.humanoid.mapping.search import find_humanoid
+from ..core.model.scene import Scene
 from ..core.options import ReadOptions
 from ..core.report import Report
-from ..core.scene import Scene
-from ..core.sources import read_source
-from . import store
-from .build import Builder
-from .character import store_match
-from .keyframes import LAST_FRAME, frame_rate
+from .build.scene import Builder
+from .data import store
+from .data.keyframes import LAST_FRAME, frame_rate
+from .data.mapping import store_match
 from .openusd import expose_openusd
 
 _KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "cameras", "lights", "node_groups")

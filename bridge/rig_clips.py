@@ -10,32 +10,31 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.animation.clip import Clip
 from ..core.animation.motion import hold_what_others_move
-from ..core.character.transfer import Transfer
 from ..core.errors import TruePoseError
-from ..core.finish import read_clip_file
+from ..core.humanoid.retarget.transfer import Transfer
+from ..core.model.clip import Clip
+from ..core.model.scene import Scene
+from ..core.pipeline import read_clip_file
 from ..core.report import Report, listing
 from ..core.rig.normalize import normalize_rig
 from ..core.rig.rebase import rebase
-from ..core.scene import Scene
-from . import store
-from .actions import Binding, assigned, strips_of
-from .fcurves import frame_range
+from .data import store
+from .data.actions import Binding, assigned, frame_range, strips_of
+from .data.keyframes import frame_rate, write_clip
+from .data.owners import owners_in, remember_saved
+from .data.pose_actions import end_preview, previewed
+from .data.state import progress
+from .data.takes import animatable, bindings_of, find_takes
 from .importer import undone_on_failure
-from .keyframes import frame_rate, write_clip
 from .openusd import expose_openusd
-from .owners import owners_in, remember_saved
-from .pose_actions import end_preview, previewed
 from .rigs import mapped_rig
-from .state import progress
-from .takes import animatable, bindings_of, find_takes
 
 
 def add_clips_from_files(
-    armature: Any, paths: list[Path], lender: Path | None, plant_feet: bool, report: Report
+    armature: Any, paths: list[Path], pose_source: Path | None, plant_feet: bool, report: Report
 ) -> list[Any]:
-    expose_openusd([*paths, *([lender] if lender else [])])
+    expose_openusd([*paths, *([pose_source] if pose_source else [])])
     with progress(0, len(paths)) as reached:
 
         def each_path() -> Iterator[Path]:
@@ -43,7 +42,7 @@ def add_clips_from_files(
                 reached(done)
                 yield path
 
-        pose = read_clip_file(lender) if lender else None
+        pose = read_clip_file(pose_source) if pose_source else None
         return _add_clips(
             armature, lambda transfer: transfer.add_files(each_path(), read_clip_file), report, plant_feet, pose
         )
@@ -83,7 +82,11 @@ def _switch_to(armature: Any, bindings: list[Binding]) -> None:
 
 
 def _add_clips(
-    armature: Any, take: Callable[[Transfer], list[Clip]], report: Report, plant_feet: bool, lender: Scene | None = None
+    armature: Any,
+    take: Callable[[Transfer], list[Clip]],
+    report: Report,
+    plant_feet: bool,
+    pose_source: Scene | None = None,
 ) -> list[Any]:
     """`take` feeds its sources to the transfer. Gives the new actions, of which the first is switched on."""
     reading = mapped_rig(armature, ignores_constraints=True)
@@ -91,7 +94,7 @@ def _add_clips(
     scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
     before = np.array([node.axes_change for node in scene.nodes])
     normalize_rig(scene, Report(), edit_meshes=False)
-    clips = take(Transfer(scene, report, plant_feet=plant_feet, lender=lender))
+    clips = take(Transfer(scene, report, plant_feet=plant_feet, pose_source=pose_source))
     hold_what_others_move(scene, clips)
     rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
     if clips and (constrained := [node.label for node in graph.live if node.is_joint]):

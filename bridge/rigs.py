@@ -7,20 +7,20 @@ from typing import Any
 
 import bpy
 
-from ..core import trs
 from ..core.animation.motion import pose_of
-from ..core.character.mapping import find_humanoid
-from ..core.character.mapping_file import mapping_faults
-from ..core.character.reference_poses import generated_pose, measured, settle_mapping
-from ..core.character.shape import misfits, shape_of
 from ..core.errors import TruePoseError
+from ..core.humanoid.mapping.file import mapping_faults
+from ..core.humanoid.mapping.search import find_humanoid
+from ..core.humanoid.poses.labels import misfits, shape_of
+from ..core.humanoid.poses.reference import generated_pose, measured, settle_mapping
+from ..core.maths import trs
 from ..core.options import ExportOptions
 from ..core.report import Report
-from . import store
-from .character import store_mapping, store_match, stored_mapping
-from .exporter import Content, Reading, read_blender
-from .links import TO_BLENDER
-from .pose_actions import add_pose, bases_for, remove_pose
+from .data import store
+from .data.links import TO_BLENDER
+from .data.mapping import store_mapping, store_match, stored_mapping
+from .data.pose_actions import add_pose, bases_for, remove_pose
+from .read.scene import Content, Reading, read_blender
 
 
 def read_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:

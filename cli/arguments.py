@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.gltf.drafts import DRAFTS
-from ..core.options import BONE_NAMES, POSE_LETTERS, ROOT_MOTIONS, STANDS, UP_AXES, ExportOptions, ReadOptions
+from ..core.formats.gltf.drafts import DRAFTS
+from ..core.options import OPTIONS, POSE_LETTERS, UNITS, UP_AXES, ExportOptions, ReadOptions
 from ..core.recording.recorder import Thresholds
-from ..core.rig.axes import UNITS
 
 
 def _number(kind: Callable[[str], float], allows_zero: bool) -> Callable[[str], float]:
@@ -86,8 +85,8 @@ def _character(parser: ArgumentParser) -> None:
     add: Any = parser.add_argument_group("character").add_argument
     add("--pose", nargs="+", type=str.upper, choices=(*POSE_LETTERS, "NONE"), metavar="T|A|I|none",
         help="reference poses to add to the rest pose (default: T, if there is none)")  # fmt: skip
-    add("--stand", choices=STANDS, default="saved", help="the pose that the nodes stand in")
-    add("--bone-names", choices=BONE_NAMES, default="source", help="humanoid: as in Godot's profile")
+    add("--stand", choices=OPTIONS["stand"].choices, default="saved", help="the pose that the nodes stand in")
+    add("--bone-names", choices=OPTIONS["bone_names"].choices, default="source", help="humanoid: as in Godot's profile")
     add("--map", type=Path, metavar="FILE.json", help="bones for humanoid roles, over those that are found")
     add("--draft", choices=DRAFTS, help="of the character extensions (default: a glTF input's own, or the first)")
     add("--max-influences", type=_COUNT, metavar="N", help="limit the joints that move one vertex")
@@ -107,7 +106,7 @@ def _clips(parser: ArgumentParser) -> None:
         help="files or folders whose motion to add",
     )
     add("--clip-pose", type=Path, metavar="FILE", help="borrow the clips' reference pose from this file")
-    add("--root-motion", choices=ROOT_MOTIONS, default="keep", help="what to do with ground travel")
+    add("--root-motion", choices=OPTIONS["root_motion"].choices, default="keep", help="what to do with ground travel")
     add("--plant-feet", action="store_true", help="keep a retargeted foot still while the source's is")
     add("--animations-only", action="store_true", help="write nodes and clips, but no meshes")
     add("--split-clips", action="store_true", help="as --animations-only, in a NAME@CLIP file for each clip")

@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.character.mapping_file import load_mapping
 from ..core.errors import TruePoseError
 from ..core.files import INPUT_SUFFIXES, write_whole
-from ..core.png import require_no_other_image
+from ..core.humanoid.mapping.file import load_mapping
+from ..core.preview.contact_sheet import write_contact_sheet
+from ..core.preview.png import require_no_other_image
 from .console import Progress, complain, say
-from .contact_sheet import write_contact_sheet
 from .converter import convert
 from .jobs import CANCELLED, CONVERTED, FAILED, SKIPPED, Job, identity, names_one_file, plan
 from .pool import run_in_workers

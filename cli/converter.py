@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import TruePoseError, reading
+from ..core.errors import TruePoseError, naming
 from ..core.files import BLEND_SUFFIXES, GLTF_SUFFIXES, INPUT_SUFFIXES, USD_SUFFIXES, require_file
-from ..core.finish import convert_gltf, read_clip_file
+from ..core.model.scene import Scene
 from ..core.options import ExportOptions, ReadOptions
+from ..core.pipeline import convert_gltf, read_clip_file
 from ..core.report import Report
-from ..core.scene import Scene
 from .arguments import export_options, read_options
 from .jobs import CONVERTED, FAILED, Job
 
@@ -55,7 +55,7 @@ def convert_file(
             return scene
         return read_clip_file(path)
 
-    with reading(source):
+    with naming(source):
         require_file(source)
         if source.suffix.lower() not in INPUT_SUFFIXES:
             raise TruePoseError("this is not an FBX, USD, glTF or .blend file")
@@ -78,7 +78,7 @@ def attempt(job: Job) -> Iterator[None]:
     was_collecting = gc.isenabled()
     gc.disable()  # a file is a great many small objects that all live to its end
     try:
-        with reading(job.source):
+        with naming(job.source):
             yield
         job.status = FAILED if job.report.errors else CONVERTED
     except TruePoseError as error:

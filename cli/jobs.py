@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ class Job:
 
     def summary(self) -> dict[str, Any]:
         facts = {"source": str(self.source), "output": str(self.output), "status": self.status}
-        return facts | {"seconds": round(self.seconds, 3)} | vars(self.report)
+        return facts | {"seconds": round(self.seconds, 3)} | asdict(self.report)
 
 
 def names_one_file(output: Path) -> bool:

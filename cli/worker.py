@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from ..core.errors import TruePoseError
@@ -37,6 +38,6 @@ def serve(argv: Sequence[str]) -> int:
         job.report = Report(warnings=asked["warnings"])
         convert(job, arguments)
         answers.write(
-            MARK + json.dumps({"status": job.status, "seconds": job.seconds, "report": vars(job.report)}) + "\n"
+            MARK + json.dumps({"status": job.status, "seconds": job.seconds, "report": asdict(job.report)}) + "\n"
         )
     return 0

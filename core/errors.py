@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The one error that users see. Any other exception is a bug."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
-# What a reader trips over when a value in the file has the wrong type, size or range.
+# What a parser trips over when a value in the file has the wrong type, size or range.
 _SYMPTOMS_OF_DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error, zlib.error)
 
 
@@ -19,11 +17,10 @@ class TruePoseError(Exception):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turns whatever goes wrong while reading `path` into one error that names the file."""
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name in front of our own errors and the system's. A bug passes through."""
     try:
-        with np.errstate(all="ignore"):
-            yield
+        yield
     except TruePoseError as error:
         if str(error).startswith(f"{path}: "):
             raise
@@ -32,7 +29,15 @@ def reading(path: Path) -> Iterator[None]:
         raise TruePoseError(f"{path}: {error.strerror or error}") from error
     except MemoryError as error:
         raise TruePoseError(f"{path}: ran out of memory") from error
-    except RecursionError as error:
-        raise TruePoseError(f"{path}: the file is nested too deeply") from error
-    except _SYMPTOMS_OF_DAMAGE as error:
-        raise TruePoseError(f"{path}: the file is damaged ({type(error).__name__}: {error})") from error
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Only for code that looks at a file's own values, where an exception means that the file is damaged."""
+    with naming(path):
+        try:
+            yield
+        except RecursionError as error:
+            raise TruePoseError("the file is nested too deeply") from error
+        except _SYMPTOMS_OF_DAMAGE as error:
+            raise TruePoseError("the file is damaged: a value has the wrong type, size or range") from error

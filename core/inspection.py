@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from .animation.motion import pose_of
-from .character.reference_poses import measured, settle_mapping
-from .character.shape import shape_of
-from .errors import reading
+from .errors import naming
+from .formats.table import read_source
+from .humanoid.poses.labels import shape_of
+from .humanoid.poses.reference import measured, settle_mapping
 from .options import ReadOptions
 from .report import Report
 from .rig.normalize import is_normalized
 from .rig.skeletons import skeletons
-from .sources import read_source
 
 
 def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
     report = Report()
     scene = read_source(path, options, report)
-    with reading(path):
+    with naming(path):
         settle_mapping(scene, None, report)
         if not is_normalized(scene):
             report.warn("There is a scale or a turn on or above the skeleton")

@@ -1,73 +1,141 @@
-"""The choices that the command line, the dialogs and the Python API share."""
+"""Every option, declared once. The command line, the dialogs and the Python API are all made from these."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from .errors import TruePoseError
-from .gltf.drafts import DRAFTS
 
-POSE_LETTERS, UP_AXES = ("T", "A", "I"), ("Y", "Z")
-STANDS, BONE_NAMES, ROOT_MOTIONS = ("saved", "bind", "T"), ("source", "humanoid"), ("keep", "extract", "remove")
+UNITS = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "km": 1000.0, "in": 0.0254, "ft": 0.3048, "yd": 0.9144}
+UP_AXES = ("Y", "Z")
+POSE_LETTERS = ("T", "A", "I")
+DRAFTS = ("2026-07", "2026-11")
+
+Kind = Literal["switch", "choice", "choices", "count", "metres", "unit", "text", "path", "paths"]
+
+
+@dataclass(frozen=True)
+class Option:
+    """The flag of a switch that is on by default turns it off."""
+
+    kind: Kind
+    flag: str
+    label: str  # in a dialog
+    help: str
+    choices: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # each with its label and its help
+    metavar: str | None = None
+
+
+def _option(default: Any, *declaration: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*declaration, **more)})
+
+
+def declared(kind: type) -> dict[str, Option]:
+    return {entry.name: entry.metadata["option"] for entry in fields(kind)}
+
+
+class _Checked:
+    def __post_init__(self) -> None:
+        for name, option in declared(type(self)).items():
+            value = getattr(self, name)
+            if value is not None or getattr(type(self), name) is not None:
+                object.__setattr__(self, name, _checked(name, option, value))
+
+
+def _checked(name: str, option: Option, value: Any) -> Any:
+    if option.kind in ("choice", "choices"):
+        for each in value if option.kind == "choices" else [value]:
+            if each not in option.choices:
+                raise TruePoseError(f"{name} must be one of {', '.join(map(repr, option.choices))}, but is {each!r}")
+        return tuple(value) if option.kind == "choices" else value
+    if option.kind in ("count", "metres") and not (least := int(option.kind == "count")) <= value < math.inf:
+        raise TruePoseError(f"{name} must be {least} or more, but is {value}")
+    if option.kind == "paths":
+        return (Path(value),) if isinstance(value, (str, PathLike)) else tuple(map(Path, value))
+    return Path(value) if option.kind == "path" else value
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(_Checked):
+    source_up: str | None = _option(
+        None, "choice", "--source-up", "Up Axis", "The true up axis, where the file lies about it",
+        {axis: (axis, f"{axis} is up") for axis in UP_AXES})
+    source_unit: float | None = _option(
+        None, "unit", "--source-unit", "Metres per Unit", "The true length of one of the file's units", metavar="UNIT")
+    keep_references: bool = _option(
+        False, "switch", "--keep-references", "Keep USD References",
+        "Do not correct referenced USD assets that have another up axis or unit")
+    texture_folders: tuple[Path, ...] = _option(
+        (), "paths", "--textures", "Texture Folder", "Also look for textures in and below this folder",
+        metavar="FOLDER")
+    texture_search: bool = _option(
+        True, "switch", "--no-texture-search", "Search for Textures",
+        "Look for missing textures further from the file, and attach sets that are named after a material")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    source_up: str | None = None  # "Y" or "Z", in place of what the file states
-    source_unit: float | None = None  # metres, in place of what the file states
-    keep_references: bool = False  # leave USD references in other axes or units uncorrected
-    texture_folders: tuple[Path, ...] = ()
+class ExportOptions(_Checked):
+    poses: tuple[str, ...] | None = _option(
+        None, "choices", "--pose", "Also Add",
+        "Reference poses to generate for a humanoid. By default, a T-pose if there is none",
+        {"T": ("T", "Arms level"), "A": ("A", "Arms 45 degrees down"), "I": ("I", "Arms beside the body")})
+    write_poses: bool = _option(
+        True, "switch", "--pose none", "Reference Poses",
+        "Write the tagged poses, or else the rest pose, and a T-pose if there is none")
+    stand: str = _option(
+        "saved", "choice", "--stand", "Stand In", "The pose that the nodes are in when no clip plays",
+        {"saved": ("Saved Pose", "As the character stands without animation"),
+         "bind": ("Rest Pose", "As the skin was attached"),
+         "T": ("T-Pose", "For engines that do not read the tags")})
+    bone_names: str = _option(
+        "source", "choice", "--bone-names", "Bone Names", "What mapped joints are called",
+        {"source": ("Source", "As in the source file"), "humanoid": ("Humanoid", "As in Godot's humanoid profile")})
+    draft: str | None = _option(
+        None, "choice", "--draft", "Draft",
+        "The draft of the character extensions to write. By default a glTF input's own, or else the first",
+        {draft: (draft, f"The draft of {draft}") for draft in DRAFTS})
+    mapping_file: Path | None = _option(
+        None, "path", "--map", "Mapping", "Bones for humanoid roles, over those that are found", metavar="FILE.json")
+    tolerance: float | None = _option(
+        None, "metres", "--tolerance", "Tolerance",
+        "How far key reduction may move any point. By default, 0.1 mm for each 1.8 m of the model", metavar="METRES")
+    keep_tracks: bool = _option(
+        False, "switch", "--keep-tracks", "Keep Still Tracks",
+        "Keep tracks that never move, for clips that are blended with those of other files")
+    short_rotations: bool = _option(
+        False, "switch", "--short-rotations", "16-Bit Rotations",
+        "Store rotations in half the bytes, within the tolerance")
+    clip_files: tuple[Path, ...] = _option(
+        (), "paths", "--clips", "Clips", "Files or folders whose motion to add", metavar="FILE")
+    clip_pose: Path | None = _option(
+        None, "path", "--clip-pose", "Borrow Pose",
+        "A file of the clips' rig to take the reference pose from, if they have none", metavar="FILE")
+    root_motion: str = _option(
+        "keep", "choice", "--root-motion", "Root Motion", "What to do with travel and turning on the ground",
+        {"keep": ("Keep", "Leave it where it is"), "extract": ("Extract", "Move it onto a root bone"),
+         "remove": ("Remove", "Play every clip on the spot")})
+    plant_feet: bool = _option(
+        False, "switch", "--plant-feet", "Plant Feet", "Keep a retargeted foot still while the source's foot is still")
+    animations_only: bool = _option(
+        False, "switch", "--animations-only", "Animations Only", "Write the nodes and clips, but no meshes")
+    split_clips: bool = _option(
+        False, "switch", "--split-clips", "One File per Clip", "Write each clip, with no meshes, as NAME@CLIP")
+    max_influences: int | None = _option(
+        None, "count", "--max-influences", "Max Influences", "How many joints may move one vertex", metavar="N")
+    morph_normals: bool = _option(
+        True, "switch", "--no-morph-normals", "Shape Key Normals", "Write normals for blend shapes")
+    drop_hidden: bool = _option(
+        False, "switch", "--drop-hidden", "Drop Hidden", "Leave out the meshes of hidden objects")
+    preview: Path | None = _option(
+        None, "path", "--preview", "Preview", "Draw the reference poses from the front and the side",
+        metavar="FILE.png")
+# fmt: on
 
-    def __post_init__(self) -> None:
-        _require("source_up", self.source_up, (None, *UP_AXES))
-        object.__setattr__(self, "texture_folders", _paths(self.texture_folders))
 
-
-@dataclass(frozen=True, kw_only=True)
-class ExportOptions:
-    poses: tuple[str, ...] | None = None  # of "T", "A" and "I"; None adds a T-pose where there is none
-    write_poses: bool = True
-    stand: str = "saved"  # or "bind", "T"
-    bone_names: str = "source"  # or "humanoid"
-    draft: str | None = None  # None keeps the draft of a glTF input, and otherwise writes 2026-07
-    mapping_file: Path | None = None
-    tolerance: float | None = None  # metres; None is 0.1 mm for each 1.8 m of the model
-    keep_tracks: bool = False
-    short_rotations: bool = False
-    clip_files: tuple[Path, ...] = ()
-    clip_pose: Path | None = None
-    root_motion: str = "keep"  # or "extract", "remove"
-    plant_feet: bool = False
-    animations_only: bool = False
-    split_clips: bool = False
-    max_influences: int | None = None
-    morph_normals: bool = True
-    preview: Path | None = None
-
-    def __post_init__(self) -> None:
-        for letter in self.poses or ():
-            _require("each of poses", letter, POSE_LETTERS)
-        _require("stand", self.stand, STANDS)
-        _require("bone_names", self.bone_names, BONE_NAMES)
-        _require("draft", self.draft, (None, *DRAFTS))
-        _require("root_motion", self.root_motion, ROOT_MOTIONS)
-        for name, least in (("tolerance", 0), ("max_influences", 1)):
-            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
-                raise TruePoseError(f"{name} must be {least} or more, but is {value}")
-        object.__setattr__(self, "clip_files", _paths(self.clip_files))
-        for name in ("mapping_file", "clip_pose", "preview"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, Path(value))
-
-
-def _require(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        raise TruePoseError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}")
-
-
-def _paths(given: Any) -> tuple[Path, ...]:
-    return (Path(given),) if isinstance(given, (str, PathLike)) else tuple(map(Path, given))
+OPTIONS = declared(ReadOptions) | declared(ExportOptions)

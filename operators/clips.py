@@ -38,8 +38,8 @@ class AddClips(_AddsClips, PicksFiles, bpy.types.Operator, ImportHelper):
 
     def run(self, context: Any, report: Report) -> str:
         paths = [file for path in self.paths() for file in files_in(path, _SUFFIXES)]
-        lender = absolute(self.clip_pose) if self.clip_pose else None
-        actions = rig_clips.add_clips_from_files(active_armature(context), paths, lender, self.plant_feet, report)
+        pose_source = absolute(self.clip_pose) if self.clip_pose else None
+        actions = rig_clips.add_clips_from_files(active_armature(context), paths, pose_source, self.plant_feet, report)
         if not actions:
             raise TruePoseError("No clips were added")
         return f"Added {counted(len(actions), 'action')}"

@@ -7,11 +7,12 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ..bridge import store
-from ..bridge.exporter import Content, export_file
-from ..bridge.replay import export_replay
-from ..bridge.state import progress
-from ..core.gltf.drafts import DRAFTS
+from ..bridge.data import store
+from ..bridge.data.state import progress
+from ..bridge.exporter import export_file
+from ..bridge.gltf_addon.export import Content
+from ..bridge.record.replay import export_replay
+from ..core.formats.gltf.drafts import DRAFTS
 from ..core.options import POSE_LETTERS, ExportOptions
 from ..core.report import Report, counted
 from .base import Reporting, form, glob_of

@@ -6,8 +6,8 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper, poll_file_object_drop
 
+from ..bridge.data.state import progress
 from ..bridge.importer import import_file
-from ..bridge.state import progress
 from ..core.errors import TruePoseError
 from ..core.files import FBX_SUFFIXES, USD_SUFFIXES
 from ..core.options import ReadOptions
@@ -61,7 +61,7 @@ class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
                 own = Report()
                 try:
                     objects += import_file(path, options, own)
-                    report.warnings += own.warnings
+                    report.adopt_warnings(own)
                 except TruePoseError as error:
                     failures.append(str(error))
         if len(failures) == len(paths):

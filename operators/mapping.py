@@ -6,8 +6,8 @@ import bpy
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..bridge import rigs
-from ..bridge.character import stored_mapping
-from ..core.character.mapping_file import save_mapping
+from ..bridge.data.mapping import stored_mapping
+from ..core.humanoid.mapping.file import save_mapping
 from ..core.report import Report
 from .base import OnArmature, active_armature, glob_of
 

@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..bridge import pose_actions, rigs, store
-from ..bridge.character import stored_mapping
+from ..bridge import rigs
+from ..bridge.data import pose_actions, store
+from ..bridge.data.mapping import stored_mapping
 from ..core.errors import TruePoseError
 from ..core.report import Report
 from .base import OnArmature, active_armature, form

@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy_extras.io_utils import ImportHelper
 
-from ..bridge import recording
-from ..bridge.replay import build_replay, looks_by_name
+from ..bridge.record import session
+from ..bridge.record.replay import build_replay, looks_by_name
 from ..core.recording.file import SUFFIX, read_recording
 from ..core.recording.recorder import Thresholds
 from ..core.report import Report
@@ -34,7 +34,7 @@ class _WhileIdle(Reporting):
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
         cls.poll_message_set("A recording is running")
-        return recording.live_session() is None
+        return session.live_session() is None
 
 
 class Record(_WhileIdle, bpy.types.Operator):
@@ -49,11 +49,9 @@ class Record(_WhileIdle, bpy.types.Operator):
         thresholds = Thresholds(settings.position, settings.rotation, settings.scale)
         path = _new_file(settings.folder, scene)
         if settings.mode == "LIVE":
-            recording.start_live(scene, thresholds, path)
+            session.start_live(scene, thresholds, path)
             return f"Recording to {path}"
-        return _show(
-            context, recording.record_range(scene, scene.frame_start, scene.frame_end, thresholds, path, report)
-        )
+        return _show(context, session.record_range(scene, scene.frame_start, scene.frame_end, thresholds, path, report))
 
 
 class StopRecording(Reporting, bpy.types.Operator):
@@ -66,11 +64,11 @@ class StopRecording(Reporting, bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("Nothing is being recorded")
-        return recording.live_session() is not None
+        return session.live_session() is not None
 
     def run(self, context: Any, report: Report) -> str:
-        scene, own = recording.stop_live()
-        report.warnings += own.warnings
+        scene, own = session.stop_live()
+        report.adopt_warnings(own)
         return _show(context, scene)
 
 

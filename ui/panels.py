@@ -5,12 +5,12 @@ from typing import Any
 
 import bpy
 
-from ..bridge import pose_actions, store
-from ..bridge.actions import assigned
-from ..bridge.character import doubtful_roles, stored_mapping
-from ..bridge.recording import live_session
-from ..bridge.takes import bindings_of, is_pose
-from ..core.character.roles import BODY_PARTS, REQUIRED
+from ..bridge.data import pose_actions, store
+from ..bridge.data.actions import assigned
+from ..bridge.data.mapping import doubtful_roles, stored_mapping
+from ..bridge.data.takes import bindings_of, is_pose
+from ..bridge.record.session import live_session
+from ..core.model.roles import BODY_PARTS, REQUIRED
 from ..core.options import POSE_LETTERS
 from ..operators.base import active_armature, form
 from .properties import role_title

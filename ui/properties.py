@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 
-from ..bridge.character import doubtful_roles, store_mapping, stored_mapping
-from ..core.character.roles import ROLES
+from ..bridge.data.mapping import doubtful_roles, store_mapping, stored_mapping
+from ..core.model.roles import ROLES
 from ..core.recording.recorder import Thresholds
 
 

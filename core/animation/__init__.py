@@ -1,1 +1,1 @@
-"""Clips, curves, sampling and key reduction."""
+"""Curves, sampling, key reduction and root motion."""

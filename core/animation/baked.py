@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import quaternion, trs
-from ..arrays import Array, length, starts_of
-from ..scene import Node, Scene
-from .clip import Clip
+from ..maths import quaternion, trs
+from ..maths.arrays import Array, length, starts_of
+from ..maths.tolerances import EVALUATED_SHEAR
+from ..model.clip import Clip
+from ..model.scene import Node, Scene
 from .shear import factor
-
-ALLOWED_SHEAR = 5e-4  # 0.1 mm at 20 cm from a joint; less than that earns no helper
 
 
 @dataclass
@@ -37,7 +36,9 @@ def apply_baked(scene: Scene, nodes: Sequence[Node], saved: Baked, bind: Baked, 
     for node in nodes:
         parent = node.parent
         above = np.eye(4)[None] if parent is None else reached[parent] if parent in reached else worlds_of(parent)
-        chain = factor(trs.invert(above) @ worlds_of(node), length(np.swapaxes(above[:, :3, :3], 1, 2)), ALLOWED_SHEAR)
+        chain = factor(
+            trs.invert(above) @ worlds_of(node), length(np.swapaxes(above[:, :3, :3], 1, 2)), EVALUATED_SHEAR
+        )
         holders = [scene.add_above(node, f"{node.label}_unscale") for _ in chain[1:]] + [node]
         for holder, transforms in zip(holders, chain, strict=True):
             above = above @ trs.to_matrix(transforms)

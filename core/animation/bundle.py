@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, starts_of
-from .clip import Track, interpolate
+from ..maths.arrays import Array, starts_of
+from ..model.clip import Track, interpolate
 
 
 class KeyFinder:

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from .. import limits
-from ..arrays import Array, starts_of
+from ..maths.arrays import Array, starts_of
+from ..model.clip import step_gap
 from .bundle import KeyFinder
-from .clip import step_gap
 
 HOLD, HOLD_NEXT, LINEAR, CUBIC = range(4)  # how a key leads to the next
 CONSTANT, SLOPE, REPEAT, MIRROR, ACCUMULATE = range(5)  # what a curve does beyond an end

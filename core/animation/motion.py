@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from .. import quaternion, trs
-from ..arrays import Array
-from ..scene import Node, Scene
+from ..maths import quaternion, trs
+from ..maths.arrays import Array
+from ..maths.tolerances import FLOAT_NOISE
+from ..model.clip import Clip, Track, WeightChannel
+from ..model.scene import Node, Scene
 from .bundle import Bundle
-from .clip import Clip, Track, WeightChannel
 
 _MOST_FRAMES = 50_000  # a longer clip is sampled more thinly between its keys
 
@@ -82,10 +83,10 @@ def key_in_world(clip: Clip, node: Node, times: Array, worlds: Array, above: Arr
 
 def differences(a: Array, b: Array) -> dict[str, Array]:
     """By path, where two sets of transforms differ by more than rounding."""
-    close = np.abs(a - b) <= 1e-6 + 1e-6 * np.abs(b)
+    close = np.abs(a - b) <= FLOAT_NOISE * (1 + np.abs(b))
     return {
         "translation": ~close[..., trs.T].all(axis=-1),
-        "rotation": quaternion.angle_between(a[..., trs.R], b[..., trs.R]) > 1e-6,
+        "rotation": quaternion.angle_between(a[..., trs.R], b[..., trs.R]) > FLOAT_NOISE,
         "scale": ~close[..., trs.S].all(axis=-1),
     }
 

@@ -10,20 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import trs
-from ..arrays import Array, length
-from ..scene import FIGURE_HEIGHT, Scene
+from ..maths import trs
+from ..maths.arrays import Array, length
+from ..maths.tolerances import FIGURE_HEIGHT, FLOAT_NOISE, REDUCTION_ERROR
+from ..model.clip import Clip, Track
+from ..model.scene import Scene
 from .bundle import Bundle
-from .clip import Clip, Track
-from .levers import Levers
-from .shorts import round_rotations
+from .error_bounds import ErrorBounds
+from .quantize import quantize_rotations
 from .simplify import distances, needed_keys
 
-DEFAULT_TOLERANCE = 1e-4  # metres, on a figure of FIGURE_HEIGHT
 _ROUNDING = 0.03  # the share of the tolerance that is left for 32-bit floats
 _FOR_SHORTS = 0.7  # the share that is left for 16-bit rotations
 _FOR_SHAPES = 0.3
-_IDLE = 1e-6  # of a value: the noise of the 32-bit floats that files keep their keys in
 
 
 @dataclass
@@ -46,15 +45,15 @@ def reduce_clips(
     if not clips:
         return
     if tolerance != 0:
-        levers = Levers(scene)
+        bounds = ErrorBounds(scene)
         if tolerance is None:
-            tolerance = DEFAULT_TOLERANCE * levers.size / FIGURE_HEIGHT
+            tolerance = REDUCTION_ERROR * bounds.size / FIGURE_HEIGHT
         tolerance *= 1 - _ROUNDING
         exact = [{(t, p): track for t, p, track in clip.transform_tracks()} for clip in clips] if shorts else []
-        budgets = tolerance - np.array([_reduce_weights(clip, levers, tolerance * _FOR_SHAPES) for clip in clips])
-        _reduce_transforms(scene, clips, levers, budgets * (1 - _FOR_SHORTS * shorts))
+        budgets = tolerance - np.array([_reduce_weights(clip, bounds, tolerance * _FOR_SHAPES) for clip in clips])
+        _reduce_transforms(scene, clips, bounds, budgets * (1 - _FOR_SHORTS * shorts))
         for clip, tracks, budget in zip(clips, exact, budgets, strict=False):
-            round_rotations(scene, clip, tracks, levers, budget)
+            quantize_rotations(scene, clip, tracks, bounds, budget)
     if not keep_tracks:
         drop_idle_tracks(scene, clips)
         _drop_idle_weights(scene, clips)
@@ -62,15 +61,15 @@ def reduce_clips(
         hold_to_end(clip)
 
 
-def _reduce_transforms(scene: Scene, clips: list[Clip], levers: Levers, budgets: Array) -> None:
+def _reduce_transforms(scene: Scene, clips: list[Clip], bounds: ErrorBounds, budgets: Array) -> None:
     groups, parents, saved = _group(scene, clips), scene.parents(), scene.saved_pose()
-    offsets, scales = (np.repeat(extreme, len(clips), axis=1) for extreme in levers.saved_extremes())
+    offsets, scales = (np.repeat(extreme, len(clips), axis=1) for extreme in bounds.saved_extremes())
     for path, extremes in (("translation", offsets), ("scale", scales)):
         if group := groups.get(path):
             values = group.bundle.values
             sizes = group.bundle.largest(length(values) if path == "translation" else np.abs(values).max(axis=1))
             extremes[group.cells] = np.maximum(extremes[group.cells], sizes)
-    lever_of = levers.of_transforms(offsets, scales)
+    lever_of = bounds.of_transforms(offsets, scales)
 
     # Tracks that barely move take what holding still costs them. The others share the rest.
     negligible = budgets / (6 * _heaviest_chain(np.ones((len(parents), 1)), parents).max())
@@ -138,7 +137,7 @@ def _simplified(bundle: Bundle, tolerances: Array, strays: Array, clips: Array) 
     return bundle.keeping(kept).tracks()
 
 
-def _reduce_weights(clip: Clip, levers: Levers, budget: float) -> float:
+def _reduce_weights(clip: Clip, bounds: ErrorBounds, budget: float) -> float:
     """Gives how much of the budget it took."""
     if not clip.weights:
         return 0
@@ -146,7 +145,7 @@ def _reduce_weights(clip: Clip, levers: Levers, budget: float) -> float:
     strays = bundle.largest(np.abs(bundle.values - bundle.values[bundle.starts[bundle.owners()]])[:, 0])
     _, meshes = np.unique([channel.target for channel in clip.weights], return_inverse=True)
     sharers = np.maximum(np.bincount(meshes, strays > 0)[meshes], 1)
-    reach = np.array([levers.of_shape(channel.target, channel.shape) for channel in clip.weights])
+    reach = np.array([bounds.of_shape(channel.target, channel.shape) for channel in clip.weights])
     tolerances = np.minimum(budget / sharers / np.maximum(reach, 1e-12), 0.01)
     for channel, track in zip(
         clip.weights, _simplified(bundle, tolerances, strays, np.arange(len(strays))), strict=True
@@ -163,7 +162,7 @@ def drop_idle_tracks(scene: Scene, clips: list[Clip]) -> set[tuple[str, str]]:
     saved, moved, dropped = scene.saved_pose(), set(), set[tuple[str, str]]()
     for path, group in _group(scene, scene.clips).items():
         own = saved[group.nodes, trs.PATHS[path]].take(group.bundle.owners(), axis=0)
-        moves = group.bundle.largest(distances(group.bundle.values, own) > _IDLE * np.maximum(length(own), 0.2))
+        moves = group.bundle.largest(distances(group.bundle.values, own) > FLOAT_NOISE * np.maximum(length(own), 0.2))
         moved |= {(scene.nodes[node].name, path) for node in group.nodes[moves].tolist()}
     for clip in clips:
         tracks, clip.transforms = list(clip.transform_tracks()), {}
@@ -180,7 +179,7 @@ def _drop_idle_weights(scene: Scene, clips: list[Clip]) -> None:
         channel.target
         for clip in scene.clips
         for channel in clip.weights
-        if np.abs(channel.track.values - weights.get((channel.target, channel.shape), 0)).max() > _IDLE
+        if np.abs(channel.track.values - weights.get((channel.target, channel.shape), 0)).max() > FLOAT_NOISE
     }
     for clip in clips:
         needed = [channel for channel in clip.weights if channel.target in morphed]

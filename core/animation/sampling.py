@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import limits, quaternion
-from ..arrays import Array, length, ranges, starts_of
+from .. import limits
+from ..maths import quaternion
+from ..maths.arrays import Array, length, ranges, starts_of
 from .bundle import Bundle
 
 Evaluate = Callable[[Array, Array], Array]  # track i[n] at time t[n], as row n
 
-AT_FRAMES = 1.5e-5  # of the model's size: how far a track may stray at a frame
-_BETWEEN_FRAMES = 12  # times as far, since nobody authored what happens there
+_BETWEEN_FRAMES = 12  # times as far may a track stray there as at a frame, since nobody authored what happens there
 _FINEST = 1 / 32  # of a frame
 _PROBES = np.array([0.5, 0.19, 0.83])  # uneven, so that whole turns cannot hide between them
 

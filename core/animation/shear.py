@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import quaternion, trs
-from ..arrays import Array
+from ..maths import quaternion, trs
+from ..maths.arrays import Array
 
 _PLANES = ((1, 2), (0, 2), (0, 1))  # in the order that their shears multiply to an upper triangle
 

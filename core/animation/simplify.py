@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import quaternion
-from ..arrays import Array, length, ranges, starts_of
+from ..maths import quaternion
+from ..maths.arrays import Array, length, ranges, starts_of
+from ..model.clip import are_steps, interpolate
 from .bundle import Bundle
-from .clip import are_steps, interpolate
 
 _PATIENCE = 12  # rounds of splitting at the worst key, which can be lopsided, before halving too
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import TruePoseError, reading
+from ..errors import TruePoseError, parsing
 from ..files import read_bytes
 from ..report import Report
 from .recorder import FIELDS, WHOLE_FIELDS, Changes
@@ -66,7 +66,7 @@ class RecordingWriter:
 
 
 def read_recording(path: Path, report: Report) -> Recording:
-    with reading(path):
+    with parsing(path):
         data = read_bytes(path)
         blocks = _blocks(data)
         header = next(blocks, None) if data.startswith(_MAGIC) else None

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import trs
 from ..animation.simplify import distances
-from ..arrays import Array
+from ..maths import trs
+from ..maths.arrays import Array
 
 NO_PARENT = -1
 FIELDS = {"position": 3, "rotation": 4, "scale": 3, "parent": 1, "sibling": 1}  # and their widths

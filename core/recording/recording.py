@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits, quaternion, trs
+from .. import limits
 from ..animation.baked import Baked, apply_baked
-from ..animation.clip import Clip, Track, step_gap
 from ..animation.motion import merge_times
-from ..arrays import Array
-from ..scene import Node, Scene
+from ..maths import quaternion, trs
+from ..maths.arrays import Array
+from ..model.clip import Clip, Track, step_gap
+from ..model.scene import Node, Scene
 from .recorder import FIELDS, NO_PARENT, TRANSFORM_FIELDS, Changes
 
 _PATH_OF = dict(zip(TRANSFORM_FIELDS, trs.PATHS, strict=True))

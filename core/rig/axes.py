@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import trs
-from ..arrays import Array
 from ..errors import TruePoseError
+from ..maths import trs
+from ..maths.arrays import Array
+from ..model.scene import Scene
+from ..options import UNITS
 from ..report import Report
-from ..scene import Scene
 from .rebase import rebase
-
-UNITS = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "km": 1000.0, "in": 0.0254, "ft": 0.3048, "yd": 0.9144}
 
 
 def turn_to_y_up(up_axis: str) -> Array:

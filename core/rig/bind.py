@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import quaternion, trs
 from ..animation.motion import pose_of
-from ..arrays import Array, Y, degrees_between, length
-from ..mesh import Mesh, Skin
-from ..scene import Node, Scene
+from ..maths import quaternion, trs
+from ..maths.arrays import Array, Y, degrees_between, length
+from ..maths.tolerances import SCALE_NOISE
+from ..model.mesh import Mesh, Skin
+from ..model.scene import Node, Scene
 from .rebase import rebase
 from .skeletons import skeletons
 
@@ -30,7 +31,7 @@ def bind_meshes(scene: Scene) -> None:
         return
     scaled = np.array([binds.get(node, np.eye(4)) for node in scene.nodes])
     scales = np.where(trs.is_similarity(scaled), np.cbrt(np.linalg.det(scaled)), 1)
-    scales[np.abs(scales - 1) <= trs.SCALE_NOISE] = 1
+    scales[np.abs(scales - 1) <= SCALE_NOISE] = 1
     if (scales != 1).any():  # a uniform scale leaves the bind and shows in the pose
         axes = trs.affine(np.eye(3) / scales[:, None, None])
         rebase(scene, axes)
@@ -148,7 +149,7 @@ def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
     skin, joints = mesh.skin, list(mesh.skin.joints)
     rest_inverses = trs.invert(np.array([rests[joint] for joint in joints]))
     errors = length(skin.apply(skin.mesh_to_joint - rest_inverses, mesh.positions))
-    for slot in np.unique(skin.slots[errors > trs.SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7]):
+    for slot in np.unique(skin.slots[errors > SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7]):
         joint = joints[slot]
         # The leaf rests at its joint's head, turned so that what remains has no shear.
         head = trs.affine(np.eye(3), rests[joint][:3, 3])

@@ -6,10 +6,10 @@ from itertools import permutations, product
 
 import numpy as np
 
-from .. import trs
-from ..arrays import Array, Y, Z, across, cross, length, unit
-from ..scene import Node, Scene
-from .rebase import scale_habits
+from ..maths import kinematics, trs
+from ..maths.arrays import Array, Y, Z, across, cross, length, unit
+from ..model.scene import Node, Scene
+from .rebase import classify_scales
 
 _SIGNED_SWAPS = np.array([np.eye(3)[list(p)] * s for p in permutations(range(3)) for s in product((1, -1), repeat=3)])
 _AXIS_SWAPS = _SIGNED_SWAPS[np.linalg.det(_SIGNED_SWAPS) > 0]
@@ -27,13 +27,13 @@ def aim_bones(scene: Scene, joints: list[Node]) -> tuple[Array, Array, Array]:
     """
     index = {joint: i for i, joint in enumerate(joints)}
     parents = np.array([index.get(joint.parent, -1) if joint.parent else -1 for joint in joints])
-    rests = trs.to_world(trs.to_matrix(np.array([joint.bind for joint in joints])), parents)
+    rests = kinematics.to_world(trs.to_matrix(np.array([joint.bind for joint in joints])), parents)
     tails = _tails(rests, parents)
     lengths, along = length(tails), unit(tails)
     # The roll follows the world alone, so that left and right come out as mirror images.
     side = unit(across(np.where(np.abs(along[:, 2:]) < 0.8, Z, Y), along))
     axes = np.stack([cross(along, side), along, side], axis=-1)
-    uniform, in_scene = scale_habits(scene)[0], scene.index()
+    uniform, in_scene = classify_scales(scene)[0], scene.index()
     for i, joint in enumerate(joints):
         if not uniform[in_scene[joint.name]]:
             options = rests[i, :3, :3] @ _AXIS_SWAPS

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import quaternion, trs
-from ..arrays import Array
+from ..maths import quaternion, trs
+from ..maths.arrays import Array
+from ..model.scene import Node, Scene
 from ..report import Report, listing
-from ..scene import Node, Scene
-from .rebase import rebase, scale_habits
+from .rebase import classify_scales, rebase
 
 _UNIT_SIZED = 5  # a scale beyond this, or below its inverse, is a unit and not a pose
 
@@ -45,7 +45,7 @@ def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
     above = nodes_above_skeletons(scene)
     if edit_meshes:
         _even_out_mirrors(scene, above)
-    uniform, steady = scale_habits(scene)
+    uniform, steady = classify_scales(scene)
     saved, parents = scene.saved_pose(), scene.parents()
     typical = np.median(np.abs(saved[:, trs.S]), axis=1) * np.where(saved[:, trs.S].max(axis=1) < 0, -1, 1)
     typical[np.abs(typical) < 1e-9] = 1

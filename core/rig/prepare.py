@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..model.scene import Scene
 from ..report import Report, listing
-from ..scene import Scene
 from .bind import bind_meshes
 from .normalize import normalize_rig
 from .skeletons import form_skeletons

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import quaternion, trs
-from ..arrays import Array
-from ..mesh import Mesh
-from ..scene import Scene
+from ..maths import quaternion, trs
+from ..maths.arrays import Array
+from ..maths.tolerances import SCALE_NOISE
+from ..model.mesh import Mesh
+from ..model.scene import Scene
 
 LinearMaps = dict[str, Array]  # by path: for each node, the matrix that its values are multiplied by
 
@@ -73,7 +74,7 @@ def _is_identity(matrices: Array) -> Array:
     return np.abs(matrices - np.eye(matrices.shape[-1])).max(axis=(-1, -2)) < 1e-12
 
 
-def scale_habits(scene: Scene) -> tuple[Array, Array]:
+def classify_scales(scene: Scene) -> tuple[Array, Array]:
     """For each node, over all poses and clips: whether its scale is always uniform, and whether it never changes."""
     saved, index = scene.saved_pose()[:, trs.S], scene.index()
     owners, values = [np.arange(len(saved))] * 2, [saved, scene.bind_pose()[:, trs.S]]
@@ -82,7 +83,7 @@ def scale_habits(scene: Scene) -> tuple[Array, Array]:
               if "scale" in c.tracks]  # fmt: skip
     owners.append(np.repeat(np.array([i for i, _ in tracks], int), [len(track.times) for _, track in tracks]))
     nodes, scales = np.concatenate(owners), np.concatenate(values + [track.values for _, track in tracks])
-    varies = (np.abs(scales - saved[nodes]) > trs.SCALE_NOISE * np.abs(saved[nodes])).any(axis=1)
+    varies = (np.abs(scales - saved[nodes]) > SCALE_NOISE * np.abs(saved[nodes])).any(axis=1)
     uniform, steady = np.ones((2, len(saved)), bool)
     uniform[nodes[~trs.is_uniform(scales)]] = False
     steady[nodes[varies]] = False

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import trs
 from ..animation.motion import differences
-from ..arrays import Array
-from ..scene import Node, Scene
+from ..maths import trs
+from ..maths.arrays import Array
+from ..model.scene import Node, Scene
 
 
 def skeletons(scene: Scene) -> dict[Node | None, list[Node]]:

@@ -8,8 +8,8 @@ from support.example import png
 from support.fbx import BOX, BOX_FACES, CONSTANT, Fbx
 from support.maths import cloud_distance, degrees, turn
 from support.places import EXAMPLE, validate
-from truepose.bridge import build
-from truepose.core import quaternion
+from truepose.bridge.build import scene as build
+from truepose.core.maths import quaternion
 
 
 @pytest.mark.parametrize("order", range(6))

@@ -9,7 +9,7 @@ from support.blender import go_to, imported, shown_points
 from support.maths import apply, cloud_distance, stretch, turn
 from support.places import judge, shared, truepose, validate
 from support.viewer import Viewer
-from truepose.bridge.takes import animatable, find_takes, take_name
+from truepose.bridge.data.takes import animatable, find_takes, take_name
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
 
@@ -106,7 +106,7 @@ def test_the_planted_feet_of_a_real_walk_slide_no_more_than_its_own(character, t
 @pytest.mark.parametrize("up", ["Y", "Z"])
 def test_normalised_stages_match_the_truth_with_openusd_alone(up, tmp_path):
     from pxr import Usd, UsdGeom, UsdSkel
-    from truepose.core.usd.normalize import normalize_stage
+    from truepose.core.formats.usd.normalize import normalize_stage
 
     for source, truth in truths("usd"):
         normalize_stage(source, output := tmp_path / f"{source.stem}.usda", up, None, ReadOptions(), Report())

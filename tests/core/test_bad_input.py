@@ -17,9 +17,9 @@ from support.fbx import BOX, USER, Fbx
 from support.gltf import skinned
 from support.scenes import read
 from truepose.core.errors import TruePoseError
-from truepose.core.finish import convert_gltf
-from truepose.core.gltf.check import check_file
+from truepose.core.formats.gltf.check import check_file
 from truepose.core.options import ExportOptions, ReadOptions
+from truepose.core.pipeline import convert_gltf
 from truepose.core.report import Report
 
 RUNS = int(os.environ.get("TRUEPOSE_FUZZ_RUNS", "200"))

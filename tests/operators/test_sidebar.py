@@ -7,7 +7,7 @@ from support.characters import Character, walk
 from support.maths import cloud_distance, degrees
 from support.places import EXAMPLE, validate
 from support.viewer import Viewer
-from truepose.bridge.pose_actions import poses_of
+from truepose.bridge.data.pose_actions import poses_of
 
 WALK = EXAMPLE.parent / "clips" / "walk.fbx"
 

@@ -1,7 +1,7 @@
 """Converts glTF without Blender, and opens the result."""
 
-from truepose.core.finish import convert_gltf
 from truepose.core.options import ExportOptions, ReadOptions
+from truepose.core.pipeline import convert_gltf
 from truepose.core.report import Report
 
 from .viewer import Viewer

@@ -2,9 +2,9 @@
 
 import numpy as np
 from truepose.core.animation.motion import sample_poses
+from truepose.core.formats.table import read_source
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
-from truepose.core.sources import read_source
 
 
 def read(path, report=None, **options):

@@ -4,14 +4,14 @@ from scipy.spatial.transform import Rotation
 from support.fbx import BOX
 from support.maths import degrees
 from support.viewer import Viewer
-from truepose.core import trs
-from truepose.core.animation.clip import Clip, Track, WeightChannel
 from truepose.core.animation.reduce import reduce_clips
-from truepose.core.gltf.document import Document
-from truepose.core.gltf.files import encode
-from truepose.core.gltf.writer import write_scene
-from truepose.core.mesh import Mesh
-from truepose.core.scene import Scene
+from truepose.core.formats.gltf.document import Document
+from truepose.core.formats.gltf.files import encode
+from truepose.core.formats.gltf.patch.scene import write_scene
+from truepose.core.maths import trs
+from truepose.core.model.clip import Clip, Track, WeightChannel
+from truepose.core.model.mesh import Mesh
+from truepose.core.model.scene import Scene
 
 TIMES = np.arange(91) / 30
 

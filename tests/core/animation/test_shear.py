@@ -3,8 +3,8 @@ from functools import reduce
 import numpy as np
 import pytest
 from support.maths import move, stretch, turn
-from truepose.core import trs
 from truepose.core.animation.shear import shear_chain
+from truepose.core.maths import trs
 
 
 def product(chain):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support.maths import move, turn
 from support.scenes import worlds_at
-from truepose.core import trs
 from truepose.core.errors import TruePoseError
+from truepose.core.maths import trs
 from truepose.core.recording.file import RecordingWriter, read_recording
 from truepose.core.recording.recorder import Recorder, State, Thresholds
 from truepose.core.recording.recording import Recording

@@ -1,0 +1,1 @@
+"""From a scene to Blender's data."""

@@ -1,0 +1,30 @@
+"""Makes Blender cameras and lights."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import bpy
+
+from ...core.model.optics import Camera, Light
+
+_WATTS = 4 * math.pi**2  # of a lamp that lights a surface one metre away as a sun of strength π does
+
+
+def build_camera(name: str, source: Camera) -> Any:
+    camera = bpy.data.cameras.new(name)
+    camera.lens, camera.clip_start, camera.clip_end = source.focal_length, source.near, source.far
+    camera.sensor_width, camera.sensor_height = source.sensor
+    if source.orthographic_width is not None:
+        camera.type, camera.ortho_scale = "ORTHO", source.orthographic_width
+    return camera
+
+
+def build_light(name: str, source: Light) -> Any:
+    light: Any = bpy.data.lights.new(name, source.kind)
+    light.color, light.energy = source.color, source.intensity * (1 if source.kind == "SUN" else _WATTS)
+    if source.kind == "SPOT":
+        light.spot_size = source.outer_angle
+        light.spot_blend = 1 - source.inner_angle / max(source.outer_angle, 1e-6)
+    return light

@@ -1,0 +1,1 @@
+"""Actions, transforms and stored properties, alike in every supported Blender."""

@@ -1,0 +1,1 @@
+"""Everything that touches Blender's own glTF add-on."""

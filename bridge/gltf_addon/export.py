@@ -1,0 +1,192 @@
+"""Runs Blender's glTF exporter for meshes, materials and images, and learns whose each node is."""
+
+from __future__ import annotations
+
+import io
+import logging
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.errors import TruePoseError
+from ...core.formats.gltf.document import Document
+from ...core.formats.gltf.files import load
+from ...core.formats.gltf.read.meshes import DRACO
+from ...core.options import ExportOptions
+from ...core.report import Report, listing
+from ..data import store
+from ..data.control_rigs import deform_parents, is_generated_rig, scaffolding
+from ..data.owners import Owner
+from ..data.state import changed
+
+PACKAGE = __name__.rsplit(".", 3)[0]
+_OWN_PROPERTIES = (store.KEY, "truepose_recorder")
+_MARK = "truepose_owner"
+_NOT_WORTH_TELLING = ("Armature must be the parent", "More than one shader node tex image")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    """What to take from the Blender scene."""
+
+    selected_only: bool = False
+    visible_only: bool = False
+    collection: str = ""
+    clips: str = "ALL"  # the actions, and the timeline if it plays more; or "ACTIONS", "TIMELINE", "NONE"
+    images: str = "AUTO"  # or "JPEG", "WEBP", "NONE"
+    apply_modifiers: bool = True
+    compress: bool = False
+    ignores_constraints: bool = False  # on bones: for writing keys, not for reading what plays
+    only: frozenset[Any] | None = None  # these objects and no others
+
+
+@dataclass
+class Session:
+    """The hooks of one run of Blender's exporter."""
+
+    left_out: set[Any]
+    deform_bones: dict[Any, dict[str, str | None]]
+    owners: list[Owner] = field(default_factory=list)
+
+    def gather_tree_filter_tag_hook(self, tree: Any, _settings: Any) -> None:
+        for node in tree.nodes.values():
+            kept = self.deform_bones.get(node.blender_object)
+            if node.blender_object in self.left_out or (
+                kept and node.blender_bone and node.blender_bone.name not in kept
+            ):
+                node.keep_tag = False
+
+    def gather_node_hook(self, node: Any, obj: Any, _settings: Any) -> None:
+        if isinstance(obj, bpy.types.Object):
+            self._mark(node, Owner(obj))
+
+    def gather_joint_hook(self, node: Any, bone: Any, _settings: Any) -> None:
+        self._mark(node, Owner(bone.id_data, bone))
+        plain = {name: value for name, value in bone.items() if isinstance(value, (str, int, float))}
+        node.extras |= plain | {name: value.to_list() for name, value in bone.items() if hasattr(value, "to_list")}
+
+    def _mark(self, node: Any, owner: Owner) -> None:
+        node.extras = _without_own_properties(node.extras or {}) | {_MARK: len(self.owners)}
+        self.owners.append(owner)
+
+
+running: list[Session] = []  # Blender's exporter asks the add-on's module for its hooks, which looks here
+
+
+def export_static(
+    content: Content, options: ExportOptions, separate: bool, report: Report
+) -> tuple[Document, dict[int, Owner]]:
+    """A document with no animation, and the owner of each node that has one."""
+    scene: Any = bpy.context.scene
+    if content.collection and content.collection not in bpy.data.collections:
+        raise TruePoseError(f"There is no collection called '{content.collection}'")
+    spare = {obj for obj in scene.objects if obj.hide_render and store.get(obj, "is_spare_lod")}
+    spare |= set(scene.objects) - content.only if content.only else set()
+    session = Session(spare | scaffolding(scene), {o: deform_parents(o) for o in scene.objects if is_generated_rig(o)})
+    meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj not in session.left_out]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="truepose-")))
+        path = folder / ("static.gltf" if separate else "static.glb")
+        for manager in (_hooked(session), _logged(report)):
+            stack.enter_context(manager)
+        applies = content.apply_modifiers and _prepare_modifiers(meshes, stack, report)
+        try:
+            bpy.ops.export_scene.gltf(
+                filepath=str(path),
+                export_format="GLTF_SEPARATE" if separate else "GLB",
+                use_selection=content.selected_only,
+                use_visible=content.visible_only,
+                use_active_scene=True,
+                collection=content.collection,
+                export_image_format="NONE" if options.animations_only else content.images,  # type: ignore[arg-type]
+                export_apply=applies,
+                export_draco_mesh_compression_enable=content.compress,
+                export_vertex_color="ACTIVE" if any(store.get(o.data, "shows_colors") for o in meshes) else "MATERIAL",
+                export_morph_normal=options.morph_normals,
+                export_animations=False,
+                export_current_frame=True,
+                export_rest_position_armature=False,
+                export_all_influences=True,
+                export_extras=True,
+                export_cameras=True,
+                export_lights=True,
+            )
+        except RuntimeError as error:
+            lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
+            raise TruePoseError(f"Blender's glTF exporter failed: {lines[-1] if lines else error}") from error
+        document = load(path, report)
+    is_compressed = DRACO in document.json.get("extensionsUsed", [])
+    if content.compress and document.json.get("meshes") and not is_compressed:
+        report.warn("The meshes were not compressed, because this Blender has no Draco")
+    marks = {i: node.get("extras", {}).pop(_MARK, None) for i, node in enumerate(document.json.get("nodes", []))}
+    for kind in ("nodes", "meshes", "materials", "scenes", "skins", "cameras"):
+        for item in document.json.get(kind, []):
+            if extras := _without_own_properties(item.pop("extras", {})):
+                item["extras"] = extras
+    return document, {index: session.owners[mark] for index, mark in marks.items() if mark is not None}
+
+
+def _without_own_properties(extras: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in extras.items() if key not in _OWN_PROPERTIES}
+
+
+def _prepare_modifiers(meshes: list[Any], stack: ExitStack, report: Report) -> bool:
+    """Whether any are to be applied. Shape keys do not survive that, so a mesh that has them goes without."""
+    active = {obj: [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"] for obj in meshes}
+    shaped = [obj for obj in meshes if active[obj] and obj.data.shape_keys]
+    if shaped:
+        report.warn(f"Modifiers were not applied to meshes that have shape keys: {listing(obj.name for obj in shaped)}")
+    applies = any(active[obj] for obj in meshes if obj not in shaped)
+    for modifier in (modifier for obj in shaped for modifier in active[obj] if applies):
+        stack.enter_context(changed(modifier, show_viewport=False))
+    return applies
+
+
+@contextmanager
+def _hooked(session: Session) -> Iterator[None]:
+    """Hooks run only for modules that the preferences list, which a script or the command line has not asked for."""
+    preferences: Any = bpy.context.preferences
+    entry, was_dirty = None, preferences.is_dirty
+    if "io_scene_gltf2" not in preferences.addons:
+        raise TruePoseError("Blender's own glTF 2.0 add-on is switched off; enable it in the preferences")
+    if PACKAGE not in preferences.addons:
+        entry = preferences.addons.new()
+        entry.module = PACKAGE
+    running.append(session)
+    try:
+        yield
+    finally:
+        running.pop()
+        if entry:
+            preferences.addons.remove(entry)
+            preferences.is_dirty = was_dirty
+
+
+@contextmanager
+def _logged(report: Report) -> Iterator[None]:
+    """The exporter's warnings go into the report, and its chatter nowhere."""
+
+    def divert(record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        if missing := re.search(r'Image\("(.*?)(?:\.\d{3})?"\).* has no size', message):
+            if not any(missing[1] in warning for warning in report.warnings):
+                report.warn(f"The image '{missing[1]}' is missing, and was left out")
+        elif record.levelno >= logging.WARNING and not message.startswith(_NOT_WORTH_TELLING):
+            report.warn(f"Blender's glTF exporter: {message}")
+        return False
+
+    loggers = [logging.getLogger(name) for name in ("glTFImporter", "glTFImporter_errors")]
+    for logger in loggers:
+        logger.addFilter(divert)
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(divert)

@@ -1,0 +1,90 @@
+"""The motion that F-curves alone explain: each take, and each tagged pose, as a clip."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.animation.error_bounds import ErrorBounds
+from ...core.maths import trs
+from ...core.maths.arrays import Array
+from ...core.maths.tolerances import WEIGHT_ERROR
+from ...core.model.clip import Clip, Track, WeightChannel
+from ...core.model.scene import Node, Scene
+from ..data.actions import Binding
+from ..data.keyframes import ShapeKeys
+from ..data.links import Links
+from ..data.owners import Owner, shape_path, to_quaternions
+from ..data.pose_actions import pose_type, posed_bases
+from ..data.takes import take_name
+from .fcurves import ActionCurves, Wanted
+
+
+class Take:
+    """Actions that play together, with their tracks still in Blender's own terms."""
+
+    def __init__(self, name: str, bindings: list[Binding], fps: float) -> None:
+        self.name, self.bindings, self.curves = name, bindings, ActionCurves(bindings, fps)
+        self._tracks: dict[tuple[Node, str], Track] = {}
+
+    def sample(self, owners: dict[Node, Owner], tolerances: dict[str, Array], index: dict[str, int]) -> None:
+        groups: dict[str, dict[tuple[Node, str], Wanted]] = {}
+        for node, owner in owners.items():
+            for path, data_path in owner.data_paths.items():
+                if (owner.obj, data_path) in self.curves.by_path:
+                    wanted = Wanted((owner.obj, data_path), owner.values(path), tolerances[path][index[node.name]])
+                    groups.setdefault(owner.rotation_mode if path == "rotation" else "", {})[node, path] = wanted
+        for mode, group in groups.items():
+            convert = partial(to_quaternions, mode=mode) if mode else None
+            self._tracks.update(zip(group, self.curves.sample(list(group.values()), convert), strict=True))
+
+    def stretched(self) -> set[Node]:
+        """The nodes that it ever scales unevenly."""
+        scales = {node: track.values for (node, path), track in self._tracks.items() if path == "scale"}
+        return {node for node, values in scales.items() if not trs.is_uniform(values).all()}
+
+    def clip(self, links: Links, shapes: ShapeKeys) -> Clip:
+        clip = Clip(self.name, self.curves.end - self.curves.begin)
+        for (node, path), track in self._tracks.items():
+            if node.name in links.rows:
+                clip.set_track(node.name, path, links.to_local.track(links.rows[node.name], path, track))
+        by_slider: dict[tuple[float, float], dict[tuple[str, str], Wanted]] = {}
+        for name, block in shapes.items():
+            if (own := (block.id_data, shape_path(block.name))) in self.curves.by_path:
+                by_slider.setdefault((block.slider_min, block.slider_max), {})[name] = Wanted(own, [0], WEIGHT_ERROR)
+        for (low, high), group in by_slider.items():
+            tracks = self.curves.sample(list(group.values()), partial(np.clip, a_min=low, a_max=high))
+            clip.weights += [WeightChannel(*name, track) for name, track in zip(group, tracks, strict=True)]
+        return clip
+
+
+def read_takes(scene: Scene, owners: dict[Node, Owner], found: dict[Any, list[Binding]]) -> list[Take]:
+    takes = [Take(take_name(key), bindings, scene.fps) for key, bindings in found.items()]
+    if takes:
+        tolerances, index = ErrorBounds(scene).sampling_tolerances(), scene.index()
+        for take in takes:
+            take.sample(owners, tolerances, index)
+    return takes
+
+
+def keyed_paths(takes: Collection[Take]) -> set[tuple[Any, str]]:
+    return {path for take in takes for path in take.curves.by_path}
+
+
+class TaggedPose(NamedTuple):
+    clip: Clip
+    armature: Any
+    bases: dict[str, Array]  # by bone
+
+
+def read_pose(armature: Any, action: Any, links: Links) -> TaggedPose:
+    clip, bases = Clip(take_name(action), pose_type=pose_type(action)), posed_bases(armature, action)
+    rows = [row for row, owner in enumerate(links.owners) if owner.bone and owner.obj == armature]
+    transforms = np.tile(trs.IDENTITY, (len(links.owners), 1))
+    transforms[rows] = np.reshape([bases[links.owners[row].bone.name] for row in rows], (-1, 10))
+    for row, local in zip(rows, links.to_local.pose(transforms)[rows], strict=True):
+        clip.set_motion(links.nodes[row].name, np.zeros(1), local[None])
+    return TaggedPose(clip, armature, bases)

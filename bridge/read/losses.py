@@ -1,0 +1,118 @@
+"""Names what a Blender scene shows and its glTF, or its recording, cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.model.scene import Node
+from ...core.report import Report, listing
+from ..data.owners import Owner
+from ..data.takes import bindings_of, instanced, resolves, shape_keys
+from .live import driven_paths
+
+_CACHES = ("MESH_CACHE", "MESH_SEQUENCE_CACHE", "CLOTH", "SOFT_BODY")
+_FOLLOWERS = ("HOOK", "LATTICE", "CURVE", "MESH_DEFORM", "SURFACE_DEFORM", "WAVE")
+_TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+
+
+def report_losses(owners: dict[Node, Owner], report: Report) -> None:
+    objects: list[Any] = [owner.obj for node, owner in owners.items() if node.mesh]
+    modifiers = [(obj.name, modifier) for obj in objects for modifier in obj.modifiers if modifier.show_viewport]
+    skinned = {o.obj: node.mesh.skin for node, o in owners.items() if node.mesh and node.mesh.skin}
+    bones = {node: owner.bone.bone for node, owner in owners.items() if owner.bone}
+    weighted = [skin.joints[slot] for skin in skinned.values() for slot in np.flatnonzero(skin.totals()).tolist()]
+    blocks = [block for obj in objects if (key := shape_keys(obj)) for block in key.key_blocks]
+    in_scene = set(bpy.context.scene.objects if bpy.context.scene else ())  # the rest is seen through instances
+    for message, names in {
+        "Preserve Volume (dual-quaternion skinning) cannot be held by glTF, so these are skinned linearly": [
+            name for name, modifier in modifiers if modifier.type == "ARMATURE" and modifier.use_deform_preserve_volume
+        ],
+        "Vertex caches, simulations and deforming modifiers cannot play in glTF, so these keep one shape": [
+            name for name, modifier in modifiers if modifier.type in _CACHES + _FOLLOWERS
+        ],
+        "Bendy bones cannot be held by glTF, so these stay straight": [
+            bone.name for bone in bones.values() if bone.use_deform and bone.bbone_segments > 1
+        ],
+        "These bones have weights but Deform is off; in glTF they deform": [
+            bones[joint].name for joint in weighted if joint in bones and not bones[joint].use_deform
+        ],
+        "In glTF a skinned mesh follows its joints alone, but these also move apart from their armature": [
+            obj.name for obj in skinned if _moves_apart(obj)
+        ],
+        "glTF cannot limit a shape key to a vertex group, so these move all their vertices": [
+            block.name for block in blocks if block.vertex_group
+        ],
+        "In glTF every shape key is relative to the basis, and these are not": [
+            block.name
+            for block in blocks
+            if not block.id_data.use_relative or block.relative_key != block.id_data.reference_key
+        ],
+        "glTF skins by vertex groups and one Armature modifier that is switched on, so these deform differently": [
+            obj.name for obj in objects if _is_skinned_oddly(obj)
+        ],
+        "glTF cannot hide an object, so these hidden ones will show": [
+            obj.name for obj in objects if obj in in_scene and not obj.visible_get()
+        ],
+    }.items():
+        if names:
+            report.warn(f"{message}: {listing(names)}")
+
+
+def _is_skinned_oddly(obj: Any) -> bool:
+    own = [modifier for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.object]
+    is_plain = all(
+        m.show_viewport and m.use_vertex_groups and not (m.use_bone_envelopes or m.vertex_group) for m in own
+    )
+    return not is_plain or len(own) > 1 or bool(obj.parent and obj.parent_type == "ARMATURE")
+
+
+def _moves(obj: Any) -> bool:
+    fcurves = (fcurve for binding in bindings_of(obj) for fcurve in binding.fcurves())
+    paths = [fcurve.data_path for fcurve in fcurves if len(fcurve.keyframe_points) > 1] + driven_paths(obj)
+    return bool(obj.constraints) or any(path in _TRANSFORMS for path in paths)
+
+
+def _moves_apart(obj: Any) -> bool:
+    armature = obj.find_armature()
+    return _moves(obj) or bool(armature and obj.parent != armature and _moves(armature))
+
+
+def report_lost_animation(
+    owners: Iterable[Owner], moving: set[tuple[Any, str]], is_stepped: bool, report: Report
+) -> None:
+    """`moving` has each user and data path that some clip changes."""
+    objects = {owner.obj for owner in owners}
+
+    def is_carried(path: str) -> bool:
+        feeds_rig = is_stepped and (path.endswith("]") or "constraints[" in path or path.startswith("delta_"))
+        return feeds_rig or path.rpartition(".")[2] in _TRANSFORMS
+
+    lost = [
+        f"{user.name}: {path}"
+        for user, path in moving
+        if user in objects and not is_carried(path) and resolves(user, path)
+    ]
+    materials = {slot.material for obj in objects for slot in obj.material_slots if slot.material}
+    blocks = [(obj.name, obj.data) for obj in objects if obj.data and not obj.pose]
+    blocks += [(material.name, block) for material in materials for block in (material, material.node_tree) if block]
+    lost += [f"{name}: {f.data_path}" for name, block in blocks for b in bindings_of(block) for f in b.fcurves()]
+    if lost:
+        report.warn(f"Only transforms and shape keys are animated, and not {listing(sorted(lost))}")
+
+
+def report_unrecorded(obj: Any, report: Report) -> None:
+    kinds, collection, shapes = {modifier.type for modifier in obj.modifiers}, instanced(obj), shape_keys(obj)
+    if shapes and shapes.animation_data:
+        report.warn(f"Only transforms are recorded, so the shape keys of '{obj.name}' stay still")
+    if kinds.intersection(("CLOTH", "SOFT_BODY", "FLUID", "PARTICLE_SYSTEM")):
+        report.warn(f"Only transforms are recorded, so the simulation on '{obj.name}' is left out")
+    if "NODES" in kinds:
+        report.warn(f"The Geometry Nodes of '{obj.name}' replay with their inputs at the defaults")
+    if collection and any(inner.animation_data or inner.constraints for inner in collection.all_objects):
+        report.warn(f"What moves inside the collection instance '{obj.name}' is not recorded; make it real first")
+    if obj.hide_viewport and (obj.animation_data or obj.constraints or obj.parent):
+        report.warn(f"'{obj.name}' is disabled in viewports, so Blender does not move it, and it is recorded as still")

@@ -1,0 +1,83 @@
+"""Reads what Blender plays into a scene, from F-curves where they are enough and by playing it where not."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from ...core.model.scene import Node, Scene
+from ...core.names import NamePool
+from ...core.report import Report
+from ..data.actions import assigned
+from ..data.keyframes import ShapeKeys, frame_rate
+from ..data.owners import Owner, saved_weights, shape_path
+from ..data.pose_actions import poses_of
+from ..data.takes import animatable, find_takes, is_arranged, is_pose, shape_keys
+from ..gltf_addon.export import Content
+from .graph import Graph
+from .keyed_motion import Take, keyed_paths, read_pose, read_takes
+from .live import driven_paths, is_simulated
+from .losses import report_lost_animation
+from .playback import Playback
+from .played_motion import Player
+
+
+def read_motion(scene: Scene, owners: dict[Node, Owner], content: Content, report: Report) -> tuple[Graph, ShapeKeys]:
+    """Sets the scene's saved pose, clips and tagged poses."""
+    users, scene.fps = animatable(bpy.context.scene), frame_rate(bpy.context.scene)
+    shapes = _find_shapes(owners)
+    driven = {name: block for name, block in shapes.items() if shape_path(block.name) in driven_paths(block.id_data)}
+    takes = read_takes(scene, owners, {} if content.clips == "NONE" else find_takes(users))
+    stretched = {node for take in takes for node in take.stretched()}
+    graph = Graph(scene, owners, keyed_paths(takes), stretched, report, content.ignores_constraints)
+    undriven = {name: block for name, block in shapes.items() if name not in driven}
+    clips = {take: take.clip(graph.links, undriven) for take in takes if content.clips != "TIMELINE"}
+    poses = [read_pose(obj, action, graph.links) for obj in graph.armatures() for action in poses_of(obj)]
+    scene.clips, scene.poses = list(clips.values()), [pose.clip for pose in poses]
+
+    is_live = bool(graph.live or driven)
+    exported = {owner.obj for owner in owners.values()} | {block.id_data for block in shapes.values()}
+    is_mixed = any(is_arranged(user) for user in users if is_live or user in exported)
+    if is_live or content.clips == "TIMELINE" or (content.clips == "ALL" and is_mixed):
+        player = Player(scene, graph, Playback(users, [b for take in takes for b in take.bindings]), driven)
+        with ExitStack() as stack:
+            player.ready(stack, report)
+            plays_more = content.clips == "ALL" and (is_mixed or _has_live_timeline(takes, graph, player))
+            if (plays_more or content.clips == "TIMELINE") and not _is_previewing(users, report):
+                player.add_timeline(shapes, even_if_still=content.clips == "TIMELINE")
+            if is_live:
+                player.add_live_motion(clips, poses)
+
+    names, scene.clips = NamePool(), [clip for clip in scene.clips if clip.channels]
+    for clip in scene.clips:
+        clip.name = names.take(clip.name)
+    if content.clips != "NONE":
+        moving = {path for take in takes for path in take.curves.moving_paths()}
+        report_lost_animation(owners.values(), moving, is_live, report)
+    return graph, shapes
+
+
+def _find_shapes(owners: dict[Node, Owner]) -> ShapeKeys:
+    """Also gives each shape its saved weight."""
+    blocks = {}
+    for node, owner in owners.items():
+        if node.mesh and (key := shape_keys(owner.obj)):
+            weights = saved_weights(key)
+            for shape in (shape for shape in node.mesh.shapes if shape.name in weights):
+                blocks[node.name, shape.name], shape.weight = key.key_blocks[shape.name], weights[shape.name]
+    return blocks
+
+
+def _has_live_timeline(takes: list[Take], graph: Graph, player: Player) -> bool:
+    """With constraints or drivers, one action can move what another does not, and time alone can move things too."""
+    playing = [take for take in takes if any(assigned(binding.user) == binding for binding in take.bindings)]
+    has_physics = any(is_simulated(graph.owners[node].obj) for node in graph.live)
+    return has_physics or len(playing) != 1 or player.moves_outside(playing[0])
+
+
+def _is_previewing(users: list[Any], report: Report) -> bool:
+    if is_previewing := any((binding := assigned(user)) and is_pose(binding.action) for user in users):
+        report.warn("The timeline was not exported, because a reference pose is being previewed")
+    return is_previewing

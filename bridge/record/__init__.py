@@ -1,0 +1,1 @@
+"""Recording a Blender scene, and replaying a recording."""

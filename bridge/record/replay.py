@@ -1,0 +1,90 @@
+"""Builds a recording as a Blender scene of its own, so that the scene that was recorded stays as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.model.scene import Node
+from ...core.options import ExportOptions
+from ...core.recording.recording import Recording
+from ...core.report import Report
+from ..build.scene import attach
+from ..data import store
+from ..data.keyframes import write_clip
+from ..data.links import Links, Rests
+from ..data.owners import Owner
+from ..data.state import changed
+from ..exporter import export_file
+from ..gltf_addon.export import Content
+from ..importer import adopt_timing
+from ..read.playback import Playback
+from .stand_ins import Look
+
+
+def looks_by_name(recording: Recording) -> dict[int, Look]:
+    """For a recording from a file, whose objects can only be recognised by their names."""
+    objects = {key: bpy.data.objects.get(life.label.get("name", "")) for key, life in recording.lives.items()}
+    return {key: Look.of(obj) for key, obj in objects.items() if obj and not recording.lives[key].label.get("is_bone")}
+
+
+def build_replay(recording: Recording, looks: Mapping[int, Look], bone_names: Mapping[int, str], name: str) -> Any:
+    """`bone_names` has the present name of bones that were renamed while recording."""
+    scene, nodes = recording.to_scene(name)
+    target: Any = bpy.data.scenes.new(name)
+    store.put(target, is_replay=True)
+    adopt_timing(target, scene)
+    key_of, owners = {node: key for key, node in nodes.items()}, dict[Node, Owner]()
+    stand_ins: dict[int, tuple[Look, Any]] = {}
+    for node in scene.nodes:
+        key = key_of.get(node, -1)
+        above = owners[node.parent].obj if node.parent else None
+        if above and above.pose and key in recording.lives and recording.lives[key].label.get("is_bone"):
+            bone = above.pose.bones.get(bone_names.get(key, node.label))
+            if bone:
+                owners[node] = Owner(above, bone)
+                continue
+        look = looks.get(key) or Look(node.label)
+        owners[node] = Owner(look.build())
+        stand_ins[key] = look, owners[node].obj
+        target.collection.objects.link(owners[node].obj)
+        if owners[node].obj.type == "ARMATURE" or look.is_hidden:
+            target.view_layers[0].update()  # gives it its pose bones, and a place in the view layer
+            owners[node].obj.hide_set(look.is_hidden, view_layer=target.view_layers[0])
+        if node.parent:
+            attach(owners[node].obj, owners[node.parent])
+    by_uid = {look.uid: obj for look, obj in stand_ins.values()}
+    for look, obj in stand_ins.values():
+        look.add_modifiers(obj, by_uid)
+    rests = Rests()
+    links = Links(owners, [rests.offset(owner) for owner in owners.values()], [np.eye(4)] * len(owners))
+    for owner, basis in zip(links.owners, links.to_basis.pose(scene.saved_pose()), strict=True):
+        owner.set_basis(basis)
+        store.put(owner.object_or_bone, saved=basis.tolist())
+    for binding in write_clip(scene.clips[0], links, {}, scene.fps):
+        binding.stash()
+        binding.assign()
+    return target
+
+
+@contextmanager
+def showing(scene: Any) -> Iterator[None]:
+    window = bpy.context.window or bpy.data.window_managers[0].windows[0]
+    with changed(window, scene=scene), bpy.context.temp_override(window=window):
+        yield
+
+
+def export_replay(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
+    """For the current scene. A skin cannot be exported from a frame at which its armature has no size yet."""
+    scene: Any = bpy.context.scene
+    objects = list(scene.objects)
+    playback = Playback(objects, [])
+    with playback.taking_over(scene):
+        playback.play([])
+        export_file(path, replace(content, clips="ACTIONS") if content.clips != "NONE" else content, options, report)

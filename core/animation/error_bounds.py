@@ -1,0 +1,69 @@
+"""How far the model moves in the world when one track is off by one unit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..maths import trs
+from ..maths.arrays import Array, length
+from ..maths.tolerances import SAMPLING_ERROR
+from ..model.scene import Scene
+
+_SHELL = 0.03  # of the model's size: what any node is taken to carry, with or without a mesh
+
+
+class ErrorBounds:
+    def __init__(self, scene: Scene) -> None:
+        worlds = scene.worlds()
+        self.size = scene.size(worlds)
+        self._parents = scene.parents()
+        self._saved = scene.saved_pose()
+        self._shells = np.array([self.size * (1 if n.camera or n.light else _SHELL) for n in scene.nodes])
+        self.radii = np.zeros(len(scene.nodes))  # how far each node's vertices lie from it, in its own units
+        self._shape_reach: dict[tuple[str, str], float] = {}
+        self._measure_meshes(scene, worlds)
+
+    def _measure_meshes(self, scene: Scene, worlds: Array) -> None:
+        index, stretch = scene.index(), trs.largest_stretch(worlds)
+        for i, node in enumerate(scene.nodes):
+            mesh = node.mesh
+            if mesh is None or not len(mesh.positions):
+                continue
+            morphed = np.zeros(len(mesh.positions))
+            for shape in mesh.shapes:
+                morphed[shape.vertices] += length(shape.offsets)
+            if skin := mesh.skin:
+                joints = np.array([index[joint.name] for joint in skin.joints])
+                gain = trs.largest_stretch(skin.mesh_to_joint)
+                local = skin.apply(skin.mesh_to_joint, mesh.positions)
+                np.maximum.at(self.radii, joints[skin.slots], length(local) + morphed[skin.vertices] * gain[skin.slots])
+                to_world = (gain * stretch[joints]).max()
+            else:
+                self.radii[i] = max(self.radii[i], (length(mesh.positions) + morphed).max())
+                to_world = stretch[i]
+            for shape in mesh.shapes:
+                self._shape_reach[node.name, shape.name] = to_world * length(shape.offsets).max(initial=0)
+
+    def of_transforms(self, offsets: Array, scales: Array) -> dict[str, Array]:
+        """ErrorBounds by path, given each node's longest translation and largest scale, all shaped (node, case)."""
+        above = np.ones(scales.shape)
+        for node, parent in enumerate(self._parents.tolist()):
+            if parent >= 0:
+                above[node] = above[parent] * scales[parent]
+        reach = np.maximum(self.radii[:, None], self._shells[:, None] / np.maximum(above * scales, 1e-9))
+        for node, parent in reversed(list(enumerate(self._parents.tolist()))):
+            if parent >= 0:
+                reach[parent] = np.maximum(reach[parent], offsets[node] + scales[node] * reach[node])
+        return {"translation": above, "rotation": above * scales * reach, "scale": above * reach}
+
+    def saved_extremes(self) -> tuple[Array, Array]:
+        return length(self._saved[:, trs.T])[:, None], np.abs(self._saved[:, trs.S]).max(axis=1)[:, None]
+
+    def of_shape(self, target: str, shape: str) -> float:
+        return self._shape_reach.get((target, shape), self.size)
+
+    def sampling_tolerances(self) -> dict[str, Array]:
+        """For each path and node. A node that is saved at scale zero will grow, so it counts as unscaled."""
+        offsets, scales = self.saved_extremes()
+        bounds = self.of_transforms(offsets, np.where(scales < 1e-4, 1, scales))
+        return {path: np.maximum(SAMPLING_ERROR * self.size / lever[:, 0], 1e-7) for path, lever in bounds.items()}

@@ -1,0 +1,50 @@
+"""Stores rotations in 16 bits wherever the model then stays within the tolerance."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..maths import quaternion
+from ..maths.arrays import Array, length
+from ..model.clip import Clip, Track
+from ..model.scene import Scene
+from .error_bounds import ErrorBounds
+from .motion import key_times, sample_poses
+
+SHORT = 32767
+_CELLS = 200_000  # times by nodes, in one pass
+_BETWEEN_KEYS = 0.97  # errors are measured at keys, and can peak a little higher between them
+
+
+def quantize_rotations(
+    scene: Scene, clip: Clip, exact: dict[tuple[str, str], Track], bounds: ErrorBounds, budget: float
+) -> None:
+    """Worst cases would rule out most joints, so this measures, and gives the longest levers their floats back."""
+    original = Clip(clip.name, clip.duration)
+    for (target, path), track in exact.items():
+        original.set_track(target, path, track)
+    floats = {target: track for target, path, track in clip.transform_tracks() if path == "rotation"}
+    floats = {target: track for target, track in floats.items() if len(track.times) > 1}
+    for target, track in floats.items():
+        values = quaternion.normalize(np.round(track.values * SHORT))
+        clip.set_track(target, "rotation", Track(track.times, values, is_quantized=True))
+    while floats:
+        too_far = np.flatnonzero(world_errors(scene, original, clip, bounds) > _BETWEEN_KEYS * budget)
+        chains = [[n.name for n in (scene.nodes[i], *scene.nodes[i].ancestors()) if n.name in floats] for i in too_far]
+        topmost = {chain[-1] for chain in chains if chain}
+        if not topmost:
+            return
+        for target in topmost:
+            clip.set_track(target, "rotation", floats.pop(target))
+
+
+def world_errors(scene: Scene, a: Clip, b: Clip, bounds: ErrorBounds) -> Array:
+    """For each node, a bound on how far what it carries lies apart in two clips, at the first one's keys."""
+    times, worst = key_times(a), np.zeros(len(scene.nodes))
+    for chunk in np.array_split(times, 1 + len(times) * len(scene.nodes) // _CELLS):
+        if len(chunk):
+            first, second = (scene.worlds(sample_poses(scene, clip, chunk))[..., :3, :] for clip in (a, b))
+            apart = first - second
+            turned = np.linalg.norm(apart[..., :3], 2, axis=(-1, -2))
+            worst = np.maximum(worst, (length(apart[..., 3]) + turned * bounds.radii).max(axis=0))
+    return worst

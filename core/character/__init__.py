@@ -1,1 +1,0 @@
-"""Humanoid mapping, reference poses and retargeting."""

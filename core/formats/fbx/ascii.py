@@ -1,0 +1,90 @@
+"""Parses ASCII FBX."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...errors import TruePoseError
+from ...maths.arrays import Array
+from .element import Element
+
+_TOKEN = re.compile(
+    rb"""[\s,]*+(?:
+      (?P<comment>;[^\r\n]*+)
+    | (?P<key>[A-Za-z_][\w|-]*+)[ \t]*+:
+    | "(?P<string>[^"]*+)"
+    | (?P<numbers>[-+.\d][^\s,{}";]*+(?:\s*+,\s*+[-+.\d][^\s,{}";]*+)*+)
+    | \*(?P<count>\d++)\s*+\{\s*+(?:a:)?(?P<array>[^}]*+)\}
+    | (?P<open>\{) | (?P<close>\})
+    | (?P<word>[^\s,{}";*]++)
+    | (?P<end>\Z) | (?P<stray>.)
+    )""",
+    re.VERBOSE,
+)
+_ESCAPES = {b"&quot;": b'"', b"&cr;": b"\r", b"&lf;": b"\n"}
+
+
+def parse_ascii(data: bytes) -> tuple[Element, int]:
+    """The root element and the file's version."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", errors="replace").encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not re.search(rb"FBXHeaderExtension\s*:|; FBX \d", data[:65536]):
+        raise TruePoseError("this is not an FBX file")
+    root = Element(b"", [], [])
+    parents, current = [root], root
+    for match in _TOKEN.finditer(data):
+        kind = match.lastgroup
+        if kind == "key":
+            current = Element(match[kind], [], [])
+            parents[-1].children.append(current)
+        elif kind == "string":
+            current.values.append(_unescaped(match[kind]))
+        elif kind == "numbers":
+            current.values += map(_number, match[kind].split(b","))
+        elif kind == "array":
+            current.values.append(_array(match[kind]))
+        elif kind == "word":  # flags and key modes are bare letters, as they are single characters in binary
+            word = match[kind]
+            current.values.append(word[0] if len(word) == 1 else np.nan if word.lower() == b"nan" else word)
+        elif kind == "open":
+            parents.append(current)
+            limits.require(len(parents), limits.NESTING, "the depth of nesting")
+        elif kind == "close" and len(parents) > 1:
+            parents.pop()
+        elif kind in ("close", "stray"):
+            line = data.count(b"\n", 0, match.end()) + 1
+            raise TruePoseError(f"the file is cut short or damaged at line {line}")
+    if len(parents) > 1:
+        raise TruePoseError("the file is cut short")
+    header = root.find(b"FBXHeaderExtension")
+    return root, int(header.get(b"FBXVersion", 7400)) if header else 7400
+
+
+def _unescaped(text: bytes) -> bytes:
+    if b"&" in text:
+        for escape, character in _ESCAPES.items():
+            text = text.replace(escape, character)
+    return text
+
+
+def _number(text: bytes) -> Any:
+    if text.strip().lstrip(b"-+").isdigit():
+        return int(text)
+    return np.nan if b"#" in text or b"(" in text else float(text)  # Windows prints 1.#IND and -nan(ind)
+
+
+def _array(text: bytes) -> Array:
+    if b";" in text:
+        text = re.sub(rb";[^\r\n]*", b"", text)
+    words = text.replace(b",", b" ").split()
+    is_whole = not re.search(rb"[^\d\s,+-]", text)
+    try:
+        return np.array(words, np.int64 if is_whole else float)
+    except (ValueError, OverflowError):
+        return np.array([_number(word) for word in words], float)

@@ -1,0 +1,178 @@
+"""FBX's transform chain, as one translation, rotation and scale for each model, at any number of times at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...errors import TruePoseError
+from ...maths import quaternion, trs
+from ...maths.arrays import Array
+from ...maths.tolerances import LARGEST_NUMBER
+from .document import Object
+from .layers import AnimatedProperty
+from .takes import Take
+
+_TRANSLATION, _ROTATION, _SCALING = b"Lcl Translation", b"Lcl Rotation", b"Lcl Scaling"
+_PRE, _POST = b"PreRotation", b"PostRotation"
+_PIVOTS = (b"RotationOffset", b"RotationPivot", b"ScalingOffset", b"ScalingPivot")
+CHAIN_PROPERTIES = (_TRANSLATION, _ROTATION, _SCALING, _PRE, _POST, *_PIVOTS)
+_BY_AXIS, _PLAIN, _COMPENSATED = range(3)  # InheritType
+_SPHERIC = 6
+
+
+class Models:
+    """What never changes about a file's models. Parents come first."""
+
+    def __init__(self, models: list[Object], parents: Array) -> None:
+        self.objects, self.parents = models, parents
+        self.saved = {
+            name: np.array([model.vector(name, name == _SCALING) for model in models]).reshape(-1, 3)
+            for name in CHAIN_PROPERTIES
+        }
+        for name, values in self.saved.items():
+            for row in np.flatnonzero(~(np.abs(values) < LARGEST_NUMBER).all(axis=1)):
+                raise TruePoseError(f"the {name.decode()} of '{models[row].name}' is not finite, or far too large")
+        self.is_active = np.array(
+            [m.number(b"RotationActive", 1) != 0 and not m.number(b"RotationSpaceForLimitOnly") for m in models], bool
+        )
+        self.stated_orders = np.array([_enum(model, b"RotationOrder", _SPHERIC) % _SPHERIC for model in models], int)
+        self.orders = self.stated_orders * self.is_active
+        types = np.array([_enum(model, b"InheritType", _COMPENSATED) for model in models], int)
+        self.is_plain = (types == _PLAIN) | (parents < 0)
+        self.scale_sources = np.full(len(models), -1)  # whose scale multiplies its own, axis by axis
+        for row in np.flatnonzero(~self.is_plain):
+            self.scale_sources[row] = parents[row] if types[row] == _BY_AXIS else self.scale_sources[parents[row]]
+        self.has_pivots = np.any([self.saved[name].any(axis=1) for name in _PIVOTS], axis=0)
+
+
+def _enum(model: Object, name: bytes, highest: int) -> int:
+    value = model.number(name)
+    if value not in range(highest + 1):
+        raise TruePoseError(f"'{model.name}' has the {name.decode()} {value:g}, which must be 0 to {highest}")
+    return int(value)
+
+
+class Chain:
+    """The models as one take moves them, or as they were saved.
+
+    A model's local matrix is `translation · undo · rotation · scale`, where `undo` takes back the scale of its
+    parent that it does not inherit. A uniform `undo` folds into the scale; any other needs a helper node.
+    """
+
+    def __init__(self, models: Models, take: Take | None) -> None:
+        self._models = models
+        self._values = {
+            name: AnimatedProperty(
+                take,
+                [(model, name) for model in models.objects],
+                models.saved[name],
+                models.stated_orders if name == _ROTATION else None,
+            )
+            for name in CHAIN_PROPERTIES
+        }
+        self._has_pivots = models.has_pivots | np.any([self._values[name].is_driven for name in _PIVOTS], axis=0)
+        # Scale that is 1 throughout cannot matter, and most rigs have no other: skip their ancestors.
+        matters = self._scale_matters(take)
+        self._sources = models.scale_sources.copy()
+        for row, source in enumerate(models.scale_sources.tolist()):
+            if source >= 0 and not matters[source]:
+                self._sources[row] = self._sources[source]
+        passes_scale = matters | (self._sources >= 0)
+        self.undoes = ~models.is_plain & passes_scale[models.parents]
+
+    def _scale_matters(self, take: Take | None) -> Array:
+        rows, scaling = np.arange(len(self._models.objects)), self._values[_SCALING]
+        matters = (np.abs(scaling.at(rows, np.full(len(rows), take.begin if take else 0.0)) - 1) > 2e-6).any(axis=1)
+        if take:
+            starts, values = take.curves.starts[:-1], take.curves.values
+            is_busy = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts) > 2e-6
+            rises = take.curves.handles
+            is_busy |= np.logical_or.reduceat((np.abs(rises[:, 1]) > 2e-6) | (np.abs(rises[:, 3]) > 2e-6), starts)
+            matters |= np.append(is_busy, False)[scaling.curves(rows)].any(axis=1)
+        return matters
+
+    def translation(self, rows: Array, times: Array) -> Array:
+        result = self._values[_TRANSLATION].at(rows, times)
+        i = np.flatnonzero(self._has_pivots[rows])
+        if len(i):
+            rows, times = rows[i], times[i]
+            turn_offset, turn_pivot, scale_offset, scale_pivot = (self._values[n].at(rows, times) for n in _PIVOTS)
+            arm = scale_offset + scale_pivot * (1 - self._values[_SCALING].at(rows, times)) - turn_pivot
+            result[i] += turn_offset + turn_pivot + quaternion.rotate(self.rotation(rows, times), arm)
+        return result
+
+    def rotation(self, rows: Array, times: Array) -> Array:
+        result = quaternion.from_euler(np.radians(self._values[_ROTATION].at(rows, times)), self._models.orders[rows])
+        for name in (_PRE, _POST):
+            values, saved = self._values[name], self._models.saved[name]
+            i = np.flatnonzero((self._models.is_active & (saved.any(axis=1) | values.is_driven))[rows])
+            if not len(i):
+                continue
+            if values.is_driven.any():
+                turns = quaternion.from_euler(np.radians(values.at(rows[i], times[i])))
+            else:
+                turns = quaternion.from_euler(np.radians(saved))[rows[i]]
+            pair = (turns, result[i]) if name == _PRE else (result[i], quaternion.inverse(turns))
+            result[i] = quaternion.multiply(*pair)
+        return result
+
+    def scale(self, rows: Array, times: Array) -> Array:
+        """Its own, times what it inherits axis by axis."""
+        result = np.ones((len(rows), 3))
+        for i, source in self._scale_lineage(rows):
+            result[i] *= self._values[_SCALING].at(source, times[i])
+        return result
+
+    def undo(self, rows: Array, times: Array) -> Array:
+        result = np.ones((len(rows), 3))
+        i = np.flatnonzero(self.undoes[rows])
+        result[i] = 1 / off_zero(self.scale(self._models.parents[rows[i]], times[i]))
+        return result
+
+    def folded_scale(self, rows: Array, times: Array) -> Array:
+        """`undo · scale`, for models with no helper."""
+        result = self._values[_SCALING].at(rows, times)
+        i = np.flatnonzero(self._ignores_parent()[rows])
+        if len(i):
+            result[i] /= off_zero(self._values[_SCALING].at(self._models.parents[rows[i]], times[i]))
+        return result
+
+    def _ignores_parent(self) -> Array:
+        return self.undoes & (self._models.scale_sources != self._models.parents)
+
+    def _scale_lineage(self, rows: Array) -> Iterator[tuple[Array, Array]]:
+        """Positions in `rows`, and the models whose scale goes into them, a generation at a time."""
+        i = np.arange(len(rows))
+        while len(i):
+            yield i, rows
+            rows = self._sources[rows]
+            i, rows = i[rows >= 0], rows[rows >= 0]
+
+    def inputs(self, part: str, rows: Array) -> list[tuple[AnimatedProperty, Array, Array]]:
+        """What one of the methods above reads: a property, positions in `rows`, and the models it is read from."""
+        every, parents, scaling = np.arange(len(rows)), self._models.parents[rows], self._values[_SCALING]
+        if part == "rotation":
+            return [(self._values[name], every, rows) for name in (_ROTATION, _PRE, _POST)]
+        if part == "translation":
+            i = np.flatnonzero(self._has_pivots[rows])
+            pivoted = [(self._values[name], i, rows[i]) for name in CHAIN_PROPERTIES if name != _TRANSLATION]
+            return [(self._values[_TRANSLATION], every, rows), *pivoted]
+        if part == "scale":
+            return [(scaling, i, source) for i, source in self._scale_lineage(rows)]
+        if part == "undo":
+            every = np.flatnonzero(self.undoes[rows])
+            return [(scaling, every[i], source) for i, source in self._scale_lineage(parents[every])]
+        i = np.flatnonzero(self._ignores_parent()[rows])
+        return [(scaling, every, rows), (scaling, i, parents[i])]
+
+
+def off_zero(scale: Array) -> Array:
+    """A scale that can be divided by."""
+    return np.where(np.abs(scale) < 1e-6, 1e-6, scale)
+
+
+def geometry_to_node(model: Object) -> Array:
+    turn = quaternion.from_euler(np.radians(model.vector(b"GeometricRotation")))
+    return trs.make(model.vector(b"GeometricTranslation"), turn, model.vector(b"GeometricScaling", 1))

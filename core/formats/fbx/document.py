@@ -1,0 +1,153 @@
+"""An FBX file as objects, their properties, and the connections between them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...errors import TruePoseError
+from ...maths.arrays import Array
+from .ascii import parse_ascii
+from .binary import MAGIC, parse_binary
+from .element import Element, decode
+
+Values = dict[bytes, list[Any]]
+
+_FRAME_RATES = {1: 120, 2: 100, 3: 60, 4: 50, 5: 48, 6: 30, 7: 30, 8: 30 / 1.001, 9: 30 / 1.001, 10: 25, 11: 24,
+                12: 1000, 13: 24 / 1.001, 15: 96, 16: 72, 17: 60 / 1.001, 18: 120 / 1.001}  # fmt: skip
+_CUSTOM_RATE = 14
+
+
+def property_rows(element: Element) -> list[tuple[bytes, bytes, bytes, list[Any]]]:
+    """The name, type, flags and values of each property."""
+    if block := element.find(b"Properties70"):
+        return [(v[0], v[1], v[3], v[4:]) for row in block.children if len(v := row.values) >= 4]
+    if block := element.find(b"Properties60"):
+        return [(v[0], v[1], v[2], v[3:]) for row in block.children if len(v := row.values) >= 3]
+    return []
+
+
+class Object:
+    def __init__(self, element: Element, raw_name: bytes, subkind: bytes, template: Values) -> None:
+        self.element, self.kind, self.subkind = element, element.name, subkind
+        self._raw_name, self._template = raw_name, template
+        self.sources: list[tuple[Object, bytes]] = []  # what is connected to it, and to which property
+
+    @property
+    def name(self) -> str:
+        name, separator, _ = self._raw_name.partition(b"\0\1")
+        return decode(name if separator else name.split(b"::", 1)[-1])
+
+    @cached_property
+    def rows(self) -> list[tuple[bytes, bytes, bytes, list[Any]]]:
+        return property_rows(self.element)
+
+    @cached_property
+    def properties(self) -> Values:
+        return self._template | {name: values for name, _, _, values in self.rows if values}
+
+    def number(self, name: bytes, default: float = 0) -> float:
+        values = self.properties.get(name)
+        return float(values[0]) if values else default
+
+    def vector(self, name: bytes, default: float = 0) -> Array:
+        values = self.properties.get(name, [])
+        return np.array(values[:3] if len(values) >= 3 else [default] * 3, float)
+
+    def text(self, name: bytes) -> str:
+        values = self.properties.get(name)
+        return decode(values[0]) if values and isinstance(values[0], bytes) else ""
+
+    def connected(self, kind: bytes, subkind: bytes | None = None) -> list[Object]:
+        return [o for o, _ in self.sources if o.kind == kind and (subkind is None or o.subkind == subkind)]
+
+    def custom_properties(self) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for name, kind, flags, values in self.rows:
+            if b"U" not in flags or not values:
+                continue
+            if isinstance(values[0], bytes):
+                found[decode(name)] = decode(values[0])
+            elif kind.lower() == b"bool":
+                found[decode(name)] = bool(values[0])
+            elif kind.lower().startswith((b"vector", b"color")) or kind.startswith(b"Lcl"):
+                found[decode(name)] = [float(value) for value in values]
+            elif kind.lower() in (b"int", b"integer", b"enum", b"short"):
+                found[decode(name)] = int(values[0])
+            else:
+                found[decode(name)] = float(values[0])  # then come its limits
+        return found
+
+
+class Document:
+    def __init__(self, data: bytes) -> None:
+        self.is_binary = data.startswith(MAGIC) or (len(data) > 7 and MAGIC.startswith(data))
+        self.root, self.version = (parse_binary if self.is_binary else parse_ascii)(data)
+        if not 6000 <= self.version < 8000:
+            raise TruePoseError(f"FBX version {self.version} is not supported: save it as FBX 6.1 or 7")
+        objects, connections = self.root.find(b"Objects"), self.root.find(b"Connections")
+        if objects is None or connections is None:
+            raise TruePoseError(f"the file is cut short: it has no {'Connections' if objects else 'Objects'}")
+        self.by_id: dict[Any, Object] = {}
+        self._read_objects(objects)
+        self._connect(connections)
+        settings = self.root.find(b"GlobalSettings") or objects.find(b"GlobalSettings") or Element(b"", [], [])
+        self.settings = Object(settings, b"", b"", {})
+        self._header = self.root.find(b"FBXHeaderExtension") or Element(b"", [], [])
+        self.creator = self._header.text(b"Creator") or self.root.text(b"Creator")
+        self.is_from_blender = self.creator.startswith("Blender")
+
+    def _read_objects(self, objects: Element) -> None:
+        templates: dict[bytes, Values] = {}
+        definitions = self.root.find(b"Definitions")
+        for kind in definitions.all(b"ObjectType") if definitions else []:
+            if (template := kind.find(b"PropertyTemplate")) and kind.values:
+                templates[kind.values[0]] = {name: values for name, _, _, values in property_rows(template) if values}
+        named_by_id = self.version >= 7000
+        for element in objects.loaded().children:
+            values = element.values
+            if len(values) >= 2:
+                name, subkind = values[1 if named_by_id else 0], values[-1]
+                self.by_id[values[0]] = Object(element, name, subkind, templates.get(element.name, {}))
+
+    def _connect(self, connections: Element) -> None:
+        find = self.by_id.get
+        for row in connections.children:
+            values = row.values
+            if len(values) >= 3 and values[0] in (b"OO", b"OP"):
+                source, target = find(values[1]), find(values[2])
+                if source and target:
+                    target.sources.append((source, values[3] if len(values) > 3 else b""))
+
+    def objects(self, kind: bytes) -> list[Object]:
+        return [o for o in self.by_id.values() if o.kind == kind]
+
+    @property
+    def ticks_per_second(self) -> int:
+        flags = self._header.find(b"OtherFlags")
+        is_new = self._header.get(b"FBXHeaderVersion", 0) >= 1004 and flags and flags.get(b"TCDefinition", 127) != 127
+        return 141_120_000 if is_new else 46_186_158_000
+
+    @property
+    def fps(self) -> float:
+        mode, rate = int(self.settings.number(b"TimeMode")), self.settings.number(b"CustomFrameRate", -1)
+        if mode not in _FRAME_RATES and mode != _CUSTOM_RATE:
+            old = (version5 := self.root.find(b"Version5")) and version5.find(b"Settings")
+            rate = float(old.get(b"FrameRate", rate)) if old else rate
+        return float(_FRAME_RATES.get(mode, rate if 0.1 <= rate <= 10_000 else 30))
+
+    @property
+    def metres_per_unit(self) -> float:
+        return self.settings.number(b"UnitScaleFactor", 1) / 100
+
+    @property
+    def turn_to_gltf(self) -> Array:
+        rows = []
+        for default, name in enumerate((b"CoordAxis", b"UpAxis", b"FrontAxis")):
+            sign = -1 if self.settings.number(name + b"Sign", 1) < 0 else 1
+            rows.append(sign * (np.arange(3) == self.settings.number(name, default)))
+        if not np.linalg.det(rows):
+            raise TruePoseError("its right, up and front axes are not X, Y and Z in some order; give --source-up")
+        return np.array(rows, float)

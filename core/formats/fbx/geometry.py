@@ -1,0 +1,73 @@
+"""Reads a mesh's polygons and their layers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...errors import TruePoseError
+from ...maths.arrays import Array, unit
+from ...model.mesh import Mesh, require_indices
+from ...names import NamePool
+from ...report import Report
+from .element import Element
+
+
+def read_mesh(name: str, element: Element, report: Report) -> Mesh:
+    numbers, indices = element.array(b"Vertices"), element.array(b"PolygonVertexIndex", int)
+    if len(numbers) % 3:
+        raise TruePoseError(f"mesh '{name}' has {len(numbers)} coordinates, which is not three for each vertex")
+    is_last = indices < 0  # a polygon's last index is stored with its bits inverted
+    corners = np.where(is_last, ~indices, indices)
+    is_last[-1:] = True
+    mesh = Mesh(name, numbers.reshape(-1, 3), corners, np.diff(np.flatnonzero(is_last), prepend=-1))
+    require_indices(corners, len(mesh.positions), f"mesh '{name}'", "vertex")
+    layers = _Layers(mesh, report)
+    if (normals := element.find(b"LayerElementNormal")) and (found := layers.read(normals, b"Normals", 3)) is not None:
+        mesh.normals = unit(found)
+    for kind, values, index, width, sets in (
+        (b"LayerElementUV", b"UV", b"UVIndex", 2, mesh.uv_sets),
+        (b"LayerElementColor", b"Colors", b"ColorIndex", 4, mesh.color_sets),
+    ):
+        names = NamePool()
+        for layer in element.all(kind):
+            if (found := layers.read(layer, values, width, index)) is not None:
+                sets[names.take(layer.text(b"Name") or ("UVMap" if width == 2 else "Color"))] = found
+    for colors in mesh.color_sets.values():
+        colors[:, :3] = _srgb_to_linear(colors[:, :3])
+    if (materials := element.find(b"LayerElementMaterial")) and len(slots := materials.array(b"Materials", int)):
+        polygons = np.arange(len(mesh.polygon_sizes)) * (materials.get(b"MappingInformationType") != b"AllSame")
+        mesh.polygon_materials = np.maximum(slots[np.minimum(polygons, len(slots) - 1)], 0)
+    smoothing = element.find(b"LayerElementSmoothing")
+    mesh.is_smooth = bool(smoothing and smoothing.array(b"Smoothing").any())
+    return mesh
+
+
+def _srgb_to_linear(values: Array) -> Array:
+    return np.where(values <= 0.04045, values / 12.92, ((np.maximum(values, 0) + 0.055) / 1.055) ** 2.4)
+
+
+class _Layers:
+    def __init__(self, mesh: Mesh, report: Report) -> None:
+        self._name, self._report = mesh.name, report
+        self._rows = {
+            b"ByPolygonVertex": np.arange(len(mesh.corners)),
+            b"ByPolygon": np.repeat(np.arange(len(mesh.polygon_sizes)), mesh.polygon_sizes),
+            b"AllSame": np.zeros(len(mesh.corners), int),
+        } | dict.fromkeys((b"ByVertice", b"ByVertex", b"ByControlPoint"), mesh.corners)
+
+    def read(self, layer: Element, name: bytes, width: int, index_name: bytes = b"NormalsIndex") -> Array | None:
+        """A value for each corner."""
+        values, rows = layer.array(name), self._rows.get(layer.get(b"MappingInformationType"))
+        if not len(values):
+            return None
+        values = np.nan_to_num(values[: len(values) // width * width], nan=0, posinf=0, neginf=0).reshape(-1, width)
+        indices = layer.array(index_name, int)
+        is_indexed = layer.get(b"ReferenceInformationType") != b"Direct" and len(indices) > 0
+        if rows is None or rows.max(initial=-1) >= len(indices if is_indexed else values):
+            self._report.warn(f"A layer of {name.decode()} does not cover mesh '{self._name}', and was left out")
+            return None
+        if not is_indexed:
+            return values[rows]
+        rows = indices[rows]
+        require_indices(rows[rows != -1], len(values), f"mesh '{self._name}'", f"{name.decode()} entry")
+        return np.where(rows[:, None] >= 0, values[rows], float(width == 4))  # -1 marks a corner with no value

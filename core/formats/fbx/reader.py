@@ -1,0 +1,240 @@
+"""Puts the parts of an FBX file together into a scene."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ... import limits
+from ...animation.error_bounds import ErrorBounds
+from ...errors import parsing
+from ...files import read_bytes
+from ...materials.search import ImageFinder
+from ...maths import trs
+from ...maths.arrays import Array
+from ...model.clip import name_lone_clip
+from ...model.mesh import Mesh
+from ...model.scene import Node, Scene
+from ...names import NamePool
+from ...options import ReadOptions
+from ...report import Report, listing
+from ...rig.axes import require_unit, to_gltf_space, turn_to_y_up
+from ...rig.rebase import rebase
+from .chain import CHAIN_PROPERTIES, Chain, Models, geometry_to_node
+from .clips import Placement, TakeSampler
+from .document import Document, Object
+from .element import decode
+from .geometry import read_mesh
+from .materials import MaterialReader
+from .optics import CAMERA_AXES, LIGHT_AXES, read_camera, read_light
+from .shapes import ShapeChannel, read_shapes
+from .skins import read_bind_poses, read_skin
+from .takes import Take, read_takes
+
+_JOINT_KINDS = (b"LimbNode", b"Limb", b"Root")
+_NOT_CARRIED = {
+    "NURBS geometry": (b"Nurb", b"Nurbs", b"NurbsSurface", b"NurbsCurve", b"TrimNurbsSurface", b"Patch"),
+    "Lines": (b"Line",),
+    "Vertex caches": (b"VertexCacheDeformer",),
+}
+
+
+def read_fbx(path: Path, options: ReadOptions, report: Report) -> Scene:
+    with parsing(path):
+        return _Reader(path, options, report).read()
+
+
+class _Reader:
+    def __init__(self, path: Path, options: ReadOptions, report: Report) -> None:
+        self._path, self._options, self._report = path, options, report
+        self._document = Document(read_bytes(path))
+        unit = self._document.metres_per_unit if options.source_unit is None else options.source_unit
+        self._metres = require_unit(unit)
+        self._scene = Scene(fps=self._document.fps)
+        self._nodes: dict[Object, Node] = {}
+        self._channels: list[ShapeChannel] = []
+
+    def read(self) -> Scene:
+        scene, document, up = self._scene, self._document, self._options.source_up
+        turn = turn_to_y_up(up) if up else document.turn_to_gltf
+        models, takes = self._read_hierarchy(), read_takes(document)
+        samplers = [TakeSampler(take, models, scene.fps) for take in takes]
+        placed = self._place(models, samplers)
+        self._read_meshes()
+        self._read_attributes()
+        scene.sort()
+        if samplers:
+            bounds, names = ErrorBounds(scene), NamePool()
+            clips = [sampler.clip(scene, placed, self._channels, bounds) for sampler in samplers]
+            scene.clips = [clip for clip in clips if clip.channels]
+            name_lone_clip(scene.clips, self._path.stem)
+            for clip in scene.clips:
+                clip.name = names.take(clip.name or "Take")
+        if any(node.camera or node.light for node in scene.nodes):
+            aims = [CAMERA_AXES if node.camera else LIGHT_AXES if node.light else np.eye(4) for node in scene.nodes]
+            rebase(scene, np.array(aims))
+        to_gltf_space(scene, turn, self._metres, self._report, self._content_space(turn))
+        self._report_losses(takes)
+        scene.facts = self._facts(models, turn)
+        return scene
+
+    def _read_hierarchy(self) -> Models:
+        models = [m for m in self._document.objects(b"Model") if not _is_viewport_furniture(m)]
+        limits.require(len(models), limits.NODES, "the number of nodes")
+        for model in models:
+            self._nodes[model] = self._scene.add(
+                model.name,
+                is_joint=model.subkind in _JOINT_KINDS,
+                is_hidden=model.number(b"Visibility", 1) == 0,
+                properties=model.custom_properties(),
+            )
+        for model in models:
+            for child, name_of_property in model.sources:
+                if child in self._nodes and not name_of_property:
+                    self._nodes[child].parent = self._nodes[model]
+        self._scene.sort()
+        model_of = {node: model for model, node in self._nodes.items()}
+        return Models([model_of[node] for node in self._scene.nodes], self._scene.parents())
+
+    def _place(self, models: Models, samplers: list[TakeSampler]) -> list[Placement]:
+        chain, rows = Chain(models, None), np.arange(len(models.objects))
+        translation, rotation, scale, undo, folded = (
+            part(rows, np.zeros(len(rows)))
+            for part in (chain.translation, chain.rotation, chain.scale, chain.undo, chain.folded_scale)
+        )
+        needs_helper = ~trs.is_uniform(undo)
+        for sampler in samplers:
+            needs_helper[sampler.uneven_undos()] = True
+        placed = []
+        for i, model in enumerate(models.objects):
+            node, helper = self._nodes[model], None
+            if needs_helper[i]:
+                helper = self._scene.add_above(node, f"{node.label}_unscale", trs.make(translation[i], scale=undo[i]))
+                node.saved = trs.make(rotation=rotation[i], scale=scale[i])
+            else:
+                node.saved = trs.make(translation[i], rotation[i], folded[i])
+            placed.append(Placement(node, helper))
+        self._scene.sort()
+        return placed
+
+    def _read_meshes(self) -> None:
+        users: dict[Object, list[Object]] = {}
+        for model in self._nodes:
+            own = [model] if model.element.find(b"Vertices") else []  # FBX 6 keeps the mesh in the model
+            for geometry in own or model.connected(b"Geometry", b"Mesh"):
+                users.setdefault(geometry, []).append(model)
+        if not users:
+            return
+        images = ImageFinder(self._path, self._options.texture_folders, self._report)
+        materials, binds = (
+            MaterialReader(self._document, images, self._report),
+            read_bind_poses(self._document, self._nodes),
+        )
+        worlds = dict(zip(self._scene.nodes, self._scene.worlds(), strict=True))
+        for geometry, models in users.items():
+            mesh = read_mesh(geometry.name or models[0].name, geometry.element, self._report)
+            mesh.shapes, channels = read_shapes(geometry, self._document.is_from_blender)
+            mesh.validate()
+            sound = mesh.without_degenerate_polygons(self._report)
+            offsets = [geometry_to_node(model) for model in models]
+            agree = all(np.array_equal(offset, offsets[0]) for offset in offsets)
+            shared = _moved(sound, offsets[0]) if agree else sound
+            for model, offset in zip(models, offsets, strict=True):
+                node, own_mesh = self._nodes[model], shared
+                if skin := read_skin([model, geometry], self._nodes, binds, self._report):
+                    skin.bind_spaces.append(worlds[node])
+                    own_mesh = replace(shared if agree else _moved(sound, offset), skin=skin)
+                    own_mesh.validate()
+                    skin.normalize()
+                    for joint in skin.joints:
+                        joint.is_joint = True
+                elif node.mesh or not (agree or np.array_equal(offset, trs.IDENTITY)):
+                    saved = trs.IDENTITY.copy() if agree else offset
+                    node = self._scene.add(f"{node.label}_geometry", node, saved=saved, is_helper=True)
+                node.mesh, node.materials = own_mesh, materials.of_model(model)
+                self._channels += [replace(channel, node=node) for channel in channels]
+
+    def _read_attributes(self) -> None:
+        children = self._scene.children()
+        for model, node in self._nodes.items():
+            source = next(iter(model.connected(b"NodeAttribute")), model)
+            if b"LodGroup" in (model.subkind, source.subkind) and len(children[node]) > 1:
+                self._keep_finest_level(node, children)
+            elif source.subkind in (b"Camera", b"Light"):
+                if node.is_joint or node.mesh:
+                    node = self._scene.add(node.label, node)
+                if source.subkind == b"Camera":
+                    node.camera = read_camera(source, self._metres)
+                else:
+                    node.light = read_light(source)
+
+    def _keep_finest_level(self, group: Node, children: dict[Node | None, list[Node]]) -> None:
+        levels = {level: [level] for level in children[group]}
+        for members in levels.values():
+            for member in members:
+                members += children[member]
+        finest = max(levels, key=lambda level: sum(len(n.mesh.corners) for n in levels[level] if n.mesh))
+        spare = [level for level in levels if level is not finest]
+        for level, members in levels.items():
+            for member in members:
+                member.is_spare_lod = level is not finest and not member.is_joint
+                member.is_hidden = False
+        self._report.warn(
+            f"Of the LOD group '{group.label}', only '{finest.label}' is shown and exported, "
+            f"and not {listing((level.label for level in spare), most=16)}"
+        )
+
+    def _content_space(self, turn: Array) -> Array | None:
+        """Blender writes meshes in metres and Z-up, and converts with a turn and a scale on each topmost node."""
+        tops = [node.saved for node in self._scene.nodes if node.parent is None]
+        if not tops or not self._document.is_from_blender or self._options.source_up:
+            return None
+        linear = turn @ trs.to_matrix(np.array(tops))[:, :3, :3] * self._metres
+        is_z_up = np.median(linear[:, 1, 2]) > np.median(linear[:, 1, 1])
+        in_metres = np.median(np.abs(np.array(tops)[:, trs.S])) * self._metres > np.sqrt(self._metres)
+        return (turn_to_y_up("Z") if is_z_up else turn) * (1 if in_metres and self._metres < 1 else self._metres)
+
+    def _report_losses(self, takes: list[Take]) -> None:
+        objects = self._document.by_id.values()
+        for what, kinds in _NOT_CARRIED.items():
+            if names := [o.name for o in objects if o.subkind in kinds and o.name]:
+                self._report.warn(f"{what} cannot be carried over: {listing(names)}")
+        if names := [o.name for o in self._document.objects(b"Constraint") if o.subkind != b"Character"]:
+            self._report.warn(f"Constraints are not evaluated; bake them before saving the FBX: {listing(names)}")
+        carried = {channel.target for channel in self._channels}
+        sliders = {channel.target[0].name.encode() for channel in self._channels}  # Blender animates these twice
+        lost = [
+            f"{owner.name}.{decode(name)}"
+            for take in takes
+            for layer in take.layers
+            for (owner, name), (curves, _) in layer.drivers.items()
+            if name not in CHAIN_PROPERTIES and (owner, name) not in carried and name not in sliders
+            if any(curve >= 0 and not take.curves.is_flat[curve] for curve in curves)
+        ]
+        if lost:
+            self._report.warn(f"Only transforms and blend shapes are animated, and not {listing(lost)}")
+
+    def _facts(self, models: Models, turn: Array) -> dict[str, object]:
+        document, up = self._document, int(np.argmax(np.abs(turn[1])))
+        turned = models.is_active & (
+            models.saved[b"PreRotation"].any(axis=1) | models.saved[b"PostRotation"].any(axis=1)
+        )
+        return {
+            "format": f"FBX {document.version / 1000:g} {'binary' if document.is_binary else 'ASCII'}",
+            "creator": document.creator,
+            "up_axis": ("-" if turn[1, up] < 0 else "") + "XYZ"[up],
+            "metres_per_unit": self._metres,
+            "pivots": [models.objects[row].name for row in np.flatnonzero(models.has_pivots)],
+            "pre_or_post_rotations": [models.objects[row].name for row in np.flatnonzero(turned)],
+        }
+
+
+def _moved(mesh: Mesh, offset: Array) -> Mesh:
+    return mesh if np.array_equal(offset, trs.IDENTITY) else mesh.transformed(trs.to_matrix(offset))
+
+
+def _is_viewport_furniture(model: Object) -> bool:
+    """MotionBuilder and FBX 6 save their own viewports as cameras."""
+    return model.subkind == b"CameraSwitcher" or (model.subkind == b"Camera" and model.name.startswith("Producer "))

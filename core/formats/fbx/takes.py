@@ -1,0 +1,133 @@
+"""Reads takes: which curves drive which properties, in which layers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...animation.curves import Curves
+from .document import Document, Object
+from .element import Element, decode
+from .keys import RawCurve, build_curves, read_curve, read_old_curve
+
+ADDITIVE, OVERRIDE, PASS_THROUGH = range(3)
+_COMPONENTS = {b"d|X": 0, b"d|Y": 1, b"d|Z": 2, b"X": 0, b"Y": 1, b"Z": 2}
+_OLD_TRANSFORM = {b"T": b"Lcl Translation", b"R": b"Lcl Rotation", b"S": b"Lcl Scaling"}
+
+Driver = tuple[list[int], list[float]]  # for each component: its curve or -1, and its value without one
+
+
+@dataclass
+class Layer:
+    drivers: dict[tuple[Object, bytes], Driver] = field(default_factory=dict)
+    mode: int = ADDITIVE
+    weight: float = 1
+    weight_curve: int = -1
+    composes_rotation: bool = True
+    composes_scale: bool = True
+
+
+@dataclass
+class Take:
+    name: str
+    begin: float
+    end: float
+    layers: list[Layer]
+    curves: Curves
+
+
+def read_takes(document: Document) -> list[Take]:
+    """Only those that have a key."""
+    section = document.root.find(b"Takes")
+    listed = {decode(take.values[0]): take for take in section.all(b"Take") if take.values} if section else {}
+    takes = []
+    if document.version < 7000:
+        for name, element in listed.items():
+            raw: list[RawCurve] = []
+            layer = _old_layer(document, element, raw)
+            takes.append(_take(document, name, _listed_range(element), [layer], raw))
+    else:
+        driven: dict[Object, list[tuple[Object, bytes]]] = {}
+        for target in document.by_id.values():
+            for source, name_of_property in target.sources:
+                if name_of_property and source.kind == b"AnimationCurveNode":
+                    driven.setdefault(source, []).append((target, name_of_property))
+        for stack in document.objects(b"AnimationStack"):
+            raw = []
+            layers = stack.connected(b"AnimationLayer")
+            soloed = [layer for layer in layers if layer.number(b"Solo")]
+            heard = [o for o in layers if not o.number(b"Mute") and (not soloed or o in soloed or o is layers[0])]
+            ticks = _stack_range(stack) or _listed_range(listed.get(stack.name))
+            takes.append(_take(document, stack.name, ticks, [_layer(layer, driven, raw) for layer in heard], raw))
+    return [take for take in takes if take]
+
+
+def _stack_range(stack: Object) -> tuple[float, float] | None:
+    for kind in (b"Local", b"Reference"):
+        begin, end = stack.number(kind + b"Start"), stack.number(kind + b"Stop")
+        if end > begin:
+            return begin, end
+    return None
+
+
+def _listed_range(take: Element | None) -> tuple[float, float] | None:
+    times = take and take.find(b"LocalTime")
+    return (times.values[0], times.values[1]) if times and times.values[1] > times.values[0] else None
+
+
+def _take(
+    document: Document, name: str, ticks: tuple[float, float] | None, layers: list[Layer], raw: list[RawCurve]
+) -> Take | None:
+    if not raw:
+        return None
+    rate = document.ticks_per_second
+    curves = build_curves(raw, rate, data_is_bits=not document.is_binary and document.version >= 7200)
+    begin, end = (ticks[0] / rate, ticks[1] / rate) if ticks else (curves.times.min(), curves.times.max())
+    return Take(name, float(begin), float(end), layers, curves)
+
+
+def _layer(source: Object, driven: dict[Object, list[tuple[Object, bytes]]], raw: list[RawCurve]) -> Layer:
+    layer = Layer(
+        mode=int(source.number(b"BlendMode")),
+        weight=float(np.clip(source.number(b"Weight", 100) / 100, 0, 1)),
+        composes_rotation=source.number(b"RotationAccumulationMode") == 0,
+        composes_scale=source.number(b"ScaleAccumulationMode") == 0,
+    )
+    for node in dict.fromkeys(source.connected(b"AnimationCurveNode")):
+        indices, values = [-1, -1, -1], [np.nan] * 3
+        for curve, component in node.sources:
+            if curve.kind == b"AnimationCurve" and (keys := read_curve(curve.element)):
+                indices[_COMPONENTS.get(component, 0)] = len(raw)
+                raw.append(keys)
+        if -1 in indices:
+            for name, _, _, stated in node.rows:
+                if name.startswith(b"d|") and stated and not isinstance(stated[0], bytes):
+                    values[_COMPONENTS.get(name, 0)] = stated[0]
+        for target in driven.get(node, []):
+            if target == (source, b"Weight"):
+                layer.weight_curve = indices[0]
+            else:
+                layer.drivers[target] = indices, values
+    return layer
+
+
+def _old_layer(document: Document, take: Element, raw: list[RawCurve]) -> Layer:
+    layer = Layer()
+    for model in take.all(b"Model"):
+        target = document.by_id.get(model.values[0])
+        if target is None:
+            continue
+        channels = {channel.values[0]: channel for channel in model.all(b"Channel")}
+        if transform := channels.pop(b"Transform", None):
+            channels |= {_OLD_TRANSFORM.get(part.values[0], b""): part for part in transform.all(b"Channel")}
+        for name, channel in channels.items():
+            indices, values = [-1, -1, -1], [np.nan] * 3
+            for part in channel.all(b"Channel") or [channel]:
+                component = 0 if part is channel else _COMPONENTS.get(part.values[0], 0)
+                values[component] = part.get(b"Default", np.nan)
+                if keys := read_old_curve(part):
+                    indices[component] = len(raw)
+                    raw.append(keys)
+            layer.drivers[target, name] = indices, values
+    return layer

@@ -1,0 +1,1 @@
+"""glTF: the document, and reading, writing and patching it."""

@@ -1,0 +1,147 @@
+"""A glTF document: its JSON, and its binary data as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...errors import TruePoseError
+from ...maths.arrays import Array
+
+Json = dict[str, Any]
+
+_DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_COMPONENT_TYPES = {np.dtype(dtype): code for code, dtype in _DTYPES.items()}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_TYPES = {width: name for name, width in _WIDTHS.items()}
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+
+
+@dataclass
+class Document:
+    json: Json
+    buffers: list[bytearray | None] = field(default_factory=list)  # None where only a decompressor can fill it
+    images: dict[int, bytes] = field(default_factory=dict)  # those that lay beside the file, by index
+    files: list[Path] = field(default_factory=list)  # those beside it that it was loaded from
+    _open_view: int | None = None
+    _bytes_read: int = 0
+
+    def item(self, kind: str, index: object) -> Json:
+        items = self.json.get(kind, [])
+        if type(index) is not int or not 0 <= index < len(items):
+            raise TruePoseError(f"bad index: it refers to {kind}[{index}], but has only {len(items)}")
+        found: Json = items[index]
+        return found
+
+    def append(self, kind: str, item: Json) -> int:
+        self.json.setdefault(kind, []).append(item)
+        return len(self.json[kind]) - 1
+
+    def primitives(self) -> Iterator[Json]:
+        for mesh in self.json.get("meshes", []):
+            yield from mesh["primitives"]
+
+    def extension(self, name: str) -> Json | None:
+        found: Json | None = self.json.get("extensions", {}).get(name)
+        return found
+
+    def declare(self, extension: str) -> None:
+        if extension not in self.json.setdefault("extensionsUsed", []):
+            self.json["extensionsUsed"].append(extension)
+
+    def undeclare(self, extension: str) -> None:
+        """Also removes it from the root."""
+        self.json.get("extensions", {}).pop(extension, None)
+        for key in ("extensionsUsed", "extensionsRequired"):
+            if extension in self.json.get(key, []):
+                self.json[key].remove(extension)
+        for key in ("extensions", "extensionsUsed", "extensionsRequired"):
+            if key in self.json and not self.json[key]:
+                del self.json[key]
+
+    def is_compressed(self, accessor: int) -> bool:
+        spec = self.item("accessors", accessor)
+        view = self.item("bufferViews", spec["bufferView"]) if "bufferView" in spec else {}
+        return any(name in view.get("extensions", {}) for name in MESHOPT)
+
+    def read(self, accessor: int) -> Array:
+        """Shaped (count, width). Floats and normalised numbers come as float64, and the rest as int64."""
+        spec = self.item("accessors", accessor)
+        count, width, dtype = spec["count"], _WIDTHS[spec["type"]], np.dtype(_DTYPES[spec["componentType"]])
+        self._bytes_read += count * width * 4
+        limits.require(count * width * 4, limits.ARRAY_BYTES, "the size of an accessor in bytes")
+        limits.require(self._bytes_read, limits.INFLATED_BYTES, "the size of all accessors in bytes")
+        data = np.zeros((count, width), float if dtype.kind == "f" else np.int64)
+        if "bufferView" in spec:
+            data[:] = self._strided(accessor, spec, count, width, dtype)
+        if sparse := spec.get("sparse"):
+            index_type = np.dtype(_DTYPES[sparse["indices"]["componentType"]])
+            rows = self._strided(accessor, sparse["indices"], sparse["count"], 1, index_type)[:, 0]
+            data[rows] = self._strided(accessor, sparse["values"], sparse["count"], width, dtype)
+        if dtype.kind == "f" and not np.isfinite(data).all():
+            raise TruePoseError(f"accessors[{accessor}] holds a number that is not finite")
+        return np.maximum(data / np.iinfo(dtype).max, -1) if spec.get("normalized") and dtype.kind != "f" else data
+
+    def _strided(self, accessor: int, spec: Json, count: int, width: int, dtype: np.dtype[Any]) -> Array:
+        view = self.item("bufferViews", spec["bufferView"])
+        self.item("buffers", view["buffer"])
+        buffer, start = self.buffers[view["buffer"]], view.get("byteOffset", 0)
+        if buffer is None or self.is_compressed(accessor):
+            raise TruePoseError(f"accessors[{accessor}] is compressed with meshopt, which cannot be read")
+        offset, stride = spec.get("byteOffset", 0), view.get("byteStride", width * dtype.itemsize)
+        end = offset + (count - 1) * stride + width * dtype.itemsize
+        if min(start, offset, stride) < 0 or end > view["byteLength"] or start + end > len(buffer):
+            raise TruePoseError(f"accessors[{accessor}] needs more bytes than its buffer has: the buffer is too short")
+        return np.ndarray((count, width), dtype, buffer, start + offset, (stride, dtype.itemsize))
+
+    def replace_buffers(self, content: bytearray) -> None:
+        self.json["buffers"], self.buffers, self._open_view = [{}], [content], None
+
+    def add_view(self, content: bytes, **fields: Any) -> int:
+        if not self.buffers or self.buffers[-1] is None:
+            self.buffers.append(bytearray())
+            self.append("buffers", {})
+        buffer = self.buffers[-1]
+        assert buffer is not None
+        buffer += bytes(-len(buffer) % 4)
+        view = {"buffer": len(self.buffers) - 1, "byteOffset": len(buffer), "byteLength": len(content), **fields}
+        buffer += content
+        self._open_view = None
+        return self.append("bufferViews", view)
+
+    def add(self, data: Array, **fields: Any) -> int:
+        """An accessor for animation or skin data, shaped (count, width). Keys share a view, which saves JSON."""
+        if data.shape[1] == 16:  # a view of inverse bind matrices may hold nothing else
+            return self._add_accessor(data, bufferView=self.add_view(data.tobytes()))
+        if self._open_view is None:
+            self._open_view = self.add_view(b"")
+        view, buffer = self.json["bufferViews"][self._open_view], self.buffers[-1]
+        assert buffer is not None
+        offset = view["byteLength"]
+        buffer += data.tobytes()
+        view["byteLength"] += data.nbytes
+        return self._add_accessor(data, bufferView=self._open_view, byteOffset=offset, **fields)
+
+    def add_attribute(self, data: Array) -> int:
+        return self._add_accessor(data, bufferView=self.add_view(data.tobytes(), target=34962))
+
+    def _add_accessor(self, data: Array, **fields: Any) -> int:
+        spec = {"componentType": _COMPONENT_TYPES[data.dtype], "count": len(data), "type": _TYPES[data.shape[1]]}
+        return self.append("accessors", fields | spec)
+
+    def overwrite(self, accessor: int, data: Array) -> bool:
+        """Puts new floats in place of an accessor's own, if they fit exactly."""
+        spec = self.item("accessors", accessor)
+        shape = spec["count"], _WIDTHS[spec["type"]]
+        if spec["componentType"] != 5126 or shape != data.shape or "sparse" in spec or "bufferView" not in spec:
+            return False
+        stored = self._strided(accessor, spec, *shape, np.dtype("<f4"))
+        stored[:] = data
+        if "min" in spec or "max" in spec:
+            spec["min"], spec["max"] = stored.min(axis=0).tolist(), stored.max(axis=0).tolist()
+        return True

@@ -1,0 +1,80 @@
+"""Everything that differs between the drafts of the character extensions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...options import DRAFTS
+from .document import Json
+
+CHARACTER = "KHR_character"
+REFERENCE_POSE = "KHR_character_reference_pose"
+MAPPING = "KHR_character_skeleton_mapping"
+DEFAULT_DRAFT, _LATER = DRAFTS
+
+_LATER_TYPES = {"TPose": "t_pose", "APose": "a_pose", "IPose": "i_pose"}
+_USUAL_TYPES = {later: usual for usual, later in _LATER_TYPES.items()}
+_RIG_NAMES = {DEFAULT_DRAFT: "vrmHumanoid", _LATER: "vrm1_humanoid"}
+
+
+def pose_tag(animation: Json) -> Json | None:
+    tag: Json | None = animation.get("extensions", {}).get(REFERENCE_POSE)
+    return tag
+
+
+def read_pose_type(tag: Json) -> str:
+    """Spelled as the rest of the product spells it: TPose, APose, IPose, or any other text."""
+    stated = str(tag.get("poseType", "TPose"))
+    return _USUAL_TYPES.get(stated, stated)
+
+
+def written_pose_type(pose_type: str, draft: str) -> str:
+    usual = _USUAL_TYPES.get(pose_type, pose_type)
+    return _LATER_TYPES.get(usual, usual) if draft == _LATER else usual
+
+
+def requires_pose_type(draft: str) -> bool:
+    return draft == _LATER
+
+
+def draft_of(root: Json) -> str:
+    character = root.get("extensions", {}).get(CHARACTER)
+    return _LATER if isinstance(character, dict) and "rootNode" not in character else DEFAULT_DRAFT
+
+
+def character(existing: Json, root_node: int, draft: str) -> Json:
+    if draft == _LATER:
+        return {key: value for key, value in existing.items() if key != "rootNode"}
+    return {"rootNode": root_node} | existing
+
+
+def all_mappings(root: Json) -> dict[str, dict[str, int]]:
+    """Node indices by role, for each rig that the document maps."""
+    rigs = root.get("extensions", {}).get(MAPPING, {}).get("skeletalRigMappings", {})
+    return {
+        rig: {role: entry["node"] if isinstance(entry, dict) else entry for role, entry in roles.items()}
+        for rig, roles in rigs.items()
+    }
+
+
+def read_mapping(root: Json) -> dict[str, int]:
+    rigs = all_mappings(root)
+    return next((rigs[name] for name in _RIG_NAMES.values() if name in rigs), {})
+
+
+def mapping(existing: Json, nodes: Mapping[str, int], draft: str) -> Json:
+    """The extension with our humanoid in it. Other rigs stay, in the same draft's spelling."""
+    rigs = dict(existing.get("skeletalRigMappings", {}))
+    before: Json = next((rigs.pop(name) for name in _RIG_NAMES.values() if name in rigs), {})
+    rigs = {rig: roles for rig, roles in rigs.items() if rig not in _RIG_NAMES.values()}
+    if nodes:
+        same = {role: e for role, e in before.items() if isinstance(e, dict) and e["node"] == nodes.get(role)}
+        rigs[_RIG_NAMES[draft]] = dict(nodes) | same
+
+    def spelled(entry: Json | int) -> Json | int:
+        if isinstance(entry, dict):
+            return entry if draft == _LATER else entry["node"]
+        return {"node": entry} if draft == _LATER else entry
+
+    spelled_rigs = {rig: {role: spelled(entry) for role, entry in roles.items()} for rig, roles in rigs.items()}
+    return existing | {"skeletalRigMappings": spelled_rigs}

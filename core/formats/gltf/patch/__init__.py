@@ -1,0 +1,1 @@
+"""From a scene back into the glTF document that it was read from."""

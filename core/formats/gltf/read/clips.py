@@ -1,0 +1,80 @@
+"""Reads a glTF's animations as clips."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....animation.sampling import Spans, sample_tracks
+from ....errors import TruePoseError
+from ....maths import quaternion, trs
+from ....maths.arrays import Array
+from ....maths.tolerances import SAMPLING_ERROR
+from ....model.clip import Clip, Track, WeightChannel
+from ....model.scene import Node
+from .. import drafts
+from ..document import Document, Json
+
+_SPLINE_RATE = 60
+
+
+def is_readable(document: Document, animation: Json) -> bool:
+    return not any(document.is_compressed(s[side]) for s in animation["samplers"] for side in ("input", "output"))
+
+
+def read_clip(document: Document, index: int, nodes: list[Node]) -> Clip:
+    animation = document.item("animations", index)
+    tag = drafts.pose_tag(animation)
+    pose_type = None if tag is None else drafts.read_pose_type(tag)
+    clip = Clip(str(animation.get("name", "")), pose_type=pose_type, gltf_index=index)
+    for channel in animation["channels"] if is_readable(document, animation) else []:
+        target, path = channel["target"].get("node"), channel["target"]["path"]
+        if target is None or (path not in trs.PATHS and path != "weights"):
+            continue
+        document.item("nodes", target)
+        node, place = nodes[target], f"animations[{index}].samplers[{channel['sampler']}]"
+        shapes = node.mesh.shapes if node.mesh else []
+        width = len(shapes) if path == "weights" else 4 if path == "rotation" else 3
+        if not width:
+            continue
+        sampler = animation["samplers"][channel["sampler"]]
+        times, keys = _keys(document, sampler, width, place)
+        clip.duration = max(clip.duration, float(times[-1]))
+        mode = sampler.get("interpolation", "LINEAR")
+        if path == "weights":
+            tracks = [_track(times, keys[..., i : i + 1], mode) for i in range(width)]
+            clip.weights += [WeightChannel(node.name, s.name, t) for s, t in zip(shapes, tracks, strict=True)]
+        else:
+            clip.set_track(node.name, path, _track(times, keys, mode))
+    return clip
+
+
+def _keys(document: Document, sampler: Json, width: int, place: str) -> tuple[Array, Array]:
+    times, values = document.read(sampler["input"])[:, 0].astype(float), document.read(sampler["output"]).astype(float)
+    per_key = 3 if sampler.get("interpolation") == "CUBICSPLINE" else 1
+    if not len(times) or values.size != len(times) * per_key * width:
+        raise TruePoseError(f"invalid glTF: {place} has {len(times)} key times for {values.size / width:g} values")
+    if (np.diff(times) < 0).any():
+        raise TruePoseError(f"invalid glTF: {place} has key times that go backwards")
+    return times, values.reshape(len(times), per_key, width)
+
+
+def _track(times: Array, keys: Array, mode: str) -> Track:
+    def tidy(values: Array) -> Array:
+        return quaternion.normalize(values) if values.shape[1] == 4 else values
+
+    if mode != "CUBICSPLINE" or len(times) == 1:
+        values = tidy(keys[:, keys.shape[1] // 2])
+        return Track.stepped(times, values) if mode == "STEP" else Track(times, values)
+
+    def evaluate(_: Array, at: Array) -> Array:
+        i = np.clip(np.searchsorted(times, at, side="right") - 1, 0, len(times) - 2)
+        span = np.maximum(times[i + 1] - times[i], 1e-12)[:, None]
+        u = np.clip((at - times[i])[:, None] / span, 0, 1)
+        eased = keys[i, 1] + (3 - 2 * u) * u * u * (keys[i + 1, 1] - keys[i, 1])
+        return tidy(eased + span * u * (u - 1) * ((u - 1) * keys[i, 2] + u * keys[i + 1, 0]))
+
+    spans = Spans(0, times[-1], _SPLINE_RATE)
+    tolerance = np.array([SAMPLING_ERROR * max(np.abs(keys[:, 1]).max(), 1e-6)])
+    track = sample_tracks(evaluate, (np.zeros(len(times), int), times), spans, tolerance).tracks()[0]
+    track.spline = times, keys
+    return track

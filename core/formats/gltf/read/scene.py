@@ -1,0 +1,73 @@
+"""Reads a glTF document as a scene whose nodes and clips remember their place in it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....errors import TruePoseError
+from ....maths import quaternion, trs
+from ....maths.arrays import Array
+from ....maths.tolerances import LARGEST_NUMBER
+from ....model.optics import Camera, Light
+from ....model.scene import Scene
+from .. import drafts
+from ..document import Document, Json
+from .clips import read_clip
+from .meshes import read_meshes
+
+
+def node_transform(spec: Json) -> Array:
+    if "matrix" in spec:
+        return trs.from_matrix(np.array(spec["matrix"], float).reshape(4, 4).T)
+    transform = trs.IDENTITY.copy()
+    for path, part in trs.PATHS.items():
+        if path in spec:
+            transform[part] = spec[path]
+    if "rotation" in spec:
+        transform[trs.R] = quaternion.normalize(transform[trs.R])
+    return transform
+
+
+def read_scene(document: Document) -> Scene:
+    scene, specs = Scene(), document.json.get("nodes", [])
+    nodes = [
+        scene.add(str(spec.get("name", "")), saved=node_transform(spec), gltf_index=i) for i, spec in enumerate(specs)
+    ]
+    if not (np.abs(scene.saved_pose()) < LARGEST_NUMBER).all():
+        raise TruePoseError("a node's transform is not finite, or far too large")
+    for node, spec in zip(nodes, specs, strict=True):
+        for child in spec.get("children", []):
+            document.item("nodes", child)
+            if nodes[child].parent:
+                raise TruePoseError(f"nodes[{child}] has two parents, or is part of a cycle")
+            nodes[child].parent = node
+        node.camera = Camera() if "camera" in spec else None
+        node.light = Light() if "KHR_lights_punctual" in spec.get("extensions", {}) else None
+    for skin in document.json.get("skins", []):
+        for joint in skin["joints"]:
+            document.item("nodes", joint)
+            nodes[joint].is_joint = True
+    scene.sort()
+    read_meshes(document, scene, nodes)
+    for index in range(len(document.json.get("animations", []))):
+        clip = read_clip(document, index, nodes)
+        (scene.clips if clip.pose_type is None else scene.poses).append(clip)
+    if stated := drafts.read_mapping(document.json) or _vrm_mapping(document):
+        for index in stated.values():
+            document.item("nodes", index)
+            nodes[index].is_joint = True
+        scene.mapping = {role: nodes[index] for role, index in stated.items()}
+    scene.facts = {"format": "glTF 2.0", "creator": document.json["asset"].get("generator", ""), "up_axis": "Y",
+                   "metres_per_unit": 1.0}  # fmt: skip
+    return scene
+
+
+def _vrm_mapping(document: Document) -> dict[str, int]:
+    if vrm := document.extension("VRMC_vrm"):
+        return {role: bone["node"] for role, bone in vrm.get("humanoid", {}).get("humanBones", {}).items()}
+    bones = (document.extension("VRM") or {}).get("humanoid", {}).get("humanBones", [])
+    nodes = {bone["bone"]: bone["node"] for bone in bones if bone.get("node", -1) >= 0}
+    return {  # VRM 0 names a thumb's joints as it names a finger's
+        role.replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal"): node
+        for role, node in nodes.items()
+    }

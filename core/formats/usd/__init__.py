@@ -1,0 +1,17 @@
+"""Reads and normalises USD stages. Call `require_openusd` before importing any module here."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+from ...errors import TruePoseError
+
+
+def require_openusd() -> None:
+    try:
+        importlib.import_module("pxr.Usd")
+    except ImportError as error:
+        if "bpy" in sys.modules:
+            raise TruePoseError("this Blender was built without USD; use a build from blender.org") from error
+        raise TruePoseError("USD needs OpenUSD: install True Pose with its 'usd' or 'blender' extra") from error

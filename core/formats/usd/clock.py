@@ -1,0 +1,50 @@
+"""A stage's time codes as a clip's seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pxr import Usd
+
+from ...animation.sampling import Evaluate, Spans, sample_tracks
+from ...errors import TruePoseError
+from ...maths.arrays import Array
+from ...model.clip import Track
+from .stage import EVERY_PRIM
+
+
+class Clock:
+    def __init__(self, stage: Any) -> None:
+        self.rate, self.fps = stage.GetTimeCodesPerSecond(), stage.GetFramesPerSecond()
+        if not (self.rate > 0 and self.fps > 0):
+            raise TruePoseError("its timeCodesPerSecond and framesPerSecond must be positive")
+        self.first, self.last = stage.GetStartTimeCode(), stage.GetEndTimeCode()
+        if not (stage.HasAuthoredTimeCodeRange() and self.last > self.first):
+            attributes = (a for prim in stage.Traverse(EVERY_PRIM) for a in prim.GetAuthoredAttributes())
+            codes = [code for attribute in attributes for code in attribute.GetTimeSamples()] or [self.first]
+            self.first, self.last = min(codes), max(codes)
+
+    @property
+    def duration(self) -> float:
+        return float((self.last - self.first) / self.rate)
+
+    def value(self, attribute: Any, default: Any = None) -> Any:
+        """What does not play is taken as it is at the start."""
+        value = attribute.Get(Usd.TimeCode(self.first)) if attribute else None
+        return default if value is None else value
+
+    def knots(self, codes: Sequence[float]) -> Array:
+        """Those within the stage's range, and both its ends."""
+        return np.unique(np.clip([self.first, *codes, self.last], self.first, self.last))
+
+    def seconds(self, codes: Array) -> Array:
+        return (codes - self.first) / self.rate
+
+    def sample(self, evaluate: Evaluate, codes: Array, tolerances: Array) -> list[Track]:
+        """`evaluate` takes time codes. All tracks have their knots at `codes`."""
+        count = len(tolerances)
+        spans = Spans(self.first / self.rate, self.last / self.rate, self.fps)
+        knots = np.repeat(np.arange(count), len(codes)), np.tile(codes / self.rate, count)
+        return sample_tracks(lambda rows, times: evaluate(rows, times * self.rate), knots, spans, tolerances).tracks()

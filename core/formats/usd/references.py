@@ -1,0 +1,142 @@
+"""Finds references whose asset has another up axis or unit than its referrer, and corrects them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pxr import Pcp, Usd, UsdGeom
+
+from ...errors import TruePoseError
+from ...maths.arrays import Y, Z, degrees_between
+from ...report import Report
+from .corrections import RECORD, REFERENCE_SUFFIX, STAGE_SUFFIX, insert_ops, make_editable, op_names
+from .stage import EVERY_PRIM, Convention, matrix, stated
+
+_UP = {"Y": Y, "Z": Z}
+_ALREADY_UPRIGHT = 10  # degrees
+_ALREADY_SCALED = 2  # a factor either way
+
+
+@dataclass
+class Mismatch:
+    prim: Any  # a path
+    asset: str
+    of_asset: Convention
+    of_referrer: Convention
+    position: int  # among the prim's ops: after the placement, and before the asset's own
+    remaining: Convention  # the asset's, less what the placement has already put right
+    reason: str = ""
+
+    @property
+    def needs_correction(self) -> bool:
+        return self.remaining != self.of_referrer
+
+    def describe(self, is_corrected: bool) -> str:
+        (up, unit), (wanted_up, wanted_unit) = self.of_asset, self.of_referrer
+        done = ["turned"] * (self.remaining.up != wanted_up) + ["scaled"] * (self.remaining.unit != wanted_unit)
+        outcome = " and ".join(done) if is_corrected and done else "left as it is"
+        return (
+            f"{self.prim} refers to {self.asset} ({up} up, {unit:g} m) from a layer that is {wanted_up} up, "
+            f"{wanted_unit:g} m: {outcome}{f' ({self.reason})' if self.reason else ''}"
+        )
+
+
+def correct_references(stage: Any, convention: Convention, report: Report, *, keep: bool) -> list[Mismatch]:
+    """Authors in the stage's edit target, unless told to `keep` references as they are."""
+    found = [mismatch for prim in stage.Traverse(EVERY_PRIM) for mismatch in _mismatches(prim, convention, report)]
+    for mismatch in found:
+        tell = report.warn if keep and mismatch.needs_correction else report.correct
+        tell(mismatch.describe(is_corrected=not keep))
+    for mismatch in reversed(found):  # inner ones first, so that the positions of outer ones still hold
+        if mismatch.needs_correction and not keep:
+            prim = make_editable(stage, mismatch.prim, report)
+            insert_ops(prim, mismatch.position, mismatch.remaining, mismatch.of_referrer, REFERENCE_SUFFIX)
+    return found
+
+
+def _mismatches(prim: Any, convention: Convention, report: Report) -> Iterator[Mismatch]:
+    if not (prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()) or not _holds_geometry(prim):
+        return
+    names, begin, outer = op_names(prim), 0, None
+    for node, referrer, asset in _arcs(prim, prim.GetPrimIndex().rootNode, convention):
+        name, layers = Path(node.layerStack.identifier.rootLayer.identifier).name, _layers_under(node)
+        if outer and not layers <= outer[0]:  # beside the last arc, not inside it
+            if asset != outer[1]:
+                report.warn(
+                    f"{prim.GetPath()} also refers to {name}, in other axes or units; only its first is followed"
+                )
+            continue
+        is_inside = [_layer_of_op(prim, op) in layers for op in names]
+        end = next((i for i in range(begin, len(names)) if is_inside[i]), len(names))
+        if asset != referrer:
+            mismatch = Mismatch(prim.GetPath(), name, asset, referrer, end, asset)
+            ours = [op for op, inside in zip(names, is_inside, strict=True) if REFERENCE_SUFFIX in op and not inside]
+            _credit_placement(mismatch, prim, [op for op in names[begin:end] + ours if STAGE_SUFFIX not in op])
+            yield mismatch
+        begin, outer = end, (layers, asset)
+
+
+def _holds_geometry(prim: Any) -> bool:
+    return any(below.IsA(UsdGeom.Xformable) for below in Usd.PrimRange(prim, EVERY_PRIM))
+
+
+def _arcs(prim: Any, node: Any, convention: Convention) -> Iterator[tuple[Any, Convention, Convention]]:
+    """The references and payloads on this very prim, outermost first, with the referrer's and asset's conventions."""
+    record = node.layerStack.identifier.rootLayer.customLayerData.get(RECORD)
+    if record and any(
+        STAGE_SUFFIX in op for path in prim.GetPath().GetPrefixes() for op in op_names(prim.GetPrimAtPath(path))
+    ):
+        convention = Convention(record["upAxis"], record["metersPerUnit"])
+    for child in node.children:
+        layer, own = child.layerStack.identifier.rootLayer, convention
+        is_external = layer != node.layerStack.identifier.rootLayer
+        if child.arcType in (Pcp.ArcTypeReference, Pcp.ArcTypePayload) and is_external:
+            own = _stated_convention(layer, convention)
+            if not child.IsDueToAncestor():
+                yield child, convention, own
+        yield from _arcs(prim, child, own)
+
+
+def _stated_convention(layer: Any, referrer: Convention) -> Convention:
+    """What an asset does not state, it shares with its referrer."""
+    up, unit = stated(layer, "upAxis"), stated(layer, "metersPerUnit")
+    is_same_unit = unit is None or math.isclose(unit, referrer.unit, rel_tol=1e-5)
+    try:
+        return Convention(str(up or referrer.up), referrer.unit if is_same_unit else unit).checked()
+    except TruePoseError as error:
+        raise TruePoseError(f"in {layer.identifier}, {error}") from error
+
+
+def _layers_under(node: Any) -> set[Any]:
+    inner = (child for child in node.children if child.arcType not in (Pcp.ArcTypeInherit, Pcp.ArcTypeSpecialize))
+    return set(node.layerStack.layers).union(*map(_layers_under, inner))
+
+
+def _layer_of_op(prim: Any, op: str) -> Any:
+    attribute = prim.GetAttribute(op.removeprefix("!invert!"))
+    specs = attribute.GetPropertyStack(Usd.TimeCode.EarliestTime()) if attribute else []
+    return next((s.layer for s in specs if s.HasDefaultValue() or s.layer.GetNumTimeSamplesForPath(s.path)), None)
+
+
+def _credit_placement(mismatch: Mismatch, prim: Any, ops: list[str]) -> None:
+    asset, referrer = mismatch.of_asset, mismatch.of_referrer
+    if any("unitsResolve" in op for op in ops):
+        mismatch.remaining, mismatch.reason = referrer, "it already has unitsResolve ops"
+        return
+    placement, reasons = np.eye(3), []
+    for op in UsdGeom.Xformable(prim).GetOrderedXformOps() if ops else []:
+        if op.GetOpName() in ops:
+            placement = placement @ matrix(op.GetOpTransform(Usd.TimeCode.EarliestTime()))[:3, :3]
+    if asset.up != referrer.up and degrees_between(placement @ _UP[asset.up], _UP[referrer.up]) < _ALREADY_UPRIGHT:
+        mismatch.remaining = mismatch.remaining._replace(up=referrer.up)
+        reasons.append("already turned")
+    wanted, scaled = math.log(asset.unit / referrer.unit), math.log(max(abs(np.linalg.det(placement)), 1e-300)) / 3
+    if abs(scaled - wanted) < min(math.log(_ALREADY_SCALED), abs(wanted) / 4):
+        mismatch.remaining = mismatch.remaining._replace(unit=referrer.unit)
+        reasons.append("already scaled")
+    mismatch.reason = " and ".join(reasons)

@@ -1,0 +1,1 @@
+"""What only a humanoid has: its mapping, its reference poses, and retargeting."""

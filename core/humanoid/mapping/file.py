@@ -1,0 +1,108 @@
+"""Mappings that users state: a small JSON file, or the bones chosen in the panel."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from ...errors import TruePoseError, parsing
+from ...files import read_bytes, write_whole
+from ...model.roles import ARM, LEG, REQUIRED, ROLES, SIDES
+from ...model.scene import Node, Scene
+from ...report import listing
+from ...rig.skeletons import main_skeleton
+from .bone_names import without_namespace
+
+VERSION = 1
+_ROLE_OF = {role.lower(): role for role in ROLES}
+
+Stated = dict[str, str | int | None]  # a bone's name, a glTF node's index, or None for a role that has no bone
+
+
+def save_mapping(path: Path, bones: Mapping[str, str]) -> None:
+    content = {"version": VERSION, "bones": {role: bones.get(role) for role in ROLES}}
+    write_whole({path: (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()})
+
+
+def load_mapping(path: Path) -> Stated:
+    """Also takes a bare object of roles."""
+    with parsing(path):
+        try:
+            content = json.loads(read_bytes(path), object_pairs_hook=_without_repeats)
+        except json.JSONDecodeError as error:
+            raise TruePoseError(f"this is not JSON: {error.msg} at line {error.lineno}") from error
+        except UnicodeDecodeError as error:
+            raise TruePoseError("this is not UTF-8 text; save it as UTF-8") from error
+        if not isinstance(content, dict):
+            raise TruePoseError('a mapping is an object such as {"version": 1, "bones": {"hips": "Pelvis"}}')
+        version = content.pop("version", VERSION)
+        if str(version) not in ("1", "1.0"):
+            raise TruePoseError(f"its version is {version!r}, but this True Pose reads version {VERSION}")
+        bones = content.get("bones", content)
+        if not isinstance(bones, dict):
+            raise TruePoseError("its 'bones' must be an object of roles and bone names")
+        return _without_repeats([(_role(key), _bone(key, value)) for key, value in bones.items()])
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys = [key for key, _ in pairs]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise TruePoseError(f"it states {listing(repeated)} more than once")
+    return dict(pairs)
+
+
+def _role(key: str) -> str:
+    plain = re.sub(r"[\s_-]", "", key).lower()
+    if plain not in _ROLE_OF:
+        near = get_close_matches(key, ROLES, 1)
+        raise TruePoseError(f"'{key}' is not a humanoid role" + (f"; did you mean '{near[0]}'?" if near else ""))
+    return _ROLE_OF[plain]
+
+
+def _bone(key: str, value: object) -> str | int | None:
+    if value is None or (isinstance(value, (str, int)) and not isinstance(value, bool)):
+        return None if value == "" else value
+    raise TruePoseError(f"the bone for '{key}' must be a name, a node's index or null")
+
+
+def apply_mapping(scene: Scene, stated: Stated, found: Mapping[str, Node]) -> dict[str, Node]:
+    """What is stated, over what was found. A stated bone gives up any other role that it was found in."""
+    joints = list(dict.fromkeys([*main_skeleton(scene), *scene.joints()]))[::-1]
+    known: dict[str | int | None, Node] = {without_namespace(joint.label): joint for joint in joints}
+    for field in ("name", "label", "gltf_index"):
+        known.update((getattr(joint, field), joint) for joint in joints)
+
+    def joint_of(bone: str | int) -> Node | None:
+        return known.get(bone) or known.get(without_namespace(str(bone).strip()))
+
+    if unknown := [str(bone) for bone in stated.values() if bone is not None and not joint_of(bone)]:
+        raise TruePoseError(f"the mapping names bones that the skeleton lacks: {listing(unknown)}")
+    chosen = {role: joint for role, bone in stated.items() if bone is not None and (joint := joint_of(bone))}
+    roles = {
+        role: joint for role, joint in found.items() if role not in stated and joint not in chosen.values()
+    } | chosen
+    if roles and (faults := mapping_faults(roles)):
+        raise TruePoseError(f"the mapping cannot be used: {'; '.join(faults)}")
+    return {role: roles[role] for role in ROLES if role in roles}
+
+
+def mapping_faults(roles: Mapping[str, Node]) -> list[str]:
+    """A foot may hang from anywhere, as IK rigs have it."""
+    faults = []
+    if missing := [role for role in REQUIRED if role not in roles]:
+        faults.append(f"it has no bone for {listing(missing)}")
+    joints = list(roles.values())
+    if shared := [joint.label for joint in joints if joints.count(joint) > 1]:
+        faults.append(f"it gives more than one role to {listing(shared)}")
+    links = [("hips", "spine"), ("spine", "head")]
+    for side in SIDES:
+        arm, leg = ([side + part for part in limb] for limb in (ARM, LEG))
+        links += [("hips", arm[0]), (arm[0], arm[1]), (arm[1], arm[2]), ("hips", leg[0]), (leg[0], leg[1])]
+    faults += [
+        f"{b} is not below {a}" for a, b in links if {a, b} <= roles.keys() and roles[a] not in roles[b].ancestors()
+    ]
+    return faults

@@ -1,0 +1,1 @@
+"""Generating and measuring T-, A- and I-poses."""

@@ -1,0 +1,104 @@
+"""Settles a scene's mapping, and gives it reference poses whose labels are true."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...animation.motion import pose_clip, pose_of, stand_in
+from ...errors import naming
+from ...maths import quaternion, trs
+from ...maths.arrays import Array
+from ...maths.tolerances import CHAIN_NOISE
+from ...model.clip import Clip
+from ...model.roles import capitalised
+from ...model.scene import Scene
+from ...names import NamePool
+from ...report import Report, listing
+from ..mapping.file import apply_mapping, load_mapping, mapping_faults
+from ..mapping.search import find_humanoid
+from .generate import reference_base, stand
+from .labels import POSE_TYPES, REST_POSE, misfits, places, shape_of
+
+
+def settle_mapping(scene: Scene, mapping_file: Path | None, report: Report) -> None:
+    """A mapping that the scene came with stands. A file's entries win over both it and what is found."""
+    if scene.mapping and not mapping_file and (faults := mapping_faults(scene.mapping)):
+        report.warn(f"The humanoid mapping cannot be used for poses: {'; '.join(faults)}")
+    if scene.mapping is None:
+        match = find_humanoid(scene)
+        scene.mapping = match.roles
+        if match.doubtful and not mapping_file:
+            report.warn(f"Check the bones that were found for {listing(sorted(match.doubtful))}")
+    if mapping_file and scene.joints():
+        with naming(mapping_file):
+            scene.mapping = apply_mapping(scene, load_mapping(mapping_file), scene.mapping)
+
+
+def is_humanoid(scene: Scene) -> bool:
+    return bool(scene.mapping) and not mapping_faults(scene.mapping or {})
+
+
+def measured(scene: Scene, pose: Array) -> dict[str, Array]:
+    return places(scene, pose) if is_humanoid(scene) else {}
+
+
+def generated_pose(scene: Scene, pose_type: str) -> Array:
+    return stand(scene, pose_type, *reference_base(scene)).pose()
+
+
+def add_reference_poses(scene: Scene, wanted: Sequence[str] | None, report: Report) -> None:
+    """`wanted` holds letters of POSE_TYPES. None asks for a T-pose only where there is no true one."""
+    if not scene.joints():
+        return
+    names = NamePool(clip.name for clip in (*scene.clips, *scene.poses))
+    true = []
+    for pose in scene.poses:
+        if faults := misfits(pose.pose_type or "", measured(scene, pose_of(scene, pose))):
+            report.warn(f"The pose '{pose.name}' is labelled {pose.pose_type}, but {', and '.join(faults)}")
+        else:
+            true.append(pose)
+    if not scene.poses:
+        rest = scene.bind_pose()
+        scene.poses.append(pose_clip(scene, rest, names.take(REST_POSE), shape_of(measured(scene, rest))))
+        true = list(scene.poses)
+    if not is_humanoid(scene):
+        if wanted:
+            report.warn("No T-, A- or I-pose was added, because the skeleton is not a humanoid; --map can make it one")
+        return
+    for kind in (POSE_TYPES[letter] for letter in dict.fromkeys(["T"] if wanted is None else wanted)):
+        existing = [pose for pose in true if pose.pose_type == kind]
+        if wanted is None and existing:
+            continue
+        generated = generated_pose(scene, kind)
+        if not any(_is_same(scene, pose, generated) for pose in existing):
+            scene.poses.append(pose_clip(scene, generated, names.take(kind), kind))
+
+
+def _is_same(scene: Scene, pose: Clip, other: Array) -> bool:
+    return bool(quaternion.angle_between(pose_of(scene, pose)[:, trs.R], other[:, trs.R]).max() < np.radians(0.5))
+
+
+def choose_standing_pose(scene: Scene, choice: str, report: Report) -> None:
+    """Makes the nodes stand in the "bind" pose or the "T" pose, in place of the "saved" one."""
+    if choice == "saved" or not scene.joints():
+        return
+    if choice == "T" and not is_humanoid(scene):
+        report.warn("The skeleton is not a humanoid and has no T-pose, so it stands in its bind pose")
+    pose = generated_pose(scene, "TPose") if choice == "T" and is_humanoid(scene) else scene.bind_pose()
+    apart = np.abs(scene.worlds(pose) - scene.worlds())[:, :3] / [1, 1, 1, scene.size()]
+    if apart.max() > CHAIN_NOISE:
+        stand_in(scene, pose)
+
+
+def use_humanoid_names(scene: Scene) -> None:
+    """Other nodes that have one of those names give way, since engines find bones by name."""
+    wanted = {node: capitalised(role) for role, node in (scene.mapping or {}).items()}
+    names = NamePool([*wanted.values(), *(node.label for node in scene.nodes)])
+    for node in scene.nodes:
+        if node in wanted:
+            node.label = wanted[node]
+        elif node.label in wanted.values():
+            node.label = names.take(f"{node.label}_source")

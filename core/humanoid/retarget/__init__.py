@@ -1,0 +1,1 @@
+"""Putting one skeleton's clips on another."""

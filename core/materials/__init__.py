@@ -1,0 +1,1 @@
+"""Finding images, and turning a source's maps into glTF's."""

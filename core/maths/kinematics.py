@@ -1,0 +1,29 @@
+"""Forward kinematics, and its inverse. `parents` has each node's parent, or -1, and parents come first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from . import trs
+from .arrays import Array
+
+
+def to_world(local: Array, parents: Array, compose: Callable[[Array, Array], Array] = np.matmul) -> Array:
+    """Chains values, shaped (node, ...), down a hierarchy: matrices, or whatever else `compose` multiplies.
+
+    To pin a node in the world, give its world value and -1 for its parent.
+    """
+    worlds = np.array(local, order="C")
+    for node, parent in enumerate(parents.tolist()):
+        if parent >= 0:
+            worlds[node] = compose(worlds[parent], worlds[node])
+    return worlds
+
+
+def to_local(worlds: Array, parents: Array) -> Array:
+    """For matrices, shaped (node, ..., 4, 4)."""
+    local, has_parent = np.array(worlds), parents >= 0
+    local[has_parent] = trs.invert(worlds[parents[has_parent]]) @ worlds[has_parent]
+    return local

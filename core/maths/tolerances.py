@@ -1,0 +1,25 @@
+"""How close counts as equal. Lengths are in metres, or shares of a model's size where that is said."""
+
+from __future__ import annotations
+
+FIGURE_HEIGHT = 1.8  # lengths are stated for a figure of this size
+LARGEST_NUMBER = 1e18  # its square still fits a 32-bit float
+
+# What is left of a value after it has been a 32-bit float.
+FLOAT_NOISE = 1e-6
+# The same, after such values have been multiplied down a chain of joints.
+CHAIN_NOISE = 5e-5
+# Real rigs have scales that are uneven, or off 1, by up to half of this. That earns no helper node.
+SCALE_NOISE = 2e-4
+
+# Shear is the cosine between two axes. A matrix that a file states is taken at its word.
+STATED_SHEAR = 1e-5
+# One that Blender evaluated is noisier. This much moves a point 20 cm from its joint by 0.1 mm.
+EVALUATED_SHEAR = 5e-4
+
+# How far a sampled track may stray from its curve at a frame, as a share of the model's size.
+SAMPLING_ERROR = 1.5e-5
+# How far key reduction may move any point, unless the user says otherwise.
+REDUCTION_ERROR = 1e-4
+# How far a sampled blend-shape weight may stray.
+WEIGHT_ERROR = 1e-4

@@ -1,0 +1,1 @@
+"""The scene and its parts, as plain data."""

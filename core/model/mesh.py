@@ -1,0 +1,212 @@
+"""Meshes, skins and blend shapes, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..errors import TruePoseError
+from ..maths import trs
+from ..maths.arrays import Array, ranges, starts_of, unit
+from ..maths.tolerances import LARGEST_NUMBER
+from ..report import Report
+
+if TYPE_CHECKING:
+    from .scene import Node
+
+
+@dataclass
+class Shape:
+    name: str
+    vertices: Array
+    offsets: Array
+    weight: float = 0
+
+
+def in_between_weights(full_weights: list[float], sliders: Array) -> Array:
+    """Shaped (slider, shape), for a slider that passes through each shape at that shape's full weight.
+
+    Beyond the outermost shapes, the nearest segment goes on.
+    """
+    stops = np.append(full_weights, 0)
+    order = np.argsort(stops, kind="stable")
+    left = np.clip(np.searchsorted(stops[order], sliders) - 1, 0, len(stops) - 2)
+    low, high = order[left], order[left + 1]
+    u = (sliders - stops[low]) / np.where(stops[high] > stops[low], stops[high] - stops[low], np.inf)
+    weights, rows = np.zeros((len(sliders), len(stops))), np.arange(len(sliders))
+    weights[rows, low], weights[rows, high] = 1 - u, u
+    return weights[:, :-1]
+
+
+@dataclass
+class Skin:
+    """Influence `i` ties `vertices[i]` to `joints[slots[i]]` with `weights[i]`."""
+
+    joints: list[Node]
+    mesh_to_joint: Array
+    vertices: Array
+    slots: Array
+    weights: Array
+    bind_spaces: list[Array] = field(default_factory=list)  # guesses at mesh-to-world when bound, best first
+
+    def totals(self) -> Array:
+        """The weight that each joint carries."""
+        return np.bincount(self.slots, self.weights, len(self.joints))
+
+    def most_influences(self) -> int:
+        """On any one vertex."""
+        return int(np.bincount(self.vertices).max(initial=0))
+
+    def apply(self, matrices: Array, positions: Array) -> Array:
+        """For each influence, its vertex moved by its joint's matrix."""
+        own = matrices[:, :3].take(self.slots, axis=0)
+        return np.einsum("nij,nj->ni", own[:, :, :3], positions.take(self.vertices, axis=0)) + own[:, :, 3]
+
+    def normalize(self) -> None:
+        """Merges repeated influences, drops empty ones, and makes each vertex's sum to 1."""
+        kept, count = self.weights > 0, max(len(self.joints), 1)
+        pairs, where = np.unique(self.vertices[kept].astype(np.int64) * count + self.slots[kept], return_inverse=True)
+        self.vertices, self.slots = np.divmod(pairs, count)
+        weights = np.bincount(where, self.weights[kept])
+        self.weights = weights / np.bincount(self.vertices, weights)[self.vertices]
+
+
+@dataclass(eq=False)
+class Mesh:
+    """Normals, UVs and colours are given for each corner."""
+
+    name: str
+    positions: Array
+    corners: Array = field(default_factory=lambda: np.zeros(0, int))  # each polygon's vertices, end to end
+    polygon_sizes: Array = field(default_factory=lambda: np.zeros(0, int))
+    polygon_materials: Array | None = None
+    normals: Array | None = None
+    uv_sets: dict[str, Array] = field(default_factory=dict)
+    color_sets: dict[str, Array] = field(default_factory=dict)
+    shapes: list[Shape] = field(default_factory=list)
+    skin: Skin | None = None
+    is_smooth: bool = False  # for a mesh with no normals
+
+    def validate(self) -> None:
+        count = len(self.positions)
+        indices = [self.corners, *(shape.vertices for shape in self.shapes)]
+        numbers = [self.positions, *(shape.offsets for shape in self.shapes)]
+        if self.skin:
+            indices.append(self.skin.vertices)
+            numbers += [self.skin.weights, self.skin.mesh_to_joint, *self.skin.bind_spaces]
+        for values in indices:
+            require_indices(values, count, f"mesh '{self.name}'", "vertex")
+        if self.polygon_sizes.sum() != len(self.corners) or (self.polygon_sizes < 0).any():
+            raise TruePoseError(f"mesh '{self.name}' has polygon sizes that do not fit its indices")
+        if not all((np.abs(values) < LARGEST_NUMBER).all() for values in numbers):
+            raise TruePoseError(f"mesh '{self.name}' has a number that is not finite, or far too large")
+
+    def transformed(self, matrix: Array) -> Mesh:
+        """The same surface in another space. It still faces outward, and a skin still moves it to the same place."""
+        linear, back = matrix[:3, :3], trs.invert(matrix)
+        mesh = replace(
+            self,
+            positions=trs.apply(matrix, self.positions),
+            normals=None if self.normals is None else unit(self.normals @ back[:3, :3]),
+            shapes=[replace(shape, offsets=shape.offsets @ linear.T) for shape in self.shapes],
+        )
+        if self.skin:
+            spaces = [space @ back for space in self.skin.bind_spaces]
+            mesh.skin = replace(self.skin, mesh_to_joint=self.skin.mesh_to_joint @ back, bind_spaces=spaces)
+        return mesh.flipped() if np.linalg.det(linear) < 0 else mesh
+
+    def flipped(self) -> Mesh:
+        """Each polygon wound the other way, from the same first corner."""
+        sizes = np.repeat(self.polygon_sizes, self.polygon_sizes)
+        firsts = np.repeat(starts_of(self.polygon_sizes)[:-1], self.polygon_sizes)
+        return self._with_corners(firsts + (firsts - np.arange(len(firsts))) % sizes)
+
+    def without_degenerate_polygons(self, report: Report) -> Mesh:
+        """Without corners that repeat their neighbour, and then without points and lines."""
+        starts, count = starts_of(self.polygon_sizes), len(self.polygon_sizes)
+        owners, following = np.repeat(np.arange(count), self.polygon_sizes), np.arange(1, starts[-1] + 1)
+        filled = self.polygon_sizes > 0
+        following[starts[1:][filled] - 1] = starts[:-1][filled]
+        distinct = self.corners != self.corners[following]
+        sizes = np.bincount(owners[distinct], minlength=count)
+        sound = sizes >= 3
+        if distinct.all() and sound.all():
+            return self
+        if lost := np.count_nonzero(~sound):
+            report.warn(f"Mesh '{self.name}' has {lost} polygons that are only points or lines; they were left out")
+        mesh = self._with_corners(np.flatnonzero(distinct & sound[owners]))
+        mesh.polygon_sizes = sizes[sound]
+        mesh.polygon_materials = None if self.polygon_materials is None else self.polygon_materials[sound]
+        return mesh
+
+    def with_distinct_polygons(self) -> Mesh:
+        """Blender deletes a polygon that visits a vertex twice, or has another's vertices, so those get copies."""
+        count, sizes = len(self.positions), self.polygon_sizes
+        if not len(sizes):
+            return self
+        owners, firsts = np.repeat(np.arange(len(sizes)), sizes), starts_of(sizes)[:-1]
+        marks = np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64)
+        twins = _repeats(np.add.reduceat(marks[self.corners], firsts))
+        copied = np.union1d(_repeats(owners * count + self.corners), ranges(firsts[twins], sizes[twins]))
+        if not len(copied):
+            return self
+        mesh = self._with_copies(self.corners[copied])
+        mesh.corners = self.corners.copy()
+        mesh.corners[copied] = count + np.arange(len(copied))
+        return mesh
+
+    def _with_copies(self, originals: Array) -> Mesh:
+        """More vertices, which move as these do."""
+
+        def extended(vertices: Array) -> tuple[Array, Array]:
+            """Rows of a list of vertices, with those of the originals repeated, and the vertex of each."""
+            order = np.argsort(vertices, kind="stable")
+            first, end = (np.searchsorted(vertices[order], originals, side) for side in ("left", "right"))
+            copies = np.repeat(len(self.positions) + np.arange(len(originals)), end - first)
+            return np.append(np.arange(len(vertices)), order[ranges(first, end - first)]), np.append(vertices, copies)
+
+        mesh = replace(self, positions=np.concatenate([self.positions, self.positions[originals]]), shapes=[])
+        for shape in self.shapes:
+            rows, vertices = extended(shape.vertices)
+            mesh.shapes.append(replace(shape, vertices=vertices, offsets=shape.offsets[rows]))
+        if skin := self.skin:
+            rows, vertices = extended(skin.vertices)
+            mesh.skin = replace(skin, vertices=vertices, slots=skin.slots[rows], weights=skin.weights[rows])
+        return mesh
+
+    def _with_corners(self, picked: Array) -> Mesh:
+        return replace(
+            self,
+            corners=self.corners[picked],
+            normals=None if self.normals is None else self.normals[picked],
+            uv_sets={name: values[picked] for name, values in self.uv_sets.items()},
+            color_sets={name: values[picked] for name, values in self.color_sets.items()},
+        )
+
+    def triangles(self) -> Array:
+        """A fan for each polygon: good enough to draw a preview."""
+        firsts, counts = starts_of(self.polygon_sizes)[:-1], np.maximum(self.polygon_sizes - 2, 0)
+        seconds = ranges(firsts + 1, counts)
+        return self.corners[np.stack([np.repeat(firsts, counts), seconds, seconds + 1], axis=1)]
+
+    def skinned(self, joint_worlds: Array) -> Array:
+        """World positions, given the world matrix of each of the skin's joints."""
+        assert self.skin is not None
+        skin = self.skin
+        moved = skin.apply(joint_worlds @ skin.mesh_to_joint, self.positions)
+        count = len(self.positions)
+        return np.stack([np.bincount(skin.vertices, skin.weights * axis, count) for axis in moved.T], axis=1)
+
+
+def _repeats(keys: Array) -> Array:
+    """Where a key has come before."""
+    order = np.argsort(keys, kind="stable")
+    return order[1:][keys[order[1:]] == keys[order[:-1]]]
+
+
+def require_indices(indices: Array, count: int, owner: str, what: str) -> None:
+    if len(indices) and (indices.min() < 0 or indices.max() >= count):
+        bad = indices[(indices < 0) | (indices >= count)][0]
+        raise TruePoseError(f"{owner} has a bad index: it refers to {what} {bad}, but has only {count}")

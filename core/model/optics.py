@@ -1,0 +1,28 @@
+"""Cameras and lights, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(eq=False)
+class Camera:
+    """Looks along its node's -Z, with +Y up."""
+
+    focal_length: float = 50  # millimetres, as is the sensor
+    sensor: tuple[float, float] = (36, 24)
+    near: float = 0.1
+    far: float = 1000
+    orthographic_width: float | None = None
+
+
+@dataclass(eq=False)
+class Light:
+    """Shines along its node's -Z."""
+
+    kind: Literal["POINT", "SUN", "SPOT", "AREA"] = "POINT"
+    color: tuple[float, float, float] = (1, 1, 1)
+    intensity: float = 1
+    outer_angle: float = 0.785  # radians, across the whole cone
+    inner_angle: float = 0

@@ -1,0 +1,146 @@
+"""The one model that readers make, steps change in place, and writers take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..errors import TruePoseError
+from ..maths import kinematics, trs
+from ..maths.arrays import Array
+from ..maths.tolerances import FIGURE_HEIGHT
+from ..names import NamePool
+from .clip import Clip
+from .material import Material
+from .mesh import Mesh
+from .optics import Camera, Light
+
+
+@dataclass(eq=False)
+class Node:
+    name: str  # unique in its scene; channels name their target by it
+    parent: Node | None = field(default=None, repr=False)
+    saved: Array = field(default_factory=trs.IDENTITY.copy)  # local; how the file stands, unanimated
+    bind: Array | None = None  # local; where a joint was when its skin was attached
+    label: str = ""  # the name that is written out, which need not be unique
+    is_joint: bool = False
+    is_helper: bool = False  # added to hold what one transform cannot
+    is_spare_lod: bool = False
+    is_hidden: bool = False
+    mesh: Mesh | None = field(default=None, repr=False)
+    materials: list[Material | None] = field(default_factory=list)
+    camera: Camera | None = None
+    light: Light | None = None
+    properties: dict[str, Any] = field(default_factory=dict)
+    gltf_index: int | None = None
+    axes_change: Array = field(default_factory=lambda: np.eye(4))  # what rebasing has put after its world matrix
+
+    def ancestors(self) -> Iterator[Node]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    @property
+    def rest(self) -> Array:
+        return self.saved if self.bind is None else self.bind
+
+    @property
+    def has_rigid_content(self) -> bool:
+        """Whether something is drawn in this node's own axes."""
+        return bool(self.camera or self.light or (self.mesh and not self.mesh.skin))
+
+
+@dataclass
+class Scene:
+    """In glTF's space, metres and +Y up, once a reader is done. Parents come before their children."""
+
+    nodes: list[Node] = field(default_factory=list)
+    clips: list[Clip] = field(default_factory=list)
+    poses: list[Clip] = field(default_factory=list)  # reference poses: one key, and a pose type
+    mapping: dict[str, Node] | None = None  # humanoid roles; empty for a creature, None until someone has looked
+    has_bind: bool = True  # False where the bind pose is only the saved one, which may be in mid-stride
+    fps: float = 30
+    facts: dict[str, Any] = field(default_factory=dict)  # what the source said about itself
+    source_files: list[Path] = field(default_factory=list)  # every file that its reader opened
+    _names: NamePool = field(default_factory=NamePool, repr=False)
+
+    def add(self, label: str, parent: Node | None = None, **fields: Any) -> Node:
+        limits.require(len(self.nodes) + 1, limits.NODES, "the number of nodes")
+        node = Node(self._names.take(label or "Node"), parent, label=label, **fields)
+        self.nodes.append(node)
+        return node
+
+    def add_above(self, node: Node, label: str, saved: Array = trs.IDENTITY) -> Node:
+        """A helper between a node and its parent. Call `sort` after the last one."""
+        node.parent = self.add(label, node.parent, saved=saved.copy(), is_helper=True)
+        return node.parent
+
+    def sort(self) -> None:
+        """Depth first, with siblings in their present order."""
+        children = self.children()
+        ordered: list[Node] = []
+        todo = [(node, 1) for node in reversed(children[None])]
+        while todo:
+            node, depth = todo.pop()
+            limits.require(depth, limits.HIERARCHY_DEPTH, "the depth of the hierarchy")
+            ordered.append(node)
+            todo += [(child, depth + 1) for child in reversed(children[node])]
+        if len(ordered) < len(self.nodes):
+            reached = set(ordered)
+            stray = next(node for node in self.nodes if node not in reached)
+            raise TruePoseError(f"the hierarchy has a cycle at or above '{stray.label or stray.name}'")
+        self.nodes = ordered
+
+    def children(self) -> dict[Node | None, list[Node]]:
+        children: dict[Node | None, list[Node]] = {node: [] for node in (None, *self.nodes)}
+        for node in self.nodes:
+            children[node.parent].append(node)
+        return children
+
+    def index(self) -> dict[str, int]:
+        return {node.name: i for i, node in enumerate(self.nodes)}
+
+    def parents(self) -> Array:
+        index = self.index()
+        return np.array([index[node.parent.name] if node.parent else -1 for node in self.nodes], int)
+
+    def joints(self) -> list[Node]:
+        return [node for node in self.nodes if node.is_joint]
+
+    def saved_pose(self) -> Array:
+        return np.array([node.saved for node in self.nodes]).reshape(-1, 10)
+
+    def bind_pose(self) -> Array:
+        return np.array([node.rest for node in self.nodes]).reshape(-1, 10)
+
+    def worlds(self, pose: Array | None = None) -> Array:
+        """World matrices of a pose, the saved one by default, or of many at once."""
+        by_node = np.moveaxis(self.saved_pose() if pose is None else pose, -2, 0)
+        return np.moveaxis(kinematics.to_world(trs.to_matrix(by_node), self.parents()), 0, -3)
+
+    def surfaces(self, worlds: Array) -> Iterator[tuple[Mesh, Array]]:
+        """Each drawn mesh, and its vertices in the world."""
+        index = self.index()
+        for node, world in zip(self.nodes, worlds, strict=True):
+            mesh = node.mesh
+            if mesh is None or node.is_spare_lod or not len(mesh.positions):
+                continue
+            if mesh.skin:
+                yield mesh, mesh.skinned(worlds[[index[joint.name] for joint in mesh.skin.joints]])
+            else:
+                yield mesh, trs.apply(world, mesh.positions)
+
+    def size(self, worlds: Array | None = None) -> float:
+        """The longest side of the box round the meshes, or round the nodes if there is no mesh."""
+        worlds = self.worlds() if worlds is None else worlds
+        joints = [node.is_joint for node in self.nodes]
+        clouds = [points for _, points in self.surfaces(worlds)] or [worlds[joints if any(joints) else ...][:, :3, 3]]
+        points = np.concatenate(clouds)
+        size = float(np.ptp(points, axis=0).max()) if len(points) else 0
+        return size if size > 1e-7 else FIGURE_HEIGHT

@@ -1,0 +1,1 @@
+"""Pictures of reference poses, drawn with no renderer."""

@@ -1,0 +1,44 @@
+"""Just enough PNG for previews."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TruePoseError
+from ..materials.search import image_suffix
+from ..maths.arrays import Array
+
+_FIRST_PIXELS = 41  # the signature, the header chunk, and the data chunk's size and name
+_SIGNED = b"tEXtSoftware\0True Pose"
+
+
+def encode_png(pixels: Array) -> bytes:
+    """From rows of 8-bit RGB."""
+    height, width, _ = pixels.shape
+    rows = np.hstack([np.zeros((height, 1), np.uint8), pixels.reshape(height, -1)])
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"IDAT" + zlib.compress(rows.tobytes()),
+        _SIGNED,
+        b"IEND",
+    ]
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def require_no_other_image(path: Path) -> None:
+    """A preview replaces an earlier preview, but never a picture that may be some model's texture."""
+    content = path.read_bytes() if path.is_file() else b""
+    if image_suffix(content) and _SIGNED not in content[-64:]:
+        raise TruePoseError(f"{path}: this picture is not an earlier preview, and is never overwritten")
+
+
+def decode_png(content: bytes) -> Array:
+    """Only what `encode_png` wrote."""
+    width, height = struct.unpack_from(">II", content, 16)
+    rows = np.frombuffer(zlib.decompressobj().decompress(content[_FIRST_PIXELS:]), np.uint8).reshape(height, -1)
+    return rows[:, 1:].reshape(height, width, 3)

@@ -1,0 +1,93 @@
+"""Draws reference poses from the front and the side, with no renderer, so that a batch can be checked by eye."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..animation.motion import pose_of
+from ..maths.arrays import Array, cross, length, ranges, unit
+from ..model.scene import Scene
+from .png import encode_png
+
+_SIDE = 512
+_VIEWS = (np.eye(3), np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]]))  # from +Z, and from +X; rows: right, up, near
+_PAPER, _CLAY, _GROUND, _BONE = (245, 245, 245), (200, 205, 215), (170, 170, 170), (60, 60, 60)
+_SIDE_COLORS = {"left": (30, 110, 230), "righ": (225, 60, 50)}
+_LIGHT = unit(np.array([0.3, 0.5, 1]))
+_PIXELS_AT_ONCE = 2_000_000
+# Five rows of three dots for each character, as the digits of an octal number.
+_DOTS = (
+    "25755 65656 34443 65556 74647 74644 34553 55755 72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 "
+    "34216 72222 55557 55552 55775 55255 55222 71247 75557 26227 61247 61216 55711 74616 34757 71222 75757 75716"
+)
+_GLYPHS = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", _DOTS.split(), strict=True))
+
+
+def draw_poses(scene: Scene, title: str) -> bytes:
+    """A PNG with a column for each pose, front above side. Left is blue and right is red."""
+    poses = [(pose.pose_type or "", pose_of(scene, pose)) for pose in scene.poses] or [("Saved", scene.saved_pose())]
+    joints = np.flatnonzero([node.is_joint for node in scene.nodes])
+    links = [(i, p) for i, p in zip(joints, scene.parents()[joints], strict=True) if p >= 0 and scene.nodes[p].is_joint]
+    role_of = {node: role for role, node in (scene.mapping or {}).items()}
+    columns = []
+    for label, pose in poses:
+        worlds = scene.worlds(pose)
+        faces = np.concatenate([np.zeros((0, 3, 3)), *(at[mesh.triangles()] for mesh, at in scene.surfaces(worlds))])
+        cloud = (
+            np.concatenate([faces.reshape(-1, 3), worlds[joints, :3, 3]]) if len(faces) or len(joints) else np.eye(3)
+        )
+        centre, zoom = (
+            (cloud.min(axis=0) + cloud.max(axis=0)) / 2,
+            0.88 * _SIDE / max(np.ptp(cloud, axis=0).max(), 1e-9),
+        )
+        tiles = []
+        for view in _VIEWS:
+            to_pixels, shift = view.T * zoom * [1, -1, 1], np.array([_SIDE / 2, _SIDE / 2, 0])
+            tile = np.full((_SIDE, _SIDE, 3), _PAPER, np.uint8)
+            ground = (-centre @ to_pixels + shift)[1]
+            _line(tile, np.array([0, ground]), np.array([_SIDE, ground]), _GROUND)
+            _fill(tile, (faces - centre) @ to_pixels + shift)
+            heads = ((worlds[:, :3, 3] - centre) @ to_pixels + shift)[:, :2]
+            for joint, parent in links:
+                _line(
+                    tile, heads[parent], heads[joint], _SIDE_COLORS.get(role_of.get(scene.nodes[joint], "")[:4], _BONE)
+                )
+            tiles.append(tile)
+        _write(tiles[0], label)
+        _write(tiles[1], title)
+        columns.append(np.vstack(tiles))
+    return encode_png(np.hstack(columns))
+
+
+def _fill(tile: Array, faces: Array) -> None:
+    normals = unit(cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])) * [1, -1, 1]
+    shades = (0.35 + 0.65 * np.abs(normals @ _LIGHT))[:, None] * _CLAY
+    low = np.clip(np.ceil(faces[..., :2].min(axis=1)), 0, _SIDE).astype(int)
+    sizes = np.maximum(np.clip(np.floor(faces[..., :2].max(axis=1)), -1, _SIDE - 1).astype(int) + 1 - low, 0)
+    counts, depths = sizes.prod(axis=1), np.full((_SIDE, _SIDE), -np.inf)
+    batches = np.cumsum(counts) // _PIXELS_AT_ONCE
+    for batch in np.unique(batches):
+        own = np.flatnonzero(batches == batch)
+        face, step = np.repeat(own, counts[own]), ranges(np.zeros(len(own), int), counts[own])
+        x, y = low[face, 0] + step % sizes[face, 0], low[face, 1] + step // sizes[face, 0]
+        dx, dy = faces[face, :, 0] - x[:, None], faces[face, :, 1] - y[:, None]
+        shares = np.roll(dx, 1, axis=1) * np.roll(dy, 2, axis=1) - np.roll(dx, 2, axis=1) * np.roll(dy, 1, axis=1)
+        total = shares.sum(axis=1)
+        inside = (total != 0) & (shares * total[:, None] >= 0).all(axis=1)
+        face, x, y = face[inside], x[inside], y[inside]
+        near = (shares[inside] * faces[face, :, 2]).sum(axis=1) / total[inside]
+        np.maximum.at(depths, (y, x), near)
+        front = near >= depths[y, x]
+        tile[y[front], x[front]] = shades[face[front]]
+
+
+def _line(tile: Array, a: Array, b: Array, color: tuple[int, int, int]) -> None:
+    points = np.round(np.linspace(a, b, min(int(length(b - a)), 4 * _SIDE) + 2))
+    x, y = points[((points >= 0) & (points < _SIDE - 1)).all(axis=1)].astype(int).T
+    tile[y, x] = tile[y + 1, x] = tile[y, x + 1] = color
+
+
+def _write(tile: Array, text: str) -> None:
+    for i, letter in enumerate(text.upper()[:40]):
+        dots = np.array([[int(row) >> shift & 1 for shift in (2, 1, 0)] for row in _GLYPHS.get(letter, "00000")], bool)
+        tile[8:23, 8 + 12 * i : 17 + 12 * i][np.kron(dots, np.ones((3, 3), bool))] = _BONE

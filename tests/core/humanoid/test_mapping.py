@@ -1,0 +1,190 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import A_POSE, Character, walk
+from support.fbx import BOX, BOX_FACES
+from support.maths import degrees_apart, turn
+from support.scenes import read
+from truepose.core.errors import TruePoseError
+from truepose.core.humanoid.mapping.file import apply_mapping, load_mapping, save_mapping
+from truepose.core.humanoid.mapping.search import find_humanoid
+from truepose.core.humanoid.poses.reference import generated_pose
+
+EVERY_RIG = pytest.mark.parametrize("make", rigs.HUMANOIDS)
+
+
+def found(character, tmp_path, **settings):
+    scene = read(character.fbx(**settings).write(tmp_path / "rig.fbx"))
+    scene.mapping = find_humanoid(scene).roles
+    return scene, {
+        role: node.label for role, node in scene.mapping.items() if role not in ("jaw", "leftEye", "rightEye")
+    }
+
+
+def without_middle_of_spine(roles):
+    """With more than three spine joints, which one is the chest is a matter of taste."""
+    return {role: name for role, name in roles.items() if role != "chest"}
+
+
+@EVERY_RIG
+def test_known_layouts(make, tmp_path):
+    character = Character(make(), rest=A_POSE)
+    assert without_middle_of_spine(found(character, tmp_path)[1]) == without_middle_of_spine(character.roles)
+
+
+@EVERY_RIG
+@pytest.mark.parametrize("seed", [1, 2])
+def test_same_mapping_and_pose_after_scrambling_names_axes_scale_and_facing(make, seed, tmp_path):
+    rig, random = make(), np.random.default_rng(seed)
+    names = list(rig.bones)
+    misleading = dict(
+        zip(
+            names,
+            random.permutation(names).tolist() if seed % 2 else map(str, random.permutation(len(names))),
+            strict=True,
+        )
+    )
+    scale, place = 10 ** random.uniform(-2, 2), turn((0, random.uniform(0, 360), 0))
+    tidy, scrambled = Character(rig, rest=A_POSE), Character(rig, seed, A_POSE, place, scale, misleading)
+    (a, tidy_roles), (b, roles) = found(tidy, tmp_path), found(scrambled, tmp_path)
+    assert roles == {role: misleading[name] for role, name in tidy_roles.items()}
+    for role in (role for role in roles if not role.endswith("Distal")):
+        ours, theirs = (
+            scene.worlds(generated_pose(scene, "TPose"))[scene.index()[scene.mapping[role].name]] for scene in (a, b)
+        )
+        assert theirs[:3, 3] / scale == pytest.approx(ours[:3, 3], abs=1e-3), role
+        assert degrees_apart(theirs @ scrambled.axes[tidy_roles[role]].T, ours) < 1, role
+
+
+@EVERY_RIG
+def test_a_clip_saved_in_mid_stride_with_no_mesh(make, tmp_path):
+    character = Character(make(), seed=3)
+    if make is rigs.human_ik:  # with no skin, nothing tells a skeleton from its controls, so they get no say here
+        character = Character(rigs.mixamo("Character1_"), seed=3)
+    roles = found(character, tmp_path, skinned=False, saved=walk()[22])[1]
+    limbs = {
+        role: name for role, name in character.roles.items() if role.endswith(("Arm", "Hand", "Leg", "Foot", "head"))
+    }
+    assert limbs.items() <= roles.items()
+
+
+def test_toes_outvote_swapped_sides(tmp_path):
+    rig = rigs.mixamo()
+    swapped = {name: name.replace("Left", "?").replace("Right", "Left").replace("?", "Right") for name in rig.bones}
+    assert found(Character(rig, names=swapped), tmp_path)[1]["leftHand"] == "mixamorig:RightHand"
+
+
+def test_a_figure_on_its_back_is_still_a_humanoid(tmp_path):
+    assert found(Character(rigs.smpl(), place=turn((-90, 0, 0))), tmp_path)[1]["leftFoot"] == "L_Ankle"
+
+
+def test_an_animal_with_human_names_is_not_mapped(tmp_path):
+    assert found(Character(rigs.quadruped()), tmp_path)[1] == {}
+
+
+def test_a_flat_animal_is_not_taken_for_someone_lying_down(tmp_path):
+    assert found(Character(rigs.turtle()), tmp_path)[1] == {}
+
+
+@pytest.mark.parametrize("make", [rigs.mixamo, rigs.unreal, rigs.biped, rigs.rigify, rigs.synty, rigs.vroid])
+@pytest.mark.parametrize("seed", range(3))
+def test_named_limbs_survive_cartoon_proportions(make, seed, tmp_path):
+    rig, random = make(), np.random.default_rng(seed)
+    for part in ("Shoulder", "UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot"):
+        factor = 1.6 ** random.uniform(-1, 1)
+        for role in ("left" + part, "right" + part):
+            for bone in (rig.bones[name] for name in rig.family(rig.roles[role])[1:]):
+                bone.at = rig.at(role) + factor * (bone.at - rig.at(role))
+    limbs = {role: name for role, name in rig.roles.items() if role.endswith(("Arm", "Hand", "Leg", "Foot"))}
+    assert limbs.items() <= found(Character(rig), tmp_path)[1].items()
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_long_straight_collar_bone_is_not_half_the_arm(is_named, tmp_path):
+    rig = rigs.mixamo()
+    for side, sign in (("left", 1), ("right", -1)):
+        for part, x in (("Shoulder", 0.06), ("UpperArm", 0.18), ("LowerArm", 0.39)):
+            rig.bones[rig.roles[side + part]].at = np.array([sign * x, 1.43, -0.02])
+    character = Character(rig, names=None if is_named else {name: str(i) for i, name in enumerate(rig.bones)})
+    assert found(character, tmp_path)[1]["leftUpperArm"] == character.roles["leftUpperArm"]
+
+
+def test_arms_and_legs_that_have_each_others_names(tmp_path):
+    rig, names = rigs.unreal(), {}
+    for arm, leg in (("upperarm", "thigh"), ("lowerarm", "calf"), ("hand", "foot")):
+        names |= {f"{a}_{side}": f"{b}_{side}" for a, b in ((arm, leg), (leg, arm)) for side in "lr"}
+    character = Character(rig, names={name: names.get(name, name) for name in rig.bones})
+    roles = found(character, tmp_path)[1]
+    assert (roles["leftHand"], roles["rightFoot"]) == ("foot_l", "hand_r")
+
+
+def test_a_trunk_of_one_bone_borrows_the_root_for_its_hips(tmp_path):
+    scene, roles = found(character := Character(rigs.one_bone_trunk()), tmp_path)
+    assert roles == character.roles and {"hips", "spine"} <= find_humanoid(scene).doubtful
+
+
+def test_a_mitten_with_curled_fingers_follows_its_names(tmp_path):
+    rig = rigs.mixamo()
+    rig.bones = {name: bone for name, bone in rig.bones.items() if not re.search("Middle|Ring|Little", name)}
+    for name in rig.family(rig.roles["leftThumbMetacarpal"]):  # as far out as the finger, so that place says nothing
+        rig.bones[name].at[0] += 0.07
+    fist = {"leftIndexProximal": (0, 0, -85), "leftThumbMetacarpal": (0, 45, 0)}
+    roles = found(Character(rig), tmp_path, skinned=False, saved=fist)[1]
+    assert (roles["leftThumbMetacarpal"], roles["leftIndexDistal"]) == (
+        "mixamorig:LeftHandThumb1",
+        "mixamorig:LeftHandIndex3",
+    )
+
+
+def test_a_doll_of_rigid_parts_is_mapped_by_what_its_joints_carry(tmp_path):
+    rig = rigs.loose_feet()
+    character = Character(rig, names={name: str(i) for i, name in enumerate(rig.bones)})
+    fbx = character.fbx(skinned=False)
+    for bone in (bone for bone in rig.bones.values() if bone.is_weighted):
+        fbx.mesh(fbx.model(f"part {bone.name}", character.models[bone.name], "Mesh"), 0.1 * BOX, BOX_FACES)
+    roles = find_humanoid(read(fbx.write(tmp_path / "doll.fbx"))).roles
+    assert roles["leftFoot"].label == character.roles["leftFoot"]
+
+
+def test_the_face_is_mapped_by_name(tmp_path):
+    scene, _ = found(Character(rigs.character_creator()), tmp_path)
+    assert [scene.mapping[role].label for role in ("jaw", "leftEye")] == ["CC_Base_JawRoot", "CC_Base_L_Eye"]
+
+
+def test_a_mapping_file_overrides_and_clears(tmp_path):
+    scene, _ = found(Character(rigs.mixamo()), tmp_path)
+    path = tmp_path / "map.json"
+    path.write_bytes(b'\xef\xbb\xbf{"version": 1,\r\n "bones": {"Spine": " Spine1", "upper_chest": null}}')
+    roles = apply_mapping(scene, load_mapping(path), scene.mapping)
+    assert roles["spine"].label == "mixamorig:Spine1"
+    assert "chest" not in roles and "upperChest" not in roles and roles["head"] is scene.mapping["head"]
+
+
+def test_a_saved_mapping_loads(tmp_path):
+    save_mapping(tmp_path / "map.json", {"hips": '腰 "1"'})
+    assert json.loads((tmp_path / "map.json").read_bytes())["version"] == 1
+    assert {role: bone for role, bone in load_mapping(tmp_path / "map.json").items() if bone} == {"hips": '腰 "1"'}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{", "not JSON"),
+        ("[]", "is an object"),
+        ('{"version": 2, "bones": {}}', "version is 2"),
+        ('{"hip": "Pelvis"}', "did you mean 'hips'"),
+        ('{"hips": "a", "hips": "b"}', "more than once"),
+        ('{"hips": 1.5}', "must be a name"),
+        ('{"hips": "Nowhere"}', "lacks: 'Nowhere'"),
+        ('{"head": null}', "no bone for 'head'"),
+        ('{"leftHand": "L_Elbow", "leftLowerArm": "L_Wrist"}', "leftHand is not below leftLowerArm"),
+    ],
+)
+def test_a_bad_mapping_file_says_why(text, message, tmp_path):
+    scene, _ = found(Character(rigs.smpl()), tmp_path)
+    (tmp_path / "map.json").write_text(text)
+    with pytest.raises(TruePoseError, match=message):
+        apply_mapping(scene, load_mapping(tmp_path / "map.json"), scene.mapping)

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import A_POSE, Character, walk
+from support.converting import converted
+from support.gltf import skinned
+from support.maths import degrees, degrees_apart, turn
+from support.scenes import read
+from support.viewer import Viewer
+from truepose.core.humanoid.mapping.search import find_humanoid
+from truepose.core.humanoid.poses.reference import generated_pose
+
+# Arms wrung about their length, elbows bent, palms turned, fists clenched, one leg turned out and one bent.
+AWKWARD = {
+    "leftUpperArm": (70, 10, -50),
+    "leftLowerArm": (0, -60, 0),
+    "leftHand": (80, 0, 15),
+    "rightUpperArm": (-40, 0, 30),
+    "rightLowerArm": (0, 45, 0),
+    "rightHand": (-60, 10, 0),
+    "leftUpperLeg": (0, 20, 0),
+    "rightUpperLeg": (-30, 0, 0),
+    "rightLowerLeg": (60, 0, 0),
+    "rightFoot": (-30, 0, 0),
+} | {f"left{finger}{part}": (0, 0, -70) for finger in ("Index", "Middle") for part in ("Proximal", "Intermediate")}
+
+
+@pytest.mark.parametrize("make", [rigs.mixamo, rigs.daz, rigs.loose_feet])
+@pytest.mark.parametrize(("kind", "droop"), [("TPose", 0), ("APose", 45), ("IPose", 90)])
+def test_generated_poses_are_within_a_degree_and_change_nothing_else(make, kind, droop, tmp_path):
+    character = Character(make(), seed=4, rest=AWKWARD, place=turn((0, 130, 0)))
+    source = skinned(character).write(tmp_path / "a.gltf")
+    result = converted(source, poses=(kind[0],))
+    at, rest = {role: result.places(kind)[name] for role, name in character.roles.items()}, character.places(AWKWARD)
+    for side, sign in (("left", 1), ("right", -1)):
+        arm = (sign * np.cos(np.radians(droop)), -np.sin(np.radians(droop)), 0)
+        segments = {("UpperArm", "LowerArm"): arm, ("LowerArm", "Hand"): arm, ("IndexProximal", "IndexDistal"): arm}
+        segments |= dict.fromkeys([("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")], (0, -1, 0))
+        segments["ThumbMetacarpal", "ThumbDistal"] = np.add(arm, (0, 0, 1))
+        for (a, b), wanted in segments.items():
+            if side + a in at:
+                assert degrees(at[side + b] - at[side + a], wanted) < 1, (side, a)
+        for a, b in (("UpperArm", "LowerArm"), ("LowerLeg", "Foot")):
+            assert np.linalg.norm(at[side + b] - at[side + a]) == pytest.approx(
+                np.linalg.norm(rest[side + b] - rest[side + a])
+            )
+    assert degrees(at["leftUpperLeg"] - at["rightUpperLeg"], (1, 0, 0)) < 1
+    assert result.poses == {"RestPose": "RestPose", kind: kind}
+    assert result.points() == pytest.approx(Viewer(source).points(), abs=1e-6)
+
+
+def test_hinges_palms_and_soles_come_back_as_modelled(tmp_path):
+    character = Character(rigs.mixamo(), seed=5, rest=AWKWARD)
+    posed, modelled = converted(skinned(character).write(tmp_path / "a.gltf")).named("TPose"), character.worlds({})
+    for role, name in character.roles.items():
+        if role.endswith(("Arm", "Hand", "Leg", "Foot")):  # the modelled limbs are up to 5 degrees from straight
+            assert degrees_apart(posed[name], modelled[name]) < (1 if role.endswith("Foot") else 6), role
+    assert posed["mixamorig:LeftFoot"][1, 3] == pytest.approx(character.places(AWKWARD)["leftFoot"][1], abs=1e-4)
+
+
+def test_a_clip_with_no_bind_pose_gets_a_sound_t_pose(tmp_path):
+    character = Character(rigs.mixamo())
+    scene = read(character.fbx({"walk": walk()}, skinned=False, saved=walk()[22] | AWKWARD).write(tmp_path / "a.fbx"))
+    scene.mapping = find_humanoid(scene).roles
+    worlds = scene.worlds(generated_pose(scene, "TPose"))
+    for role in ("hips", "head", "leftUpperArm", "rightLowerArm", "leftHand", "rightUpperLeg", "rightFoot"):
+        assert degrees_apart(worlds[scene.index()[scene.mapping[role].name]], np.eye(4)) < 7, role
+
+
+@pytest.mark.parametrize(
+    ("rest", "facing", "label"),
+    [({}, 0, "TPose"), (A_POSE, 0, "APose"), ({"leftUpperArm": (0, 0, -80), "rightUpperArm": (0, 0, 80)}, 0, "IPose"),
+     ({"leftUpperArm": (0, 0, -15), "rightUpperArm": (0, 0, 15)}, 0, "RestPose"), ({}, 180, "RestPose")],
+)  # fmt: skip
+def test_the_rest_pose_is_labelled_truthfully(rest, facing, label, tmp_path):
+    result = converted(
+        skinned(Character(rigs.smpl(), rest=rest, place=turn((0, facing, 0)))).write(tmp_path / "a.gltf")
+    )
+    assert result.poses == {"RestPose": label} | ({} if label == "TPose" else {"TPose": "TPose"})
+
+
+def test_the_preview_has_a_column_for_each_pose(tmp_path):
+    converted(skinned(Character(rigs.smpl())).write(tmp_path / "a.gltf"), poses=("A", "I"), preview=tmp_path / "a.png")
+    assert np.frombuffer((tmp_path / "a.png").read_bytes(), ">u4", 2, 16).tolist() == [3 * 512, 2 * 512]
