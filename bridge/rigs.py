@@ -57,7 +57,7 @@ def load_bones(armature: Any, path: Path, report: Report) -> None:
     settle_mapping(reading.scene, path, report)
     owners = reading.graph.owners
     store_mapping(
-        armature.data, {role: owners[n].bone.name for role, n in (reading.scene.mapping or {}).items()}, set()
+        armature.data, {role.value: owners[n].bone.name for role, n in (reading.scene.mapping or {}).items()}, set()
     )
 
 

@@ -10,7 +10,7 @@ from ..bridge.data.actions import assigned
 from ..bridge.data.mapping import doubtful_roles, stored_mapping
 from ..bridge.data.takes import bindings_of, is_pose
 from ..bridge.record.session import live_session
-from ..core.model.roles import BODY_PARTS, REQUIRED
+from ..core.model.roles import REQUIRED, BodyPart, Role
 from ..core.options import POSE_LETTERS
 from ..operators.base import active_armature, form
 from .properties import role_title
@@ -58,6 +58,15 @@ class TRUEPOSE_PT_character(_Sidebar, bpy.types.Panel):
                     _paragraph(context, body, note, icon)
 
 
+def _role_groups() -> dict[str, list[Role]]:
+    """The roles under each heading of the humanoid panel. The eyes are listed with the head."""
+    groups: dict[str, list[Role]] = {}
+    for role in Role:
+        side = f"{role.side.title()} " if role.side and role.body_part is not BodyPart.HEAD else ""
+        groups.setdefault(side + role.body_part, []).append(role)
+    return groups
+
+
 class TRUEPOSE_PT_humanoid(_ForArmature, bpy.types.Panel):
     bl_label = "Humanoid"
 
@@ -73,7 +82,7 @@ class TRUEPOSE_PT_humanoid(_ForArmature, bpy.types.Panel):
             missing |= set(REQUIRED) - mapping.keys()
         else:
             _paragraph(context, self.layout, "Not mapped yet" if mapping is None else "Not a humanoid", "INFO")
-        for part, roles in BODY_PARTS.items():
+        for part, roles in _role_groups().items():
             header, body = self.layout.panel(f"TRUEPOSE_{part.replace(' ', '_')}", default_closed=True)
             mapped = sum(role in (mapping or {}) for role in roles)
             header.label(text=f"{part}  {mapped}/{len(roles)}")
@@ -84,7 +93,7 @@ class TRUEPOSE_PT_humanoid(_ForArmature, bpy.types.Panel):
             for role in roles if body else []:
                 row = form(body.row())
                 row.alert = role in missing
-                title = role_title(role if part == "Head" else role.removeprefix("left").removeprefix("right"))
+                title = role_title(role if role.body_part is BodyPart.HEAD else role.removeprefix(role.side or ""))
                 icon = "ERROR" if role in missing else "QUESTION" if role in doubtful else "BONE_DATA"
                 row.prop_search(data.truepose_bones, role, data, "bones", text=title, icon=icon)
 

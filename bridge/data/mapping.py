@@ -35,7 +35,9 @@ def store_mapping(data: Any, bones: Mapping[str, str], doubtful: set[str]) -> No
 def store_match(match: Match, owners: Mapping[Node, Owner]) -> None:
     """Every other armature among the owners is marked as no humanoid."""
     for armature in {owner.obj for owner in owners.values() if owner.bone}:
-        bones = {role: owners[node].bone.name for role, node in match.roles.items() if owners[node].obj == armature}
+        bones = {
+            role.value: owners[node].bone.name for role, node in match.roles.items() if owners[node].obj == armature
+        }
         store_mapping(armature.data, bones, match.doubtful & bones.keys())
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..maths import quaternion, trs
 from ..maths.arrays import Array, Y, across, length
 from ..model.clip import Clip
+from ..model.roles import Role
 from ..model.scene import Node, Scene
 from ..names import NamePool
 from ..report import Report
@@ -25,7 +26,7 @@ def apply_root_motion(scene: Scene, skeleton: list[Node], mode: str, report: Rep
             report.warn("Root motion was left as it is, because there is no skeleton")
         return
     heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
-    body = (scene.mapping or {}).get("hips") or _creature_body(skeleton, heights)
+    body = (scene.mapping or {}).get(Role.HIPS) or _creature_body(skeleton, heights)
     tops = [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
     root = _existing_root(body, tops, heights)
     if root is None and mode == "extract":

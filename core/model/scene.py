@@ -19,6 +19,7 @@ from .clip import Clip
 from .material import Material
 from .mesh import Mesh
 from .optics import Camera, Light
+from .roles import Role
 
 
 @dataclass(eq=False)
@@ -63,7 +64,7 @@ class Scene:
     nodes: list[Node] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
     poses: list[Clip] = field(default_factory=list)  # reference poses: one key, and a pose type
-    mapping: dict[str, Node] | None = None  # humanoid roles; empty for a creature, None until someone has looked
+    mapping: dict[Role, Node] | None = None  # empty for a creature, None until someone has looked
     has_bind: bool = True  # False where the bind pose is only the saved one, which may be in mid-stride
     fps: float = 30
     facts: dict[str, Any] = field(default_factory=dict)  # what the source said about itself

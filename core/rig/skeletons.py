@@ -9,6 +9,7 @@ import numpy as np
 from ..animation.motion import differences
 from ..maths import trs
 from ..maths.arrays import Array
+from ..model.roles import Role
 from ..model.scene import Node, Scene
 
 
@@ -168,6 +169,6 @@ def main_skeleton(scene: Scene) -> list[Node]:
         if node.mesh and (skin := node.mesh.skin):
             for joint, total in zip(skin.joints, skin.totals(), strict=True):
                 carried[joint] = carried.get(joint, 0) + total
-    hips = (scene.mapping or {}).get("hips")
+    hips = (scene.mapping or {}).get(Role.HIPS)
     found = skeletons(scene).values()
     return max(found, key=lambda js: (hips in js, sum(carried.get(j, 0) for j in js), len(js)), default=[])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...maths.arrays import Array, across, degrees_between, length, unit
-from ...model.roles import FINGERS, finger_roles
+from ..role_names import FINGERS, finger_roles
 from .tree import Tree
 
 

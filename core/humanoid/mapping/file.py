@@ -11,10 +11,11 @@ from typing import Any
 
 from ...errors import TruePoseError, parsing
 from ...files import read_bytes, write_whole
-from ...model.roles import ARM, LEG, REQUIRED, ROLES, SIDES
+from ...model.roles import REQUIRED, ROLES, Role
 from ...model.scene import Node, Scene
 from ...report import listing
 from ...rig.skeletons import main_skeleton
+from ..role_names import ARM, LEG, SIDES
 from .bone_names import without_namespace
 
 VERSION = 1
@@ -69,7 +70,7 @@ def _bone(key: str, value: object) -> str | int | None:
     raise TruePoseError(f"the bone for '{key}' must be a name, a node's index or null")
 
 
-def apply_mapping(scene: Scene, stated: Stated, found: Mapping[str, Node]) -> dict[str, Node]:
+def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> dict[Role, Node]:
     """What is stated, over what was found. A stated bone gives up any other role that it was found in."""
     joints = list(dict.fromkeys([*main_skeleton(scene), *scene.joints()]))[::-1]
     known: dict[str | int | None, Node] = {without_namespace(joint.label): joint for joint in joints}
@@ -81,7 +82,7 @@ def apply_mapping(scene: Scene, stated: Stated, found: Mapping[str, Node]) -> di
 
     if unknown := [str(bone) for bone in stated.values() if bone is not None and not joint_of(bone)]:
         raise TruePoseError(f"the mapping names bones that the skeleton lacks: {listing(unknown)}")
-    chosen = {role: joint for role, bone in stated.items() if bone is not None and (joint := joint_of(bone))}
+    chosen = {Role(role): joint for role, bone in stated.items() if bone is not None and (joint := joint_of(bone))}
     roles = {
         role: joint for role, joint in found.items() if role not in stated and joint not in chosen.values()
     } | chosen
@@ -90,7 +91,7 @@ def apply_mapping(scene: Scene, stated: Stated, found: Mapping[str, Node]) -> di
     return {role: roles[role] for role in ROLES if role in roles}
 
 
-def mapping_faults(roles: Mapping[str, Node]) -> list[str]:
+def mapping_faults(roles: Mapping[Role, Node]) -> list[str]:
     """A foot may hang from anywhere, as IK rigs have it."""
     faults = []
     if missing := [role for role in REQUIRED if role not in roles]:
@@ -103,6 +104,8 @@ def mapping_faults(roles: Mapping[str, Node]) -> list[str]:
         arm, leg = ([side + part for part in limb] for limb in (ARM, LEG))
         links += [("hips", arm[0]), (arm[0], arm[1]), (arm[1], arm[2]), ("hips", leg[0]), (leg[0], leg[1])]
     faults += [
-        f"{b} is not below {a}" for a, b in links if {a, b} <= roles.keys() and roles[a] not in roles[b].ancestors()
+        f"{b} is not below {a}"
+        for a, b in links
+        if {a, b} <= roles.keys() and roles[Role(a)] not in roles[Role(b)].ancestors()
     ]
     return faults

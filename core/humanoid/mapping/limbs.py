@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths.arrays import degrees_between, length
-from ...model.roles import ARM, FINGERS, LEG
+from ..role_names import ARM, FINGERS, LEG
 from .tree import Tree
 
 _MOST_BETWEEN = 4  # twist and helper joints within one segment

@@ -8,9 +8,10 @@ from itertools import product
 import numpy as np
 
 from ...maths.arrays import Array, Y, Z, across, cross, degrees_between, length, unit
-from ...model.roles import ARM, LEG, ROLES, SIDES
+from ...model.roles import ROLES, Role
 from ...model.scene import Node, Scene
 from ...rig.skeletons import skeletons
+from ..role_names import ARM, LEG, SIDES
 from .extremities import find_face, find_fingers, find_head, find_toes, foot_tip
 from .limbs import Limb, Pair, find_pairs
 from .tree import Tree
@@ -22,7 +23,7 @@ _TWISTED = 0.35  # the cosine of the most that shoulders ever turn against hips
 
 @dataclass
 class Match:
-    roles: dict[str, Node] = field(default_factory=dict)  # empty for a creature
+    roles: dict[Role, Node] = field(default_factory=dict)  # empty for a creature
     doubtful: set[str] = field(default_factory=set)
     score: float = -np.inf
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, across, cross, length, unit
-from ...model.roles import LEG, SIDES
+from ...model.roles import Role
 from ...model.scene import Node, Scene
 from ..mapping.tree import flesh
+from ..role_names import LEG, SIDES
 
 Turns = dict[int, Array]  # by row, in the world and away from the T-pose: a quaternion for each frame
 Worlds = dict[int, Array]  # by row: a matrix for each frame
@@ -49,7 +50,7 @@ class Figure:
         assert scene.mapping
         index = scene.index()
         self.scene, self.base, self.parents = scene, pose, scene.parents()
-        self.rows = {role: index[node.name] for role, node in scene.mapping.items()}
+        self.rows: dict[str, int] = {role: index[node.name] for role, node in scene.mapping.items()}
         self.worlds = scene.worlds(pose)
         self._families: dict[int, list[int]] = {}
         self.is_estimated = False  # whether its pose was guessed from its clips
@@ -57,7 +58,7 @@ class Figure:
         self.leaders = self.parents.copy()  # as parents, but a foot that hangs from the root follows its shin
         self.other_palms = {side: self._other_palms(side) for side in SIDES}
         for side in SIDES:
-            if scene.mapping[side + "LowerLeg"] not in scene.mapping[side + "Foot"].ancestors():
+            if scene.mapping[Role(side + "LowerLeg")] not in scene.mapping[Role(side + "Foot")].ancestors():
                 self.leaders[self.rows[side + "Foot"]] = self.rows[side + "LowerLeg"]
             self.leaders[self.other_palms[side]] = self.rows[side + "Hand"]
         self.followers: list[list[int]] = [[] for _ in scene.nodes]

@@ -7,9 +7,9 @@ import numpy as np
 from ...animation.motion import pose_of
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, X, Y, Z, across, cross, degrees_between, length, unit
-from ...model.roles import ARM, LEG, SIDES, outward
 from ...model.scene import Scene
 from ...rig.bones import nearest_exchange
+from ..role_names import ARM, LEG, SIDES, outward
 from .figure import Figure, angle_about
 from .hands import pose_hand
 from .rest_estimate import Habits, study

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...maths.arrays import Array, X, Z, degrees_between, length, unit
-from ...model.roles import FINGERS, finger_roles, outward
 from ...rig.bones import nearest_exchange
+from ..role_names import FINGERS, finger_roles, outward
 from .figure import Figure, angle_about
 
 

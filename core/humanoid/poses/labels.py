@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...maths.arrays import Array, X, Y, degrees_between, length
-from ...model.roles import ARM, LEG, SIDES, outward
 from ...model.scene import Scene
+from ..role_names import ARM, LEG, SIDES, outward
 
 REST_POSE = "RestPose"
 POSE_TYPES = {"T": "TPose", "A": "APose", "I": "IPose"}

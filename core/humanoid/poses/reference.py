@@ -13,7 +13,6 @@ from ...maths import quaternion, trs
 from ...maths.arrays import Array
 from ...maths.tolerances import CHAIN_NOISE
 from ...model.clip import Clip
-from ...model.roles import capitalised
 from ...model.scene import Scene
 from ...names import NamePool
 from ...report import Report, listing
@@ -95,7 +94,7 @@ def choose_standing_pose(scene: Scene, choice: str, report: Report) -> None:
 
 def use_humanoid_names(scene: Scene) -> None:
     """Other nodes that have one of those names give way, since engines find bones by name."""
-    wanted = {node: capitalised(role) for role, node in (scene.mapping or {}).items()}
+    wanted = {node: role.godot_name for role, node in (scene.mapping or {}).items()}
     names = NamePool([*wanted.values(), *(node.label for node in scene.nodes)])
     for node in scene.nodes:
         if node in wanted:

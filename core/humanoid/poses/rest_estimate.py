@@ -9,7 +9,8 @@ import numpy as np
 from ...animation.motion import sample_nodes
 from ...maths import trs
 from ...maths.arrays import Array, cross, length, unit
-from ...model.roles import ARM, LEG, LIMBS, SIDES
+from ...model.roles import LIMBS
+from ..role_names import ARM, LEG, SIDES
 from .figure import Figure, chained, with_ancestors
 
 _SAMPLES = 90
@@ -31,7 +32,7 @@ def study(figure: Figure) -> Habits:
     samples = (sample_nodes(nodes, clip, np.linspace(0, clip.duration, each)) for clip in scene.clips)
     motion = np.concatenate([figure.base[rows, None], *samples], axis=1)
     limbs = chained(dict(zip(rows, motion, strict=True)), figure.parents)
-    worlds = {role: limbs[row] for role, row in ends.items()}
+    worlds: dict[str, Array] = {role: limbs[row] for role, row in ends.items()}
     at = {role: world[:, :3, 3] for role, world in worlds.items()}
 
     seeing = [side + part for side in SIDES for part in ("UpperArm", "UpperLeg", "Foot")]

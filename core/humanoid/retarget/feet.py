@@ -8,8 +8,8 @@ import numpy as np
 
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, X, Y, Z, across, cross, length, unit
-from ...model.roles import LEG, SIDES
 from ..poses.figure import Figure, Turns, Worlds
+from ..role_names import LEG, SIDES
 
 _STILL = 0.5  # leg lengths a second; generous, since a planted foot follows whatever the source's still does
 _LOW = 0.15  # of the leg, above the ground

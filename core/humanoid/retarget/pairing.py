@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths.arrays import Array, across, length, unit
-from ...model.roles import FINGERS, LIMBS, SIDES, finger_roles
+from ...model.roles import LIMBS
 from ..poses.figure import Figure
+from ..role_names import FINGERS, SIDES, finger_roles
 
 _SPINE = ("spine", "chest", "upperChest")
 

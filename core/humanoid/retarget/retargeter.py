@@ -11,8 +11,8 @@ import numpy as np
 from ...maths import quaternion
 from ...maths.arrays import Array, Y
 from ...model.clip import Clip
-from ...model.roles import SIDES
 from ..poses.figure import Figure, Turns, Worlds
+from ..role_names import SIDES
 from .feet import Legs, plant, sole_heights
 from .pairing import back, paired_rows
 from .source import Performer

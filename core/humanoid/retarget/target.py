@@ -8,8 +8,8 @@ from ...animation.motion import differences
 from ...maths import quaternion, trs
 from ...maths.arrays import Array
 from ...model.clip import Clip, Track
-from ...model.roles import SIDES
 from ..poses.figure import Figure, Turns, Worlds, local_poses, with_ancestors
+from ..role_names import SIDES
 from .pairing import twisters
 
 _HALF_TURN_ABOUT_X = np.array([1.0, 0, 0, 0])

@@ -12,6 +12,7 @@ import numpy as np
 from ...errors import TruePoseError, naming
 from ...maths import quaternion, trs
 from ...model.clip import Clip, Track, WeightChannel
+from ...model.roles import Role
 from ...model.scene import Node, Scene
 from ...names import NamePool
 from ...report import Report, listing
@@ -37,7 +38,7 @@ class Transfer:
         """`character`'s mapping is settled. `pose_source` lends its reference pose to clips of its rig."""
         self._character, self._report, self._plant_feet, self._lender = character, report, plant_feet, pose_source
         self._names = NamePool(clip.name for clip in (*character.clips, *character.poses))
-        self._mappings: dict[object, dict[str, str]] = {}
+        self._mappings: dict[object, dict[Role, str]] = {}
         self._last_stood: tuple[object, Figure] | None = None
         self._retargeter: Retargeter | None = None
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target

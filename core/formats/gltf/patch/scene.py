@@ -29,7 +29,9 @@ def write_scene(document: Document, scene: Scene, draft: str, stored: Iterable[T
         top = main_skeleton(scene)[0]
         root = [top, *top.ancestors()][-1].gltf_index
         assert root is not None
-        mapping = {role: node.gltf_index for role, node in (scene.mapping or {}).items() if node.gltf_index is not None}
+        mapping = {
+            role.value: node.gltf_index for role, node in (scene.mapping or {}).items() if node.gltf_index is not None
+        }
         tag_character(document, root, mapping, draft, has_poses=bool(scene.poses))
 
 

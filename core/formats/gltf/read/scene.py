@@ -9,6 +9,7 @@ from ....maths import quaternion, trs
 from ....maths.arrays import Array
 from ....maths.tolerances import LARGEST_NUMBER
 from ....model.optics import Camera, Light
+from ....model.roles import ROLES, Role
 from ....model.scene import Scene
 from .. import drafts
 from ..document import Document, Json
@@ -56,7 +57,7 @@ def read_scene(document: Document) -> Scene:
         for index in stated.values():
             document.item("nodes", index)
             nodes[index].is_joint = True
-        scene.mapping = {role: nodes[index] for role, index in stated.items()}
+        scene.mapping = {Role(role): nodes[index] for role, index in stated.items() if role in ROLES}
     scene.facts = {"format": "glTF 2.0", "creator": document.json["asset"].get("generator", ""), "up_axis": "Y",
                    "metres_per_unit": 1.0}  # fmt: skip
     return scene

@@ -13,6 +13,7 @@ from ....animation.quantize import SHORT
 from ....maths import trs
 from ....maths.arrays import Array
 from ....model.clip import Clip, Track
+from ....model.roles import Role
 from ....model.scene import Scene
 from ..document import Document, Json
 
@@ -46,7 +47,7 @@ class ClipWriter:
         animation: Json = {"name": pose.name, "channels": [], "samplers": []}
         transforms = pose_of(self._scene, pose)
         differs, time = differences(transforms, self._scene.saved_pose()), self._times(np.zeros(1, np.float32))
-        floats, hips = transforms.astype(np.float32), (self._scene.mapping or {}).get("hips")
+        floats, hips = transforms.astype(np.float32), (self._scene.mapping or {}).get(Role.HIPS)
         for i, node in enumerate(self._scene.nodes):
             is_root = node is hips or (node.is_joint and not (node.parent and node.parent.is_joint))
             for path, is_required in (("translation", is_root), ("rotation", node.is_joint), ("scale", False)):
