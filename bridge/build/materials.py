@@ -1,4 +1,4 @@
-"""Makes Blender materials, wired as Blender's glTF exporter understands them."""
+"""Shows decided materials in Blender, wired so that Blender's glTF exporter reads the same look back."""
 
 from __future__ import annotations
 
@@ -6,20 +6,15 @@ from typing import Any
 
 import bpy
 
-from ...core.model.material import Image, Material, Slot, Texture
+from ...core.model.material import WHITE, Color, Image, Material, Placement, Slot
 from ..data import store
 
-_INPUTS: dict[Slot, str] = {
-    "base_color": "Base Color",
-    "alpha": "Alpha",
-    "metallic": "Metallic",
-    "roughness": "Roughness",
-    "specular": "Specular IOR Level",
-    "emission": "Emission Color",
-}
 _GLTF_GROUP = "glTF Material Output"
-_DEPTHS_WITH_ALPHA = (16, 32, 64, 128)
-_COLUMN, _ROW = 300, 320
+_EXTENSIONS = {"repeat": "REPEAT", "clamp": "EXTEND", "mirror": "MIRROR"}
+_COLOR_SLOTS = ("base_color", "emission", "specular_color")
+_NEUTRAL_SPECULAR = 0.5  # the level at which Blender reflects what the index of refraction gives
+_COLUMN, _ROW = 280, 320
+_MIX_A, _MIX_B, _MIX_RESULT = 6, 7, 2  # the Mix node's sockets for colours, which share their names with others
 
 
 class MaterialBuilder:
@@ -38,28 +33,20 @@ class MaterialBuilder:
             material.use_nodes = True
         material.diffuse_color = (*source.base_color, source.alpha)
         material.metallic, material.roughness = source.metallic, source.roughness
+        material.use_backface_culling = not source.is_double_sided
+        material.surface_render_method = "BLENDED" if source.alpha_mode == "BLEND" else "DITHERED"
         store.copy_properties(material, source.properties)
-        tree = material.node_tree
-        shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-        for slot, name in _INPUTS.items():
-            value = getattr(source, slot)
-            shader.inputs[name].default_value = (*value, 1) if isinstance(value, tuple) else value
-        glows = any(source.emission) or "emission" in source.textures
-        shader.inputs["Emission Strength"].default_value = source.emission_strength if glows else 0
-        for row, (slot, texture) in enumerate(source.textures.items()):
-            wiring = _Wiring(tree, shader.location.y - row * _ROW)
-            is_color = slot in ("base_color", "emission") or (slot == "alpha" and texture.channel == "a")
-            output = wiring.texture(texture, self._image(texture.image, is_color))
-            wiring.plug(output, slot, source, shader)
+        images = {slot: self._image(texture.image, slot in _COLOR_SLOTS) for slot, texture in source.textures.items()}
+        _Wiring(material.node_tree, source, images).wire()
         return material
 
     def _image(self, source: Image, is_color: bool) -> Any:
         if (source, is_color) not in self._images:
             image: Any = bpy.data.images.new(source.name, 1, 1)
-            if source.content:
+            if source.path is None:
                 image.pack(data=source.content, data_len=len(source.content))
-            image.filepath_raw = f"//{source.name}" if source.content or source.is_missing else source.path
-            image.source = "FILE"
+            image.filepath_raw = str(source.path or f"//{source.name}")
+            image.source, image.alpha_mode = "FILE", "CHANNEL_PACKED"
             if not is_color:
                 image.colorspace_settings.is_data = True
             self._images[source, is_color] = image
@@ -67,61 +54,117 @@ class MaterialBuilder:
 
 
 class _Wiring:
-    """One row of nodes, from UVs on the left to the shader on the right."""
+    """One row of nodes for each texture, from UVs on the left to the shader on the right."""
 
-    def __init__(self, tree: Any, height: float) -> None:
-        self._tree, self._height = tree, height
+    def __init__(self, tree: Any, source: Material, images: dict[Slot, Any]) -> None:
+        self._tree, self._source, self._images = tree, source, images
+        self._shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+        self._height = self._shader.location.y
+
+    def wire(self) -> None:
+        source, strength = self._source, max(*self._source.emission, 1)
+        inputs = self._base()
+        packed = self._channels("metallic_roughness")
+        inputs["Roughness"] = self._times(packed and packed["Green"], source.roughness)
+        inputs["Metallic"] = self._times(packed and packed["Blue"], source.metallic)
+        if normal := self._texture("normal"):
+            uv_set = source.textures["normal"].placement.uv_set
+            sockets = {"Color": normal["Color"], "Strength": source.normal_scale}
+            inputs["Normal"] = self._node("NormalMap", 1, sockets, uv_map=uv_set).outputs[0]
+        red, green, blue = (value / strength for value in source.emission)
+        inputs["Emission Color"] = self._tinted(self._texture("emission"), (red, green, blue))
+        inputs["Emission Strength"] = strength if any(source.emission) else 0
+        level = self._texture("specular")
+        inputs["Specular IOR Level"] = self._times(level and level["Alpha"], source.specular * _NEUTRAL_SPECULAR)
+        inputs["Specular Tint"] = self._tinted(self._texture("specular_color"), source.specular_color)
+        inputs |= {"IOR": source.ior, "Transmission Weight": source.transmission}
+        if source.clearcoat:
+            inputs |= {"Coat Weight": source.clearcoat, "Coat Roughness": source.clearcoat_roughness}
+        self._feed(self._shader, inputs)
+        if occlusion := self._channels("occlusion"):
+            shade = occlusion["Red"]
+            if source.occlusion_strength != 1:
+                shade = self._mix("MIX", source.occlusion_strength, (*WHITE, 1), shade)
+            self._node("Group", 0.5, {"Occlusion": shade}, node_tree=_gltf_group())
+
+    def _base(self) -> dict[str, Any]:
+        source, texture = self._source, self._texture("base_color")
+        color, alpha = self._tinted(texture, source.base_color), self._times(texture and texture["Alpha"], source.alpha)
+        if source.color_set is not None:
+            tint = self._node("VertexColor", 2, {}, layer_name=source.color_set).outputs
+            color, alpha = self._mix("MULTIPLY", 1, tint["Color"], color, 1), self._times(tint["Alpha"], alpha)
+        if source.alpha_mode == "MASK":
+            alpha = self._math("SUBTRACT", 1, self._math("LESS_THAN", alpha, source.alpha_cutoff, 1.2), 0.6)
+        return {"Base Color": color, "Alpha": 1 if source.alpha_mode == "OPAQUE" else alpha}
 
     def _node(self, kind: str, column: float, inputs: dict[Any, Any], **settings: Any) -> Any:
         node = self._tree.nodes.new(f"ShaderNode{kind}")
         node.location = -column * _COLUMN, self._height
         for name, value in settings.items():
             setattr(node, name, value)
+        self._feed(node, inputs)
+        return node
+
+    def _feed(self, node: Any, inputs: dict[Any, Any]) -> None:
         for key, value in inputs.items():
             if isinstance(value, bpy.types.NodeSocket):
                 self._tree.links.new(value, node.inputs[key])
             elif value is not None:
                 node.inputs[key].default_value = value
-        return node
 
-    def texture(self, texture: Texture, image: Any) -> Any:
-        is_moved = (texture.offset, texture.rotation, texture.scale) != ((0, 0), 0, (1, 1))
-        uvs = self._node("UVMap", 5, {}, uv_map=texture.uv_set).outputs[0] if texture.uv_set or is_moved else None
-        if is_moved:
-            placement = {
-                "Location": (*texture.offset, 0),
-                "Rotation": (0, 0, texture.rotation),
-                "Scale": (*texture.scale, 1),
+    def _math(self, operation: str, first: Any, second: Any = None, column: float = 1.8) -> Any:
+        return self._node("Math", column, {0: first, 1: second}, operation=operation).outputs[0]
+
+    def _mix(self, blend: str, share: float, first: Any, second: Any, column: float = 1.8) -> Any:
+        inputs = {0: share, _MIX_A: first, _MIX_B: second}
+        return self._node("Mix", column, inputs, data_type="RGBA", blend_type=blend).outputs[_MIX_RESULT]
+
+    def _times(self, socket: Any, factor: Any) -> Any:
+        return factor if socket is None else socket if factor == 1 else self._math("MULTIPLY", socket, factor)
+
+    def _tinted(self, texture: Any, color: Color) -> Any:
+        if texture is None:
+            return (*color, 1)
+        return texture["Color"] if color == WHITE else self._mix("MULTIPLY", 1, texture["Color"], (*color, 1))
+
+    def _channels(self, slot: Slot) -> Any:
+        texture = self._texture(slot)
+        return texture and self._node("SeparateColor", 2.6, {0: texture["Color"]}).outputs
+
+    def _texture(self, slot: Slot) -> Any:
+        """The outputs of a new image node, if the material has this texture."""
+        if slot not in self._images:
+            return None
+        self._height = self._shader.location.y - list(self._images).index(slot) * _ROW
+        placement = self._source.textures[slot].placement
+        across, up = placement.wrap
+        extension = _EXTENSIONS[across] if across == up else "EXTEND"
+        inputs = {"Vector": self._uvs(placement)}
+        return self._node("TexImage", 3.6, inputs, image=self._images[slot], extension=extension).outputs
+
+    def _uvs(self, placement: Placement) -> Any:
+        is_uneven = placement.wrap[0] != placement.wrap[1]
+        if not (placement.uv_set or placement.is_moved or is_uneven):
+            return None
+        uvs = self._node("UVMap", 7.6, {}, uv_map=placement.uv_set).outputs[0]
+        if placement.is_moved:
+            inputs = {
+                "Vector": uvs,
+                "Location": (*placement.offset, 0),
+                "Rotation": (0, 0, placement.rotation),
+                "Scale": (*placement.scale, 1),
             }
-            uvs = self._node("Mapping", 4, {"Vector": uvs, **placement}).outputs[0]
-        node = self._node(
-            "TexImage", 3, {"Vector": uvs}, image=image, extension="REPEAT" if texture.repeats else "EXTEND"
-        )
-        output = node.outputs["Color"]
-        if texture.channel == "a" and (texture.image.is_missing or image.depth in _DEPTHS_WITH_ALPHA):
-            output = node.outputs["Alpha"]
-        elif texture.channel in ("r", "g", "b"):
-            output = self._node("SeparateColor", 2, {0: output}).outputs["rgb".index(texture.channel)]
-        return (
-            self._node("Math", 1.5, {0: 1, 1: output}, operation="SUBTRACT").outputs[0]
-            if texture.is_inverted
-            else output
-        )
+            uvs = self._node("Mapping", 6.8, inputs).outputs[0]
+        if is_uneven:  # an image node has one way to wrap, so it clamps, after each direction has been wrapped
+            parts = self._node("SeparateXYZ", 6, {0: uvs}).outputs
+            wrapped = {axis: self._wrapped(parts[axis], wrap) for axis, wrap in enumerate(placement.wrap)}
+            uvs = self._node("CombineXYZ", 4.4, wrapped).outputs[0]
+        return uvs
 
-    def plug(self, output: Any, slot: Slot, source: Material, shader: Any) -> None:
-        if slot == "occlusion":
-            self._node("Group", 1, {"Occlusion": output}, node_tree=_gltf_group())
-            return
-        if slot == "normal":
-            output = self._node("NormalMap", 1, {"Color": output, "Strength": source.normal_strength}).outputs[0]
-        elif slot == "bump":
-            if "normal" in source.textures:
-                return
-            output = self._node("Bump", 1, {"Height": output}).outputs[0]
-        elif slot == "alpha" and source.alpha_cutoff:
-            below = self._node("Math", 1.5, {0: output, 1: source.alpha_cutoff}, operation="LESS_THAN").outputs[0]
-            output = self._node("Math", 1, {0: 1, 1: below}, operation="SUBTRACT").outputs[0]
-        self._tree.links.new(output, shader.inputs[_INPUTS.get(slot, "Normal")])
+    def _wrapped(self, coordinate: Any, wrap: str) -> Any:
+        if wrap == "repeat":
+            return self._node("Math", 5.2, {0: coordinate, 1: 0, 2: 1}, operation="WRAP").outputs[0]
+        return self._math("PINGPONG", coordinate, 1, 5.2) if wrap == "mirror" else coordinate
 
 
 def _gltf_group() -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import TruePoseError, naming, parsing
 from ..files import FBX_SUFFIXES, GLTF_SUFFIXES, USD_SUFFIXES
+from ..materials.decide import decide_materials
 from ..model.scene import Scene
 from ..options import ReadOptions
 from ..report import Report
@@ -34,12 +35,13 @@ def read_source(path: Path, options: ReadOptions, report: Report) -> Scene:
             scene = read_usd(path, options, report)
         else:
             raise TruePoseError("this is not an FBX, USD or glTF file")
+        decide_materials(scene, path, options, report)
         prepare_rig(scene, report)
         return scene
 
 
 def read_gltf(path: Path, options: ReadOptions, report: Report) -> tuple[Document, Scene]:
-    document = load(path, report, options.texture_folders)
+    document = load(path, report, options)
     with parsing(path):
         scene = read_scene(document)
         find_bind_pose(scene)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ..model.material import Image
+from ..options import ReadOptions
 from ..report import Report
 
 _SIGNATURES = {
@@ -57,28 +57,11 @@ def file_name(written: str) -> str:
 
 
 class ImageFinder:
-    def __init__(self, source: Path, extra_folders: Sequence[Path], report: Report) -> None:
-        self._source, self._extra_folders, self._report = source, extra_folders, report
-        self._images: dict[tuple[str, ...], Image] = {}
-
-    def image(self, written: Sequence[str], content: bytes | None = None) -> Image:
-        """`written` holds each path that the file gives for one image, best first."""
-        key = tuple(written)
-        if key not in self._images:
-            self._images[key] = self._find([path for path in written if path], content)
-        return self._images[key]
-
-    def _find(self, written: list[str], content: bytes | None) -> Image:
-        name = file_name(written[0]) if written else "Image"
-        if content and image_suffix(content):
-            return Image(name, name, content)
-        if found := self.locate(written):
-            return Image(name, str(found))
-        cause = "is embedded, but is not an image" if content else "was not found, or is not an image"
-        self._report.warn(f"The texture '{written[0] if written else name}' {cause}")
-        return Image(name, name, is_missing=True)
+    def __init__(self, source: Path, options: ReadOptions, report: Report) -> None:
+        self._source, self._extra_folders, self._report = source, options.texture_folders, report
 
     def locate(self, written: Sequence[str]) -> Path | None:
+        """`written` holds each path that the file gives for one image, best first."""
         # A network share is never opened: it can hang, and on Windows it sends the user's credentials.
         local = [slashed for text in written if not (slashed := text.replace("\\", "/")).startswith("//")]
         for path in (self._source.parent / text for text in local):

@@ -1,45 +1,110 @@
-"""Materials, as plain data."""
+"""Materials, as plain data: what a source file says, and the look that is decided from it, in glTF's terms."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
-Color = tuple[float, float, float]
-Slot = Literal["base_color", "alpha", "metallic", "roughness", "specular", "emission", "normal", "bump", "occlusion"]
+Color = tuple[float, float, float]  # linear
+Wrap = Literal["repeat", "clamp", "mirror"]
+AlphaMode = Literal["OPAQUE", "MASK", "BLEND"]
+Slot = Literal["base_color", "metallic_roughness", "normal", "occlusion", "emission", "specular", "specular_color"]
+Role = Literal[
+    "base_color", "opacity", "metallic", "roughness", "specular", "specular_color", "emission", "normal", "bump",
+    "occlusion",
+]  # fmt: skip
+Channel = Literal["rgb", "r", "g", "b", "a", "grey", "alpha_or_grey"]
+
+BLACK: Color = (0, 0, 0)
+WHITE: Color = (1, 1, 1)
+DEFAULT_IOR = 1.5
+
+
+@dataclass(frozen=True)
+class Placement:
+    """UVs, with V up, are scaled, then turned anticlockwise, then moved."""
+
+    uv_set: str = ""  # the mesh's first, if it has none of this name
+    offset: tuple[float, float] = (0, 0)
+    rotation: float = 0  # radians
+    scale: tuple[float, float] = (1, 1)
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
+
+    @property
+    def is_moved(self) -> bool:
+        return (self.offset, self.rotation, self.scale) != ((0, 0), 0, (1, 1))
+
+
+@dataclass(frozen=True)
+class ImageReference:
+    written: tuple[str, ...]  # each path that the source gives for one image, best first
+    content: bytes | None = field(default=None, repr=False)  # if the source embeds it
+
+
+@dataclass(frozen=True)
+class Map:
+    """An image that takes the place of one of a material's values: its linear texels, times `scale`, plus `bias`.
+
+    A normal map's texels count from -1 to 1 before that. A bump map holds heights or normals, as its pixels show.
+    """
+
+    image: ImageReference
+    channel: Channel = "rgb"
+    scale: Color = WHITE
+    bias: Color = BLACK
+    is_srgb: bool = False
+    placement: Placement = Placement()
+
+
+@dataclass
+class MaterialSource:
+    """What a reader cannot settle without the images, or the meshes that use the material."""
+
+    maps: dict[Role, Map] = field(default_factory=dict)
+    states_alpha: bool = False  # whether the format says what is see-through, so that no cut-out is guessed at
+    states_tint: bool = False  # whether it says which colour set tints
 
 
 @dataclass(eq=False)
 class Image:
-    name: str
-    path: str  # where it was found, or as the file wrote it if it was not
-    content: bytes | None = None  # set for an embedded image
-    is_missing: bool = False
+    name: str  # a file's name, with its suffix
+    content: bytes = field(repr=False)  # PNG or JPEG
+    path: Path | None = None  # of a file that holds just these bytes
 
 
-@dataclass
+@dataclass(frozen=True)
 class Texture:
     image: Image
-    uv_set: str = ""
-    offset: tuple[float, float] = (0, 0)
-    rotation: float = 0  # radians
-    scale: tuple[float, float] = (1, 1)
-    repeats: bool = True
-    channel: str = "rgb"  # or one of r, g, b, a
-    is_inverted: bool = False
+    placement: Placement = Placement()
 
 
 @dataclass(eq=False)
 class Material:
+    """A texture is packed as glTF packs it, and multiplies its value."""
+
     name: str
     base_color: Color = (0.8, 0.8, 0.8)
     alpha: float = 1
-    alpha_cutoff: float = 0
+    alpha_mode: AlphaMode = "OPAQUE"
+    alpha_cutoff: float = 0.5
     metallic: float = 0
     roughness: float = 0.5
-    specular: float = 0.5
-    emission: Color = (0, 0, 0)
-    emission_strength: float = 1
-    normal_strength: float = 1
+    specular: float = 1  # a share of the reflectance that `ior` gives
+    specular_color: Color = WHITE
+    ior: float = DEFAULT_IOR
+    clearcoat: float = 0
+    clearcoat_roughness: float = 0
+    transmission: float = 0
+    emission: Color = BLACK  # may be more than 1
+    normal_scale: float = 1
+    occlusion_strength: float = 1
+    is_double_sided: bool = True
+    color_set: str | None = None  # the mesh's colour set that tints; "" is its first
     textures: dict[Slot, Texture] = field(default_factory=dict)
     properties: dict[str, Any] = field(default_factory=dict)
+    source: MaterialSource | None = None  # set by a reader, until the material has been decided
+
+    @property
+    def is_textured(self) -> bool:
+        return bool(self.textures)

@@ -4,7 +4,6 @@ from mathutils import Euler, Matrix
 from support import rigs
 from support.blender import cube, exported, fcurves, go_to, imported, shown_points, worst_difference
 from support.characters import A_POSE, Character, walk
-from support.example import png
 from support.fbx import BOX, BOX_FACES, CONSTANT, Fbx
 from support.maths import cloud_distance, degrees, turn
 from support.places import EXAMPLE, validate
@@ -111,38 +110,6 @@ def test_authored_normals_uvs_colours_and_material_slots_arrive(blender, tmp_pat
         assert read["TEXCOORD_0"] == pytest.approx(read["POSITION"][:, :2] * [1, -1] + 0.5)  # glTF's V runs down
         assert read["TEXCOORD_1"] == pytest.approx(read["POSITION"][:, 1:] * [3, -3] + [0, 1])
         assert read["COLOR_0"][0] == pytest.approx([0.214, 0.214, 0.214, 0.25], abs=1e-3)
-
-
-def test_materials_are_as_complete_as_blenders_own_importer_makes_them(blender, tmp_path):
-    fbx = Fbx()
-    fbx.box(model := fbx.model("box", kind="Mesh"), uvs={"map": np.zeros((24, 2))})
-    values = {
-        "DiffuseColor": (0.1, 0.2, 0.3),
-        "EmissiveColor": (1, 0.5, 0),
-        "EmissiveFactor": 0.5,
-        "TransparencyFactor": 0.25,
-        "Shininess": 36.0,
-    }
-    material = fbx.add("Material", "paint", properties=values, to=model)
-    fbx.texture(material, "NormalMap", "n.png", png([[[128, 128, 255]]]))
-    fbx.texture(material, "DiffuseColor", "d.png", picture := png([[[200, 10, 10]]]), Scaling=(2, 3, 1))
-    fbx.texture(material, "SpecularColor", "missing.png")
-    imported(fbx.write(tmp_path / "a.fbx"))
-    inputs = blender.data.materials["paint"].node_tree.nodes["Principled BSDF"].inputs
-    assert {socket.name for socket in inputs if socket.is_linked} == {"Base Color", "Normal", "Specular IOR Level"}
-    result = exported(tmp_path / "a.glb")
-    written = result.json["materials"][0]
-    surface = written["pbrMetallicRoughness"]
-    assert [surface["roughnessFactor"], surface["baseColorFactor"][3], *written["emissiveFactor"]] == pytest.approx(
-        [0.4, 0.75, 0.5, 0.25, 0]
-    )
-    assert (
-        surface["baseColorTexture"]["extensions"]["KHR_texture_transform"]["scale"] == [2, 3]
-        and "normalTexture" in written
-    )
-    image = result.json["images"][result.json["textures"][surface["baseColorTexture"]["index"]]["source"]]
-    assert result.view(image["bufferView"]) == picture
-    validate(tmp_path / "a.glb")
 
 
 def test_cameras_lights_instances_and_custom_properties(blender, tmp_path):

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...materials.search import ImageFinder
-from ...model.material import Color, Material, Slot, Texture
+from ...model.material import Color, ImageReference, Map, Material, MaterialSource, Placement, Role
 from ...report import Report
 from .document import Document, Object
 from .element import decode
 
 # By the last part of a property's name, in lower case.
-_TEXTURE_SLOTS: dict[Slot, str] = {
+_TEXTURE_SLOTS: dict[Role, str] = {
     "base_color": "diffusecolor diffuse diffusetexture basecolor base_color base_color_map tex_color_map",
-    "alpha": "transparentcolor transparencyfactor opacity opacity_map cutout_map transparency_map",
+    "opacity": "transparentcolor transparencyfactor opacity opacity_map cutout_map transparency_map",
     "metallic": "reflectionfactor reflectioncolor metalness metalness_map tex_metallic_map",
     "roughness": "shininess shininessexponent specularroughness roughness_map glossiness_map tex_roughness_map",
     "specular": "specularcolor specularfactor speculartexture specular_map",
@@ -32,7 +31,6 @@ _PHYSICAL = {
     "metallic": ("metalness", "metallic"),
     "roughness": ("specularroughness", "roughness"),
     "emission": ("emissioncolor", "emissive", "emit_color"),
-    "emission_strength": ("emission", "emissive_intensity"),
 }
 
 
@@ -50,8 +48,8 @@ def _fraction(value: float) -> float:
 
 
 class MaterialReader:
-    def __init__(self, document: Document, images: ImageFinder, report: Report) -> None:
-        self._images, self._report = images, report
+    def __init__(self, document: Document, report: Report) -> None:
+        self._report = report
         self._is_from_blender = document.is_from_blender
         self._materials: dict[Object, Material] = {}
         # A file embeds an image once, however many of its videos show it.
@@ -61,8 +59,8 @@ class MaterialReader:
     def of_model(self, model: Object) -> list[Material | None]:
         materials = [self._material(source) for source in model.connected(b"Material")]
         for material, texture in zip(materials, model.connected(b"Texture"), strict=False):  # as FBX 6 connects them
-            if "base_color" not in material.textures and (found := self._texture(texture)):
-                material.textures["base_color"] = found
+            if material.source and "base_color" not in material.source.maps and (found := self._texture(texture)):
+                material.source.maps["base_color"] = found
         return list(materials)
 
     def _material(self, source: Object) -> Material:
@@ -82,9 +80,9 @@ class MaterialReader:
             ),
             roughness=_fraction(1 - math.sqrt(max(shininess, 0)) / 10),
             specular=_fraction(2 * source.number(b"SpecularFactor", 0.25)),
-            emission=_color(source.vector(b"EmissiveColor")),
-            emission_strength=max(source.number(b"EmissiveFactor", 1), 0),
-            normal_strength=source.number(b"BumpFactor", 1),
+            emission=_color(source.vector(b"EmissiveColor") * source.number(b"EmissiveFactor", 1)),
+            source=MaterialSource(),
+            normal_scale=source.number(b"BumpFactor", 1),
             properties={name: value for name, value in source.custom_properties().items() if "|" not in name},
         )
         self._apply_physical(source, material)
@@ -112,13 +110,10 @@ class MaterialReader:
         if slot is None:
             if not _short(name).startswith(("tex_global", "tex_brdf")):  # Stingray's own lighting, not the model's
                 self._report.warn(f"Material '{material.name}' has a texture on {decode(name)}, which was left out")
-        elif layers and (slot not in material.textures or b"|" in name) and (texture := self._texture(layers[0])):
-            is_gloss = _short(name).startswith(("shininess", "glossiness")) and not self._is_from_blender
-            texture.is_inverted = is_gloss or _short(name) == "transparency_map"
-            texture.channel = "a" if slot == "alpha" else "rgb"
-            material.textures[slot] = texture
+        elif layers and material.source and (texture := self._texture(layers[0])):
+            material.source.maps[slot] = texture
 
-    def _texture(self, source: Object) -> Texture | None:
+    def _texture(self, source: Object) -> Map | None:
         owners = [source, *source.connected(b"Video")]
         written = [o.element.text(key) for key in (b"RelativeFilename", b"FileName", b"Filename") for o in owners]
         written = [path for path in dict.fromkeys(written) if path]
@@ -127,14 +122,10 @@ class MaterialReader:
             return self._texture(inner[0]) if inner and not inner[0].connected(b"Texture") else None
         content = next((self._embedded[path] for path in written if path in self._embedded), None)
         offset, scale = source.vector(b"Translation").tolist(), source.vector(b"Scaling", 1).tolist()
-        return Texture(
-            self._images.image(written, content),
-            uv_set="" if source.text(b"UVSet") == "default" else source.text(b"UVSet"),
-            offset=(offset[0], offset[1]),
-            rotation=math.radians(source.vector(b"Rotation")[2]),
-            scale=(scale[0], scale[1]),
-            repeats=not (source.number(b"WrapModeU") or source.number(b"WrapModeV")),
-        )
+        uv_set = "" if source.text(b"UVSet") == "default" else source.text(b"UVSet")
+        turn = math.radians(source.vector(b"Rotation")[2])
+        placement = Placement(uv_set, (offset[0], offset[1]), turn, (scale[0], scale[1]))
+        return Map(ImageReference(tuple(written), content), placement=placement)
 
 
 def _content(video: Object) -> bytes:

@@ -11,7 +11,6 @@ from ... import limits
 from ...animation.error_bounds import ErrorBounds
 from ...errors import parsing
 from ...files import read_bytes
-from ...materials.search import ImageFinder
 from ...maths import trs
 from ...maths.arrays import Array
 from ...model.clip import name_lone_clip
@@ -127,9 +126,8 @@ class _Reader:
                 users.setdefault(geometry, []).append(model)
         if not users:
             return
-        images = ImageFinder(self._path, self._options.texture_folders, self._report)
         materials, binds = (
-            MaterialReader(self._document, images, self._report),
+            MaterialReader(self._document, self._report),
             read_bind_poses(self._document, self._nodes),
         )
         worlds = dict(zip(self._scene.nodes, self._scene.worlds(), strict=True))

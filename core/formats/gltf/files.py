@@ -13,6 +13,7 @@ from ...errors import TruePoseError, parsing
 from ...files import read_bytes, safe_stem
 from ...materials.search import ImageFinder, image_suffix
 from ...names import NamePool
+from ...options import ReadOptions
 from ...report import Report
 from .document import MESHOPT, Document, Json
 
@@ -20,7 +21,7 @@ _MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp",
                ".avif": "image/avif", ".dds": "image/vnd-ms.dds"}  # fmt: skip
 
 
-def load(path: Path, report: Report, texture_folders: tuple[Path, ...] = ()) -> Document:
+def load(path: Path, report: Report, options: ReadOptions | None = None) -> Document:
     with parsing(path):
         text, binary = _chunks(read_bytes(path))
         try:
@@ -38,7 +39,7 @@ def load(path: Path, report: Report, texture_folders: tuple[Path, ...] = ()) -> 
             size = document.item("buffers", view["buffer"])["byteLength"]
             if not 0 <= view.get("byteOffset", 0) <= size - view["byteLength"]:
                 raise TruePoseError(f"bufferViews[{i}] needs more bytes than its buffer has: the buffer is too short")
-        _load_images(document, ImageFinder(path, texture_folders, report), report)
+        _load_images(document, ImageFinder(path, options or ReadOptions(), report), report)
         return document
 
 

@@ -9,17 +9,16 @@ from typing import Any
 from pxr import Ar, Sdf, UsdGeom, UsdShade
 
 from ... import limits
-from ...materials.search import ImageFinder
-from ...model.material import Image, Material, Slot, Texture
+from ...model.material import ImageReference, Map, Material, MaterialSource, Placement, Role
 from ...report import Report
 from .clock import Clock
 
-_INPUTS: dict[str, Slot] = {
+_INPUTS: dict[str, Role] = {
     "diffuseColor": "base_color",
     "emissiveColor": "emission",
     "metallic": "metallic",
     "roughness": "roughness",
-    "opacity": "alpha",
+    "opacity": "opacity",
     "normal": "normal",
     "occlusion": "occlusion",
 }
@@ -29,8 +28,8 @@ _PLAIN = ((_ONES, _ZEROS), ((2, 2, 2), (-1, -1, -1)))  # scale and bias; the sec
 
 
 class MaterialReader:
-    def __init__(self, images: ImageFinder, clock: Clock, report: Report) -> None:
-        self._images, self._clock, self._report = images, clock, report
+    def __init__(self, clock: Clock, report: Report) -> None:
+        self._clock, self._report = clock, report
         self._materials: dict[Any, Material] = {}
 
     def bound_to(self, prim: Any) -> Material | None:
@@ -55,7 +54,8 @@ class MaterialReader:
         if not surface or surface.GetShaderId() != "UsdPreviewSurface":
             self._report.warn(f"{source.GetPath()} has no UsdPreviewSurface, so it arrives plain grey")
             return material
-        material.specular = min(((ior := self._value(surface, "ior", 1.5)) - 1) ** 2 / (ior + 1) ** 2 / 0.08, 1)
+        material.source = MaterialSource()
+        material.alpha = self._value(surface, "opacity", 1)
         if lost := [name for name in _NOT_CARRIED if self._value(surface, name, 0) or _feeding(surface, name)[0]]:
             self._report.warn(f"The {' and '.join(lost)} of {source.GetPath()} was left out")
         material.alpha_cutoff = self._value(surface, "opacityThreshold", 0)
@@ -63,7 +63,7 @@ class MaterialReader:
             shader, output = _feeding(surface, name)
             if shader and shader.GetShaderId() == "UsdUVTexture":
                 if texture := self._texture(shader, output):
-                    material.textures[slot] = texture
+                    material.source.maps[slot] = texture
             elif shader:
                 if not str(shader.GetShaderId()).startswith("UsdPrimvarReader"):
                     self._report.warn(f"The {name} of {source.GetPath()} comes from a shader that was left out")
@@ -76,7 +76,7 @@ class MaterialReader:
         found = [a for a in socket.GetValueProducingAttributes() if UsdShade.Input.IsInput(a)] if socket else []
         return self._clock.value(found[0], default) if found else default
 
-    def _texture(self, shader: Any, output: str) -> Texture | None:
+    def _texture(self, shader: Any, output: str) -> Map | None:
         asset = self._value(shader, "file", None)
         if not isinstance(asset, Sdf.AssetPath) or not asset.path:
             return None
@@ -87,30 +87,27 @@ class MaterialReader:
         ) in _PLAIN
         if len(wraps) > 1 or not is_plain:
             self._report.warn(f"The scale, bias or uneven wrapping of {shader.GetPath()} was left out")
-        repeats = any(wraps)
-        texture = Texture(self._image(asset), repeats=repeats, channel=output)
+        placement = Placement()
         upstream = _feeding(shader, "st")[0]
         if upstream and upstream.GetShaderId() == "UsdTransform2d":
             (x, y), (width, height) = (
                 self._value(upstream, "translation", (0, 0)),
                 self._value(upstream, "scale", (1, 1)),
             )
-            texture.offset, texture.scale = (x, y), (width, height)
-            texture.rotation = math.radians(self._value(upstream, "rotation", 0))
+            placement = Placement("", (x, y), math.radians(self._value(upstream, "rotation", 0)), (width, height))
             upstream = _feeding(upstream, "in")[0]
-        texture.uv_set = str(self._value(upstream, "varname", "")) if upstream else ""
-        return texture
+        return Map(self._image(asset), placement=placement)
 
-    def _image(self, asset: Any) -> Image:
+    def _image(self, asset: Any) -> ImageReference:
         if not Ar.IsPackageRelativePath(asset.resolvedPath):
-            return self._images.image([asset.resolvedPath, asset.path])
+            return ImageReference(tuple(filter(None, (asset.resolvedPath, asset.path))))
         package, inner = Ar.SplitPackageRelativePathOuter(asset.resolvedPath)
         with zipfile.ZipFile(package) as archive:
             is_there = inner in archive.namelist()
             limits.require(
                 is_there and archive.getinfo(inner).file_size, limits.ARRAY_BYTES, "an image's size in bytes"
             )
-            return self._images.image([inner, asset.resolvedPath], archive.read(inner) if is_there else None)
+            return ImageReference((inner, asset.resolvedPath), archive.read(inner) if is_there else None)
 
 
 def _feeding(shader: Any, name: str) -> tuple[Any, str]:

@@ -10,7 +10,6 @@ import numpy as np
 from pxr import Usd, UsdGeom, UsdLux, UsdShade, UsdSkel
 
 from ...animation.error_bounds import ErrorBounds
-from ...materials.search import ImageFinder
 from ...maths import trs
 from ...model.clip import Clip
 from ...model.mesh import Mesh, require_indices
@@ -36,8 +35,7 @@ def read_usd(path: Path, options: ReadOptions, report: Report) -> Scene:
         convention, stage = convention_of(layer, options, report), compose(layer)
         stage.SetEditTarget(stage.GetSessionLayer())
         mismatches = correct_references(stage, convention, report, keep=options.keep_references)
-        images = ImageFinder(path, options.texture_folders, report)
-        scene = _Reader(stage, path.stem, convention.unit, images, report).read()
+        scene = _Reader(stage, path.stem, convention.unit, report).read()
         to_gltf_space(scene, turn_to_y_up(convention.up), convention.unit, report)
         scene.facts = {
             "format": "USD",
@@ -53,10 +51,10 @@ def read_usd(path: Path, options: ReadOptions, report: Report) -> Scene:
 
 
 class _Reader:
-    def __init__(self, stage: Any, name: str, metres: float, images: ImageFinder, report: Report) -> None:
+    def __init__(self, stage: Any, name: str, metres: float, report: Report) -> None:
         self._stage, self._metres, self._report, self._clock = stage, metres, report, Clock(stage)
         self._scene, self._clip = Scene(fps=self._clock.fps), Clip(name, self._clock.duration)
-        self._materials, self._cache = MaterialReader(images, self._clock, report), UsdSkel.Cache()
+        self._materials, self._cache = MaterialReader(self._clock, report), UsdSkel.Cache()
         self._transforms: list[PrimTransform] = []
         self._skeletons: dict[Any, Skeleton] = {}
         self._drawn: list[tuple[Any, Node]] = []

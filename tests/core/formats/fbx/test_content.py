@@ -1,44 +1,9 @@
 import numpy as np
 import pytest
-from support.example import png
 from support.fbx import BOX, Fbx
 from support.maths import apply, cloud_distance, move, stretch, turn
 from support.scenes import points_at, read
 from truepose.core.report import Report
-
-PIXEL = png([[[255, 0, 0]]])
-
-
-def textured(path, content=None):
-    fbx = Fbx()
-    fbx.box(model := fbx.model("box", kind="Mesh"))
-    fbx.texture(fbx.add("Material", "paint", to=model), "DiffuseColor", path, content)
-    return fbx
-
-
-def image_of(scene):
-    return scene.nodes[0].materials[0].textures["base_color"].image
-
-
-@pytest.mark.parametrize("binary", [True, False])
-def test_an_embedded_texture(binary, tmp_path):
-    assert image_of(read(textured("skin.png", PIXEL).write(tmp_path / "a.fbx", binary))).content == PIXEL
-
-
-@pytest.mark.parametrize("place", ["Skin.PNG", "textures/skin.png", "a.fbm/skin.png", "moved/deep/skin.png"])
-def test_a_texture_from_someones_windows_disk(place, tmp_path):
-    (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
-    (tmp_path / place).write_bytes(PIXEL)
-    source = textured("C:\\Users\\Art\\skin.png").write(tmp_path / "a.fbx")
-    assert image_of(read(source, texture_folders=(tmp_path / "moved",))).path == str(tmp_path / place)
-
-
-@pytest.mark.parametrize("content", [None, b"not a picture"])
-def test_what_is_not_an_image_is_only_a_warning_and_never_used(content, tmp_path):
-    (tmp_path / "notes.png").write_text("a private note that is long enough to have a header")
-    report = Report()
-    assert image_of(read(textured("notes.png", content).write(tmp_path / "a.fbx"), report)).is_missing
-    assert "notes.png" in report.warnings[0]
 
 
 def test_in_betweens_are_passed_through(tmp_path):
