@@ -59,7 +59,7 @@ def main() -> None:
             for kind, saved in (("at rest", None), ("in mid-stride", poses[7]))
         }
         ways = [*(ours(hero, mocap) for mocap in files.values()), blenders(hero, files["at rest"])]
-        # In turn, so that a machine whose speed drifts treats all alike.
+        # They take turns, so that a drift in the machine's speed affects all of them alike.
         turns = [[sum(seconds(way) for _ in range(AT_A_TIME)) for way in ways] for _ in range(CLIPS // AT_A_TIME)]
         *quick, slow = map(sum, zip(*turns, strict=True))
     print(f"{len(character.bones)} bones. Blender's bake: {slow:.1f} s")

@@ -11,7 +11,7 @@ from ..core.animation.motion import pose_of
 from ..core.errors import TruePoseError
 from ..core.humanoid.mapping.file import mapping_faults
 from ..core.humanoid.mapping.search import find_humanoid
-from ..core.humanoid.poses.labels import misfits, shape_of
+from ..core.humanoid.poses.labels import label_faults, shape_of
 from ..core.humanoid.poses.reference import generated_pose, measured, settle_mapping
 from ..core.maths import trs
 from ..core.options import ExportOptions
@@ -90,7 +90,7 @@ def bake_pose(armature: Any, from_rest: bool, pose_type: str | None, name: str, 
     store.put(action, pose_type=kind)
     if not name:
         name_pose(action, kind)
-    if faults := misfits(kind, at):
+    if faults := label_faults(kind, at):
         report.warn(f"The pose is labelled {kind}, but {', and '.join(faults)}")
     return action
 

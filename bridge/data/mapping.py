@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...core.humanoid.mapping.search import Match
@@ -26,7 +26,7 @@ def doubtful_roles(data: Any) -> set[str]:
     return set(store.get(data, "doubtful", "").split())
 
 
-def store_mapping(data: Any, bones: Mapping[str, str], doubtful: set[str]) -> None:
+def store_mapping(data: Any, bones: Mapping[str, str], doubtful: Iterable[str]) -> None:
     store.put(data, mapping=dict(bones), doubtful=" ".join(sorted(doubtful)) or None)
     for name in (name for name in bones.values() if name in data.bones):
         store.put(data.bones[name], mapped_as=name)  # to know it again if it is renamed

@@ -220,3 +220,4 @@ LEGS = {side: Limb(*(role for role in roles_of(side, BodyPart.LEG) if role.is_re
 LIMBS = tuple(limbs[side] for side in Side for limbs in (ARMS, LEGS))
 LIMB_ROLES = tuple(role for limb in LIMBS for role in limb)
 FINGERS = {side: _fingers(side) for side in Side}
+LONG_FINGERS = tuple(finger for finger in Finger if finger is not Finger.THUMB)

@@ -6,15 +6,23 @@ import numpy as np
 
 from ..animation.motion import pose_of
 from ..maths.arrays import Array, cross, length, ranges, unit
+from ..model.roles import Side
 from ..model.scene import Scene
 from .png import encode_png
 
-_SIDE = 512
+_TILE = 512  # pixels, for each view
+_FILLED = 0.88  # the share of a view that the figure fills
+_SMALLEST_FIGURE = 1e-9  # stands in for a zero divisor
 _VIEWS = (np.eye(3), np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]]))  # from +Z, and from +X; rows: right, up, near
-_PAPER, _CLAY, _GROUND, _BONE = (245, 245, 245), (200, 205, 215), (170, 170, 170), (60, 60, 60)
-_SIDE_COLORS = {"left": (30, 110, 230), "righ": (225, 60, 50)}
+_PAPER, _CLAY, _GROUND, _INK = (245, 245, 245), (200, 205, 215), (170, 170, 170), (60, 60, 60)
+_BONE_COLORS = {Side.LEFT: (30, 110, 230), Side.RIGHT: (225, 60, 50), None: _INK}
 _LIGHT = unit(np.array([0.3, 0.5, 1]))
-_PIXELS_AT_ONCE = 2_000_000
+_AMBIENT = 0.35  # the brightness of a face that the light does not reach
+_PIXELS_AT_ONCE = 2_000_000  # bounds the memory that filling takes
+_LONGEST_LINE = 4 * _TILE  # in points; bounds the work for a line that runs far outside the view
+_MARGIN, _DOT = 8, 3  # in pixels: the space round a caption, and the size of each of its dots
+_LETTER_PITCH = 4 * _DOT
+_MOST_LETTERS = (_TILE - 2 * _MARGIN) // _LETTER_PITCH
 # Five rows of three dots for each character, as the digits of an octal number.
 _DOTS = (
     "25755 65656 34443 65556 74647 74644 34553 55755 72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 "
@@ -28,7 +36,7 @@ def draw_poses(scene: Scene, title: str) -> bytes:
     poses = [(pose.pose_type or "", pose_of(scene, pose)) for pose in scene.poses] or [("Saved", scene.saved_pose())]
     joints = np.flatnonzero([node.is_joint for node in scene.nodes])
     links = [(i, p) for i, p in zip(joints, scene.parents()[joints], strict=True) if p >= 0 and scene.nodes[p].is_joint]
-    role_of = {node: role for role, node in (scene.mapping or {}).items()}
+    side_of = {node: role.side for role, node in (scene.mapping or {}).items()}
     columns = []
     for label, pose in poses:
         worlds = scene.worlds(pose)
@@ -38,20 +46,18 @@ def draw_poses(scene: Scene, title: str) -> bytes:
         )
         centre, zoom = (
             (cloud.min(axis=0) + cloud.max(axis=0)) / 2,
-            0.88 * _SIDE / max(np.ptp(cloud, axis=0).max(), 1e-9),
+            _FILLED * _TILE / max(np.ptp(cloud, axis=0).max(), _SMALLEST_FIGURE),
         )
         tiles = []
         for view in _VIEWS:
-            to_pixels, shift = view.T * zoom * [1, -1, 1], np.array([_SIDE / 2, _SIDE / 2, 0])
-            tile = np.full((_SIDE, _SIDE, 3), _PAPER, np.uint8)
+            to_pixels, shift = view.T * zoom * [1, -1, 1], np.array([_TILE / 2, _TILE / 2, 0])
+            tile = np.full((_TILE, _TILE, 3), _PAPER, np.uint8)
             ground = (-centre @ to_pixels + shift)[1]
-            _line(tile, np.array([0, ground]), np.array([_SIDE, ground]), _GROUND)
+            _line(tile, np.array([0, ground]), np.array([_TILE, ground]), _GROUND)
             _fill(tile, (faces - centre) @ to_pixels + shift)
             heads = ((worlds[:, :3, 3] - centre) @ to_pixels + shift)[:, :2]
             for joint, parent in links:
-                _line(
-                    tile, heads[parent], heads[joint], _SIDE_COLORS.get(role_of.get(scene.nodes[joint], "")[:4], _BONE)
-                )
+                _line(tile, heads[parent], heads[joint], _BONE_COLORS[side_of.get(scene.nodes[joint])])
             tiles.append(tile)
         _write(tiles[0], label)
         _write(tiles[1], title)
@@ -61,10 +67,10 @@ def draw_poses(scene: Scene, title: str) -> bytes:
 
 def _fill(tile: Array, faces: Array) -> None:
     normals = unit(cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])) * [1, -1, 1]
-    shades = (0.35 + 0.65 * np.abs(normals @ _LIGHT))[:, None] * _CLAY
-    low = np.clip(np.ceil(faces[..., :2].min(axis=1)), 0, _SIDE).astype(int)
-    sizes = np.maximum(np.clip(np.floor(faces[..., :2].max(axis=1)), -1, _SIDE - 1).astype(int) + 1 - low, 0)
-    counts, depths = sizes.prod(axis=1), np.full((_SIDE, _SIDE), -np.inf)
+    shades = (_AMBIENT + (1 - _AMBIENT) * np.abs(normals @ _LIGHT))[:, None] * _CLAY
+    low = np.clip(np.ceil(faces[..., :2].min(axis=1)), 0, _TILE).astype(int)
+    sizes = np.maximum(np.clip(np.floor(faces[..., :2].max(axis=1)), -1, _TILE - 1).astype(int) + 1 - low, 0)
+    counts, depths = sizes.prod(axis=1), np.full((_TILE, _TILE), -np.inf)
     batches = np.cumsum(counts) // _PIXELS_AT_ONCE
     for batch in np.unique(batches):
         own = np.flatnonzero(batches == batch)
@@ -82,12 +88,13 @@ def _fill(tile: Array, faces: Array) -> None:
 
 
 def _line(tile: Array, a: Array, b: Array, color: tuple[int, int, int]) -> None:
-    points = np.round(np.linspace(a, b, min(int(length(b - a)), 4 * _SIDE) + 2))
-    x, y = points[((points >= 0) & (points < _SIDE - 1)).all(axis=1)].astype(int).T
+    points = np.round(np.linspace(a, b, min(int(length(b - a)), _LONGEST_LINE) + 2))
+    x, y = points[((points >= 0) & (points < _TILE - 1)).all(axis=1)].astype(int).T
     tile[y, x] = tile[y + 1, x] = tile[y, x + 1] = color
 
 
 def _write(tile: Array, text: str) -> None:
-    for i, letter in enumerate(text.upper()[:40]):
+    for i, letter in enumerate(text.upper()[:_MOST_LETTERS]):
         dots = np.array([[int(row) >> shift & 1 for shift in (2, 1, 0)] for row in _GLYPHS.get(letter, "00000")], bool)
-        tile[8:23, 8 + 12 * i : 17 + 12 * i][np.kron(dots, np.ones((3, 3), bool))] = _BONE
+        y, x = np.nonzero(np.kron(dots, np.ones((_DOT, _DOT), bool)))
+        tile[_MARGIN + y, _MARGIN + i * _LETTER_PITCH + x] = _INK

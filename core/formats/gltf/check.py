@@ -12,7 +12,7 @@ from ...animation.motion import pose_of
 from ...errors import TruePoseError, parsing
 from ...humanoid.mapping.file import mapping_faults
 from ...humanoid.mapping.search import find_humanoid
-from ...humanoid.poses.labels import misfits
+from ...humanoid.poses.labels import label_faults
 from ...humanoid.poses.reference import is_humanoid, measured
 from ...maths import trs
 from ...maths.arrays import length
@@ -154,6 +154,6 @@ def _labels(document: Document, poses: dict[int, Json], trusts_mapping: bool) ->
         find_bind_pose(scene)
         scene.mapping = find_humanoid(scene).roles
     for index, pose in zip(poses, scene.poses, strict=True):
-        if pose.transforms and (faults := misfits(pose.pose_type or "", measured(scene, pose_of(scene, pose)))):
+        if pose.transforms and (faults := label_faults(pose.pose_type or "", measured(scene, pose_of(scene, pose)))):
             place = f"/animations/{index}/extensions/{drafts.REFERENCE_POSE}/poseType"
             yield Problem(place, f"the label {pose.pose_type} is false: {', and '.join(faults)}")

@@ -5,31 +5,66 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+from enum import StrEnum, auto
 from functools import lru_cache
 
-_PARTS = {
-    "UpperArm": r"upper ?arm|up ?arm|shldr|humerus|bicep|(?<!fore )(?<!lower )(?<!low )\barm\b|shoulder|腕",
-    "collar": r"shoulder|clavicle|collar",
-    "LowerArm": r"fore ?arm|lower ?arm|low ?arm|elbow|ひじ|肘",
-    "Hand": r"hand\b|wrist|palm|手首",
-    "palm": r"palm|carpal|in ?hand",
-    "UpperLeg": r"thigh|upper ?leg|up ?leg|femur|(?<!lower )(?<!low )\bleg\b|\bhip\b|足(?!首|先)",
-    "LowerLeg": r"calf|shin|knee|lower ?leg|low ?leg|(?<!upper )(?<!up )\bleg\b|ひざ|膝",
-    "Foot": r"foot|ankle|足首",
-    "head": r"head\b|頭",
-    "jaw": r"jaw|顎|あご",
-    "Eye": r"eye\b(?! ?(lid|brow|blink|lash|target|aim))|目",
-    "Thumb": r"thumb|親指",
-    "Index": r"index|人指|人差",
-    "Middle": r"middle|\bmid\b|中指",
-    "Ring": r"\bring\b(?! pinky)|薬指",
-    "Little": r"pinky|little|小指",
-    "end": r"\b(end|nub|tip|top|leaf|site)\b|先$",
-    "helper": r"twist|\broll\b|\bik\b|ctrl|control|\bpole\b|target|share|捩",
-    "left": r"\b(l|left|lf|lft)\b|左",
-    "right": r"\b(r|right|rt|rgt)\b|右",
+from ...model.roles import Finger
+
+_PREFIX_SHARE = 0.75  # of the names: a prefix that this many have says nothing about any one bone
+
+
+class Hint(StrEnum):
+    """Something that a bone's name suggests."""
+
+    UPPER_ARM = auto()
+    COLLAR = auto()
+    LOWER_ARM = auto()
+    HAND = auto()
+    PALM = auto()
+    UPPER_LEG = auto()
+    LOWER_LEG = auto()
+    FOOT = auto()
+    HEAD = auto()
+    JAW = auto()
+    EYE = auto()
+    THUMB = auto()
+    INDEX = auto()
+    MIDDLE = auto()
+    RING = auto()
+    LITTLE = auto()
+    END = auto()  # a marker at the end of a bone
+    HELPER = auto()  # a twist joint or a control
+    LEFT = auto()
+    RIGHT = auto()
+
+
+ARM_HINTS = (Hint.UPPER_ARM, Hint.LOWER_ARM, Hint.HAND)
+LEG_HINTS = (Hint.UPPER_LEG, Hint.LOWER_LEG, Hint.FOOT)
+FINGER_HINTS = {finger: Hint[finger.name] for finger in Finger}
+
+_WORDS = {
+    Hint.UPPER_ARM: r"upper ?arm|up ?arm|shldr|humerus|bicep|(?<!fore )(?<!lower )(?<!low )\barm\b|shoulder|腕",
+    Hint.COLLAR: r"shoulder|clavicle|collar",
+    Hint.LOWER_ARM: r"fore ?arm|lower ?arm|low ?arm|elbow|ひじ|肘",
+    Hint.HAND: r"hand\b|wrist|palm|手首",
+    Hint.PALM: r"palm|carpal|in ?hand",
+    Hint.UPPER_LEG: r"thigh|upper ?leg|up ?leg|femur|(?<!lower )(?<!low )\bleg\b|\bhip\b|足(?!首|先)",
+    Hint.LOWER_LEG: r"calf|shin|knee|lower ?leg|low ?leg|(?<!upper )(?<!up )\bleg\b|ひざ|膝",
+    Hint.FOOT: r"foot|ankle|足首",
+    Hint.HEAD: r"head\b|頭",
+    Hint.JAW: r"jaw|顎|あご",
+    Hint.EYE: r"eye\b(?! ?(lid|brow|blink|lash|target|aim))|目",
+    Hint.THUMB: r"thumb|親指",
+    Hint.INDEX: r"index|人指|人差",
+    Hint.MIDDLE: r"middle|\bmid\b|中指",
+    Hint.RING: r"\bring\b(?! pinky)|薬指",
+    Hint.LITTLE: r"pinky|little|小指",
+    Hint.END: r"\b(end|nub|tip|top|leaf|site)\b|先$",
+    Hint.HELPER: r"twist|\broll\b|\bik\b|ctrl|control|\bpole\b|target|share|捩",
+    Hint.LEFT: r"\b(l|left|lf|lft)\b|左",
+    Hint.RIGHT: r"\b(r|right|rt|rgt)\b|右",
 }
-_PATTERNS = {part: re.compile(pattern) for part, pattern in _PARTS.items()}
+_PATTERNS = {hint: re.compile(pattern) for hint, pattern in _WORDS.items()}
 _WORD_BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d)(?=\D)|[\W_]+")
 
 
@@ -38,10 +73,10 @@ def without_namespace(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def parts_named(name: str) -> frozenset[str]:
-    """Every part that a name could mean: "leg" is a thigh in one rig and a shin in the next."""
+def name_hints(name: str) -> frozenset[Hint]:
+    """Everything that a name could mean: "leg" is a thigh in one rig and a shin in the next."""
     words = _WORD_BREAKS.sub(" ", unicodedata.normalize("NFKC", without_namespace(name))).lower().strip()
-    return frozenset(part for part, pattern in _PATTERNS.items() if pattern.search(words))
+    return frozenset(hint for hint, pattern in _PATTERNS.items() if pattern.search(words))
 
 
 @lru_cache(maxsize=8)
@@ -49,7 +84,7 @@ def spellings(names: tuple[str, ...]) -> list[list[str]]:
     """A skeleton's names without their namespace, and then without each prefix that most of them share."""
     plain = [without_namespace(name) for name in names]
     ordered, found = sorted(plain), [plain]
-    span = max(len(ordered) * 3 // 4, 1)
+    span = max(int(len(ordered) * _PREFIX_SHARE), 1)
     shared = max(
         (os.path.commonprefix([a, b]) for a, b in zip(ordered, ordered[span:], strict=False)), key=len, default=""
     )

@@ -6,22 +6,23 @@ import json
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ...errors import TruePoseError, parsing
 from ...files import read_bytes, write_whole
-from ...model.roles import REQUIRED, ROLES, Role
+from ...model.roles import ARMS, LEGS, REQUIRED, ROLES, Role
 from ...model.scene import Node, Scene
 from ...report import listing
 from ...rig.skeletons import main_skeleton
-from ..role_names import ARM, LEG, SIDES
 from .bone_names import without_namespace
 
 VERSION = 1
 _ROLE_OF = {role.lower(): role for role in ROLES}
+_Key = TypeVar("_Key", bound=str)
 
-Stated = dict[str, str | int | None]  # a bone's name, a glTF node's index, or None for a role that has no bone
+Stated = dict[Role, str | int | None]  # a bone's name, a glTF node's index, or None for a role that has no bone
 
 
 def save_mapping(path: Path, bones: Mapping[str, str]) -> None:
@@ -30,7 +31,7 @@ def save_mapping(path: Path, bones: Mapping[str, str]) -> None:
 
 
 def load_mapping(path: Path) -> Stated:
-    """Also takes a bare object of roles."""
+    """The file may also be a bare object of roles and bones, with no version."""
     with parsing(path):
         try:
             content = json.loads(read_bytes(path), object_pairs_hook=_without_repeats)
@@ -49,14 +50,14 @@ def load_mapping(path: Path) -> Stated:
         return _without_repeats([(_role(key), _bone(key, value)) for key, value in bones.items()])
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeats(pairs: list[tuple[_Key, Any]]) -> dict[_Key, Any]:
     keys = [key for key, _ in pairs]
     if repeated := [key for key in keys if keys.count(key) > 1]:
         raise TruePoseError(f"it states {listing(repeated)} more than once")
     return dict(pairs)
 
 
-def _role(key: str) -> str:
+def _role(key: str) -> Role:
     plain = re.sub(r"[\s_-]", "", key).lower()
     if plain not in _ROLE_OF:
         near = get_close_matches(key, ROLES, 1)
@@ -71,7 +72,7 @@ def _bone(key: str, value: object) -> str | int | None:
 
 
 def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> dict[Role, Node]:
-    """What is stated, over what was found. A stated bone gives up any other role that it was found in."""
+    """Stated bones replace those that were found. A stated bone gives up any other role that it was found in."""
     joints = list(dict.fromkeys([*main_skeleton(scene), *scene.joints()]))[::-1]
     known: dict[str | int | None, Node] = {without_namespace(joint.label): joint for joint in joints}
     for field in ("name", "label", "gltf_index"):
@@ -82,7 +83,7 @@ def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> d
 
     if unknown := [str(bone) for bone in stated.values() if bone is not None and not joint_of(bone)]:
         raise TruePoseError(f"the mapping names bones that the skeleton lacks: {listing(unknown)}")
-    chosen = {Role(role): joint for role, bone in stated.items() if bone is not None and (joint := joint_of(bone))}
+    chosen = {role: joint for role, bone in stated.items() if bone is not None and (joint := joint_of(bone))}
     roles = {
         role: joint for role, joint in found.items() if role not in stated and joint not in chosen.values()
     } | chosen
@@ -92,20 +93,20 @@ def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> d
 
 
 def mapping_faults(roles: Mapping[Role, Node]) -> list[str]:
-    """A foot may hang from anywhere, as IK rigs have it."""
+    """Why a mapping cannot be used. It asks less than VRM does: a foot may hang from anywhere, as in IK rigs."""
     faults = []
     if missing := [role for role in REQUIRED if role not in roles]:
         faults.append(f"it has no bone for {listing(missing)}")
     joints = list(roles.values())
     if shared := [joint.label for joint in joints if joints.count(joint) > 1]:
         faults.append(f"it gives more than one role to {listing(shared)}")
-    links = [("hips", "spine"), ("spine", "head")]
-    for side in SIDES:
-        arm, leg = ([side + part for part in limb] for limb in (ARM, LEG))
-        links += [("hips", arm[0]), (arm[0], arm[1]), (arm[1], arm[2]), ("hips", leg[0]), (leg[0], leg[1])]
+    links = [(Role.HIPS, Role.SPINE), (Role.SPINE, Role.HEAD)]
+    for arm, leg in zip(ARMS.values(), LEGS.values(), strict=True):
+        links += [*pairwise((Role.HIPS, *arm)), *pairwise((Role.HIPS, leg.upper, leg.lower))]
     faults += [
-        f"{b} is not below {a}"
-        for a, b in links
-        if {a, b} <= roles.keys() and roles[Role(a)] not in roles[Role(b)].ancestors()
+        f"{b} is not below {a}" for a, b in links if {a, b} <= roles.keys() and roles[a] not in roles[b].ancestors()
     ]
+    for _, shin, foot in LEGS.values():
+        if {shin, foot} <= roles.keys() and roles[foot] in roles[shin].ancestors():
+            faults.append(f"{foot} is above {shin}")
     return faults

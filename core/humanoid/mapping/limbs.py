@@ -1,163 +1,238 @@
-"""Finds what could be a pair of arms or legs, from lengths alone, so that any pose will do."""
+"""Finds candidates for the arms and legs. It goes by bone lengths, so the skeleton may be in any pose.
+
+A candidate has a score, in points, from which costs are taken. An arm that is 10% longer gains about 0.2 points.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ...maths.arrays import degrees_between, length
-from ..role_names import ARM, FINGERS, LEG
-from .tree import Tree
+from .bone_names import ARM_HINTS, FINGER_HINTS, LEG_HINTS, Hint
+from .tree import TINY, Tree
 
-_MOST_BETWEEN = 4  # twist and helper joints within one segment
-_MOST_LIMBS, _MOST_PAIRS = 40, 24
-_MOST_UNEVEN = 3.5  # the ratio of a limb's halves
-_COLLAR, _SHOULDERS = 0.45, 0.4  # of an arm's length: the longest collar bone, and the narrowest shoulders
-_NAMED = 3.5  # what names that agree with a whole limb are worth: odd proportions, but not a joint's worth of shift
+# A segment is half of a limb. It may skip twist and helper joints.
+_MOST_SKIPPED = 4
+_SHORTEST_SEGMENT = 0.03  # of the skeleton's size
+_MOST_SKIP_COST = 2.5  # a segment that costs this much is not considered
+_COINCIDENT, _COINCIDENT_COST = 0.03, 0.05  # of the segment: a joint this near either end is almost free to skip
+_SKIP_COST = 0.3  # for any other joint
+_OFF_LINE_COST = 7  # for each segment's length that it lies to one side
+_ON_LINE = 0.005  # of the segment: a joint this near the line may lie anywhere along it
+_OFF_CENTRE_COST = 1.2  # otherwise, for each segment's length that it lies from the middle
+
+# A limb should be long, have even halves, carry skin, and reach nearly to the end of its branch.
+_LENGTH_WEIGHT = 2  # times the logarithm of its length
+_USUAL_RATIO, _MOST_RATIO = 1.03, 3.5  # of the upper half to the lower
+_RATIO_COST = 2.5  # times the squared logarithm of the departure from the usual ratio
+_LONGEST_HAND, _LONG_HAND_COST = 0.55, 3  # of the limb: how far joints may go on past its end, and the cost of more
+_END_MARKER_COST = 0.8  # for ending in a marker
+_NO_SKIN_COST, _UNSKINNED_JOINT_COST = 3, 0.25  # for a limb that carries no skin, and for each joint that has none
+_PALM_BONUS, _EARLY_PALM_COST = 1, 2  # for an arm that ends in a palm, and for a limb that has one before its end
+_FEWEST_PALM_BONES = 3  # fewer siblings at a wrist are more likely a hand and its twist joint
+_NAME_BONUS = 3.5  # names that fit a whole limb outweigh odd proportions, but not a shift by one joint
+_NOT_A_LIMB = frozenset({Hint.HELPER, Hint.END, *FINGER_HINTS.values()})
+
+# A detached foot hangs from the root or a control, for IK. Distances are in thigh lengths.
+_SHORTEST_THIGH = 0.06  # of the skeleton's size
+_SHORTEST_SHIN, _LONGEST_SHIN = 0.5, 1.9
+_WIDEST_ANKLE_GAP, _ANKLE_GAP_COST = 0.25, 4  # from the shin's end marker to the foot
+_NO_MARKER_COST = 0.5  # without that marker, only the bend of the knee tells one foot from the other
+_MOST_KNEE_BEND, _KNEE_DEGREES_PER_POINT = 120, 40
+
+# The two limbs of a pair should mirror each other. Asymmetry sums the relative differences of their lengths.
+_MOST_LIMBS, _MOST_PAIRS = 40, 24  # the best candidates that are kept
+_MOST_ASYMMETRY, _ASYMMETRY_COST = 0.5, 6
+_ASYMMETRY_PER_LEVEL = 0.1  # for limbs at different depths of the hierarchy
+_NARROWEST_PAIR = 0.01  # of the skeleton's size: two limbs that start closer are one limb and its control
+_LONGEST_COLLAR, _LONG_COLLAR_COST = 0.45, 4  # of the arm: a longer bone is more likely the upper arm itself
+_NARROWEST_SHOULDERS, _NARROW_SHOULDERS_COST = 0.4, 8  # of the arm
 
 
-class Limb(NamedTuple):
+class LimbCandidate(NamedTuple):
     score: float
     upper: int
     lower: int
     end: int
     lengths: tuple[float, float]
-    is_named: bool
+    is_named: bool  # whether the names of all three joints fit
+
+    @property
+    def joints(self) -> tuple[int, int, int]:
+        return self.upper, self.lower, self.end
+
+    @property
+    def length(self) -> float:
+        return self.lengths[0] + self.lengths[1]
 
 
-class Pair(NamedTuple):
+class LimbPair(NamedTuple):
     score: float
-    limbs: tuple[Limb, Limb]
-    fork: int
+    limbs: tuple[LimbCandidate, LimbCandidate]
+    fork: int  # the lowest joint above both limbs
 
 
-def find_pairs(tree: Tree) -> tuple[list[Pair], list[Pair]]:
+def find_pairs(tree: Tree) -> tuple[list[LimbPair], list[LimbPair]]:
     """Candidates for the arms and for the legs, best first."""
     segments: list[list[tuple[int, float, float]]] = [[] for _ in tree.joints]
     for upper, lower, span, cost in _segments(tree):
         segments[upper].append((lower, span, cost))
-    beyond = [0.0] * len(tree.joints)  # how far each joint's family reaches
-    for joint, lineage in enumerate(tree.lineage):
-        for above in lineage[:-1]:
-            beyond[above] = max(beyond[above], tree.distance(above, joint))
+    reach = [0.0] * len(tree.joints)  # from each joint to its farthest descendant
+    for joint, path in enumerate(tree.paths):
+        for above in path[:-1]:
+            reach[above] = max(reach[above], tree.distance(above, joint))
+    hand_cost = cache(partial(_hand_cost, tree))
     arms, legs = [], []
     for upper, starting in enumerate(segments):
         for lower, first, cost in starting:
             for end, second, more in segments[lower]:
-                joints, spans = (upper, lower, end), (first, second)
-                if _MOST_UNEVEN**-1 < first / second < _MOST_UNEVEN:
-                    total = cost + more + 3 * max(beyond[end] / (first + second) - 0.55, 0)
-                    arms.append(_limb(tree, ARM, joints, spans, total + _cost_as_arm(tree, lower, end)))
-                    legs.append(_limb(tree, LEG, joints, spans, total))
-            for end, more in _loose_feet(tree, upper, lower, first):
-                legs.append(_limb(tree, LEG, (upper, lower, end), (first, tree.distance(lower, end)), cost + more))
-    return _pairs(tree, arms, _COLLAR, _SHOULDERS), _pairs(tree, legs, 0, 0)
+                if 1 / _MOST_RATIO < first / second < _MOST_RATIO:
+                    joints, lengths = (upper, lower, end), (first, second)
+                    overhang = max(reach[end] / (first + second) - _LONGEST_HAND, 0)
+                    score = _shape_score(tree, joints, lengths) - cost - more - _LONG_HAND_COST * overhang
+                    arms.append(_candidate(tree, ARM_HINTS, joints, lengths, score - hand_cost(lower, end)))
+                    legs.append(_candidate(tree, LEG_HINTS, joints, lengths, score))
+            for end, more in _detached_feet(tree, upper, lower, first):
+                joints, lengths = (upper, lower, end), (first, tree.distance(lower, end))
+                score = _shape_score(tree, joints, lengths) - cost - more
+                legs.append(_candidate(tree, LEG_HINTS, joints, lengths, score))
+    return _best_pairs(tree, arms, _LONGEST_COLLAR, _NARROWEST_SHOULDERS), _best_pairs(tree, legs, 0, 0)
 
 
 def _segments(tree: Tree) -> Iterator[tuple[int, int, float, float]]:
-    """Each joint that could be the next real one after another, the distance, and the cost of those passed over."""
-    for lower, lineage in enumerate(tree.lineage):
-        for upper in lineage[-_MOST_BETWEEN - 2 : -1]:
-            span = tree.distance(upper, lower)
-            if span > 0.03 * tree.size:
-                cost = sum(_cost_of_passing(tree, joint, upper, lower, span) for joint in tree.between(upper, lower))
-                if cost < 2.5:
-                    yield upper, lower, span, cost
+    """Each possible half of a limb: its upper and lower joints, its length, and the cost of the joints it skips."""
+    for lower, path in enumerate(tree.paths):
+        for upper in path[-_MOST_SKIPPED - 2 : -1]:
+            span, cost = tree.distance(upper, lower), 0.0
+            if span <= _SHORTEST_SEGMENT * tree.size:
+                continue
+            for joint in tree.between(upper, lower):
+                cost += _skip_cost(tree, joint, upper, lower, span)
+                if cost >= _MOST_SKIP_COST:
+                    break
+            else:
+                yield upper, lower, span, cost
 
 
-def _cost_of_passing(tree: Tree, joint: int, upper: int, lower: int, span: float) -> float:
+def _skip_cost(tree: Tree, joint: int, upper: int, lower: int, span: float) -> float:
     """A twist joint lies on the line between two real ones, whatever the pose, and usually halfway."""
     near, far = tree.distance(upper, joint) / span, tree.distance(joint, lower) / span
-    if min(near, far) < 0.03:
-        return 0.05
+    if min(near, far) < _COINCIDENT:
+        return _COINCIDENT_COST
     along = (near**2 - far**2 + 1) / 2
     aside = math.sqrt(max(near**2 - along**2, 0))
-    return 0.3 + 7 * aside + 1.2 * abs(along - 0.5) * (aside > 0.005) + 2 * tree.is_palm[joint]
+    off_centre = abs(along - 1 / 2) if aside > _ON_LINE else 0
+    return _SKIP_COST + _OFF_LINE_COST * aside + _OFF_CENTRE_COST * off_centre + _EARLY_PALM_COST * tree.is_palm[joint]
 
 
-def _cost_as_arm(tree: Tree, lower: int, end: int) -> float:
-    """Fingers fan out from the last joint, and not before it."""
+def _hand_cost(tree: Tree, lower: int, end: int) -> float:
+    """Fingers fan out from an arm's last joint, and not before it."""
     if tree.is_palm[end]:
-        return -1
+        return -_PALM_BONUS
     before = [lower, *(child for child in tree.children[lower] if not tree.is_above(child, end))]
-    return 2 * any(tree.is_palm[joint] for joint in before) + _cost_of_being_aside(tree, end)
+    return _EARLY_PALM_COST * any(tree.is_palm[joint] for joint in before) + _outer_palm_cost(tree, end)
 
 
-def _cost_of_being_aside(tree: Tree, end: int) -> float:
+def _outer_palm_cost(tree: Tree, end: int) -> float:
     """Some rigs start several palm bones at the wrist. Of those, the middle one is the hand."""
     palms = [joint for joint in tree.children[tree.parents[end]] if tree.children[joint]]
-    if len(palms) < 3 or end not in palms:
+    if len(palms) < _FEWEST_PALM_BONES or end not in palms:
         return 0
-    knuckles = tree.at[[tree.children[palm][0] for palm in palms]]
+    knuckles = tree.positions[[tree.children[palm][0] for palm in palms]]
     apart = length(knuckles - knuckles[palms.index(end)]).mean()
-    return float(apart / max(tree.distance(tree.parents[end], end), 1e-12))
+    return float(apart / max(tree.distance(tree.parents[end], end), TINY))
 
 
-def _loose_feet(tree: Tree, upper: int, lower: int, thigh: float) -> Iterator[tuple[int, float]]:
-    """Feet that hang from the root, for IK, while the shin ends in nothing. Gives each with its cost."""
-    if tree.depth_below[lower] > 1 or thigh < 0.06 * tree.size or tree.mass_below[lower] > tree.mass[lower]:
+def _detached_feet(tree: Tree, upper: int, lower: int, thigh: float) -> Iterator[tuple[int, float]]:
+    """For a shin with no foot below it, each joint elsewhere that could be its foot, and the cost of that."""
+    if tree.depth_below[lower] > 1 or thigh < _SHORTEST_THIGH * tree.size:
         return
-    tips = tree.children[lower]
-    if tips and not (tree.has_skin or "end" in tree.words[tips[0]]):
+    tips, at = tree.children[lower], tree.positions
+    if tree.subtree_mass[lower] > tree.mass[lower] or (tips and not (tree.has_skin or Hint.END in tree.hints[tips[0]])):
         return
-    reach = np.linalg.norm(tree.at - tree.at[lower], axis=1) / thigh
-    for foot in np.flatnonzero((reach > 0.5) & (reach < 1.9)).tolist():
-        is_real = tree.mass[foot] > 0 if tree.has_skin else tree.words[foot] & {"Foot", "helper", "end"} == {"Foot"}
-        if not is_real or tree.is_above(upper, foot) or len(tree.lineage[foot]) > len(tree.lineage[upper]):
+    shins = np.linalg.norm(at - at[lower], axis=1) / thigh
+    for foot in np.flatnonzero((shins > _SHORTEST_SHIN) & (shins < _LONGEST_SHIN)).tolist():
+        if len(tree.paths[foot]) > len(tree.paths[upper]) or tree.is_above(upper, foot):
             continue
-        if tips and (gap := min(tree.distance(tip, foot) for tip in tips) / thigh) < 0.25:
-            yield foot, 4 * gap
-        elif not tips:
-            bend = degrees_between(tree.at[lower] - tree.at[upper], tree.at[foot] - tree.at[lower])
-            if bend < 120:
-                yield foot, 0.5 + bend / 40
+        if not (tree.mass[foot] > 0 if tree.has_skin else tree.is_named(foot, Hint.FOOT)):
+            continue
+        if tips:
+            if (gap := min(tree.distance(tip, foot) for tip in tips) / thigh) < _WIDEST_ANKLE_GAP:
+                yield foot, _ANKLE_GAP_COST * gap
+        elif (bend := degrees_between(at[lower] - at[upper], at[foot] - at[lower])) < _MOST_KNEE_BEND:
+            yield foot, _NO_MARKER_COST + bend / _KNEE_DEGREES_PER_POINT
 
 
-def _limb(
-    tree: Tree, parts: tuple[str, ...], joints: tuple[int, int, int], lengths: tuple[float, float], cost: float
-) -> Limb:
-    """Long, even, and carrying flesh."""
-    (first, second), end = lengths, joints[2]
-    score = 2 * math.log((first + second) / tree.size) - 2.5 * math.log(first / second / 1.03) ** 2 - cost
-    score -= 0.8 * tree.is_marker(end)
+def _shape_score(tree: Tree, joints: tuple[int, int, int], lengths: tuple[float, float]) -> float:
+    (upper, _, end), (first, second) = joints, lengths
+    score = _LENGTH_WEIGHT * math.log((first + second) / tree.size)
+    score -= _RATIO_COST * math.log(first / second / _USUAL_RATIO) ** 2
+    score -= _END_MARKER_COST * tree.is_end_marker(end)
     if tree.has_skin:
-        score -= 3 * (not tree.mass_below[joints[0]]) + sum(0.25 * (not tree.mass[joint]) for joint in joints)
-    is_named = _is_named(tree, parts, joints)
-    return Limb(score + _NAMED * is_named, *joints, lengths, is_named)
+        score -= _NO_SKIN_COST * (not tree.subtree_mass[upper])
+        score -= _UNSKINNED_JOINT_COST * sum(not tree.mass[joint] for joint in joints)
+    return score
 
 
-def _is_named(tree: Tree, parts: tuple[str, ...], joints: tuple[int, int, int]) -> bool:
-    """Of joints in a row that are called alike, only the first counts. So does a "shoulder" that no arm follows."""
+def _candidate(
+    tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int], lengths: tuple[float, float], score: float
+) -> LimbCandidate:
+    is_named = _names_fit(tree, wanted, joints)
+    return LimbCandidate(score + _NAME_BONUS * is_named, *joints, lengths, is_named)
+
+
+def _names_fit(tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int]) -> bool:
+    """Of consecutive joints with like names, only the first counts.
+
+    A joint named "shoulder" counts as the upper arm, unless a joint named "arm" follows it.
+    """
     upper, lower, end = joints
-    for part, joint in zip(parts, joints, strict=True):
-        words, parent = tree.words[joint], tree.parents[joint]
-        is_repeat = parent >= 0 and parent not in joints and tree.words[parent] == words
-        if part not in words or words & {"helper", "end", *FINGERS} or is_repeat:
+    for hint, joint in zip(wanted, joints, strict=True):
+        hints, parent = tree.hints[joint], tree.parents[joint]
+        if hint not in hints or hints & _NOT_A_LIMB:
             return False
-    is_collar = "collar" in tree.words[upper] and any(
-        tree.words[joint] & {"UpperArm", "collar", "helper"} == {"UpperArm"} for joint in tree.between(upper, lower)
+        if parent >= 0 and parent not in joints and tree.hints[parent] == hints:
+            return False
+    is_collar = Hint.COLLAR in tree.hints[upper] and any(
+        tree.hints[joint] & {Hint.UPPER_ARM, Hint.COLLAR, Hint.HELPER} == {Hint.UPPER_ARM}
+        for joint in tree.between(upper, lower)
     )
-    is_late = any(tree.words[joint] & {parts[2], "helper"} == {parts[2]} for joint in tree.between(lower, end))
-    return not (is_collar or is_late)
+    skips_its_end = any(
+        tree.hints[joint] & {wanted[-1], Hint.HELPER} == {wanted[-1]} for joint in tree.between(lower, end)
+    )
+    return not (is_collar or skips_its_end)
 
 
-def _pairs(tree: Tree, limbs: list[Limb], usual_lead: float, least_width: float) -> list[Pair]:
-    """A bone that leads to a limb, and is longer than `usual_lead` of it, is more likely the limb's first half."""
-    pairs = []
-    for a, b in combinations(sorted(limbs, reverse=True)[:_MOST_LIMBS], 2):
-        unlike = abs(math.log(a.lengths[0] / b.lengths[0])) + abs(math.log(a.lengths[1] / b.lengths[1]))
-        if unlike > 0.5 or a.end == b.end or (fork := tree.fork(a.upper, b.upper)) in (-1, a.upper, b.upper):
-            continue
-        if tree.distance(a.upper, b.upper) < 0.01 * tree.size:  # a limb and its control
-            continue
-        unlike += abs(tree.distance(fork, a.upper) - tree.distance(fork, b.upper)) / sum(a.lengths)
-        unlike += 0.1 * abs(len(tree.lineage[a.upper]) - len(tree.lineage[b.upper]))
-        lead = tree.distance(tree.lineage[a.upper][len(tree.lineage[fork])], a.upper) / sum(a.lengths)
-        width = tree.distance(a.upper, b.upper) / sum(a.lengths)
-        oddness = 6 * unlike + 4 * max(lead - usual_lead, 0) + 8 * max(least_width - width, 0)
-        pairs.append(Pair(a.score + b.score - oddness, (a, b), fork))
-    return sorted(pairs, reverse=True)[:_MOST_PAIRS]
+def _best_pairs(tree: Tree, limbs: list[LimbCandidate], longest_collar: float, narrowest: float) -> list[LimbPair]:
+    """A collar here is the bone that leads from the pair's fork to a limb. Both limits are shares of the limb."""
+    limbs = sorted(limbs, reverse=True)[:_MOST_LIMBS]
+    pairs: list[LimbPair] = []
+    for i, a in enumerate(limbs):
+        score_to_beat = pairs[-1].score if len(pairs) == _MOST_PAIRS else -math.inf
+        for b in limbs[i + 1 :]:
+            if a.score + b.score < score_to_beat:  # pairing only adds costs
+                break
+            if pair := _pair(tree, a, b, longest_collar, narrowest):
+                pairs.append(pair)
+        pairs = sorted(pairs, reverse=True)[:_MOST_PAIRS]
+    return pairs
+
+
+def _pair(tree: Tree, a: LimbCandidate, b: LimbCandidate, longest_collar: float, narrowest: float) -> LimbPair | None:
+    asymmetry = abs(math.log(a.lengths[0] / b.lengths[0])) + abs(math.log(a.lengths[1] / b.lengths[1]))
+    if asymmetry > _MOST_ASYMMETRY or a.end == b.end:
+        return None
+    fork, width = tree.common_ancestor(a.upper, b.upper), tree.distance(a.upper, b.upper)
+    if fork in (-1, a.upper, b.upper) or width < _NARROWEST_PAIR * tree.size:
+        return None
+    asymmetry += abs(tree.distance(fork, a.upper) - tree.distance(fork, b.upper)) / a.length
+    asymmetry += _ASYMMETRY_PER_LEVEL * abs(len(tree.paths[a.upper]) - len(tree.paths[b.upper]))
+    collar = tree.distance(tree.paths[a.upper][len(tree.paths[fork])], a.upper) / a.length
+    cost = _ASYMMETRY_COST * asymmetry + _LONG_COLLAR_COST * max(collar - longest_collar, 0)
+    cost += _NARROW_SHOULDERS_COST * max(narrowest - width / a.length, 0)
+    return LimbPair(a.score + b.score - cost, (a, b), fork)

@@ -3,142 +3,132 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
 
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, across, cross, length, unit
-from ...model.roles import Role
+from ...model.roles import ARMS, LEGS, Limb, Role, Side
 from ...model.scene import Node, Scene
-from ..mapping.tree import flesh
-from ..role_names import LEG, SIDES
+from ..chains import local_pose
+from ..skin_mass import skin_moments
 
-Turns = dict[int, Array]  # by row, in the world and away from the T-pose: a quaternion for each frame
-Worlds = dict[int, Array]  # by row: a matrix for each frame
-
-
-def with_ancestors(rows: Iterable[int], parents: list[int]) -> list[int]:
-    found = {-1}
-    for row in rows:
-        while row not in found:
-            found.add(row)
-            row = parents[row]
-    return sorted(found)[1:]
-
-
-def chained(locals_: Mapping[int, Array], parents: Array) -> Worlds:
-    """From the local transforms, at each frame, of rows that include their ancestors and have those first."""
-    worlds: Worlds = {}
-    for row, matrices in zip(locals_, trs.to_matrix(np.array(list(locals_.values()))), strict=True):
-        worlds[row] = worlds[parents[row]] @ matrices if parents[row] >= 0 else matrices
-    return worlds
-
-
-def local_poses(worlds: Array, parents: Array, base: Array, rows: list[int]) -> Array:
-    """The transforms of `rows` that give these worlds, with the scales of `base`."""
-    above = np.concatenate([worlds, np.broadcast_to(np.eye(4), (*worlds.shape[:-3], 1, 4, 4))], axis=-3)
-    local = trs.invert(above[..., parents[rows], :, :]) @ worlds[..., rows, :, :]
-    scales = base[rows, trs.S]
-    turns = quaternion.from_matrix(local[..., :3, :3] / np.where(np.abs(scales) < 1e-12, 1, scales)[:, None, :])
-    return trs.make(local[..., :3, 3], turns, scales)
+_AT_THE_WRIST = 0.02  # of the forearm's length
+_OPPOSITE = 1e-9  # directions whose cosine is this close to -1 have no one shortest arc between them
+_NO_TURN, _NO_MOVE = np.eye(3), np.eye(4)
 
 
 class Figure:
+    """A row is a node's index in the scene.
+
+    Each node moves with its leader. That is its parent, with two exceptions: a foot that hangs from the root follows
+    its shin, and palm bones that start beside the hand follow the hand.
+    """
+
     def __init__(self, scene: Scene, pose: Array) -> None:
         assert scene.mapping
         index = scene.index()
         self.scene, self.base, self.parents = scene, pose, scene.parents()
-        self.rows: dict[str, int] = {role: index[node.name] for role, node in scene.mapping.items()}
+        self.rows = {role: index[node.name] for role, node in scene.mapping.items()}
         self.worlds = scene.worlds(pose)
-        self._families: dict[int, list[int]] = {}
-        self.is_estimated = False  # whether its pose was guessed from its clips
+        self._subtrees: dict[int, list[int]] = {}
+        self.is_estimated = False  # whether its rest pose was estimated from its clips
         self.ground = 0.0  # the height that its feet stand on
-        self.leaders = self.parents.copy()  # as parents, but a foot that hangs from the root follows its shin
-        self.other_palms = {side: self._other_palms(side) for side in SIDES}
-        for side in SIDES:
-            if scene.mapping[Role(side + "LowerLeg")] not in scene.mapping[Role(side + "Foot")].ancestors():
-                self.leaders[self.rows[side + "Foot"]] = self.rows[side + "LowerLeg"]
-            self.leaders[self.other_palms[side]] = self.rows[side + "Hand"]
+        self.leaders = self.parents.copy()
+        self.palm_bones = {side: self._palm_bones(ARMS[side]) for side in Side}
+        for side, (_, shin, foot) in LEGS.items():
+            if scene.mapping[shin] not in scene.mapping[foot].ancestors():
+                self.leaders[self.rows[foot]] = self.rows[shin]
+            self.leaders[self.palm_bones[side]] = self.rows[ARMS[side].end]
         self.followers: list[list[int]] = [[] for _ in scene.nodes]
         for row, leader in enumerate(self.leaders.tolist()):
             if leader >= 0:
                 self.followers[leader].append(row)
 
-    def _other_palms(self, side: str) -> list[int]:
-        """Where a rig starts several bones at the wrist, each with a finger, they all follow the hand."""
-        hand, wrist = self.rows[side + "Hand"], self.at(side + "Hand")
-        reach = 0.02 * length(wrist - self.at(side + "LowerArm"))
-        beside = (row for row in np.flatnonzero(self.parents == self.parents[hand]).tolist() if row != hand)
-        joints = (row for row in beside if self.scene.nodes[row].is_joint and row in self.parents)
-        return [row for row in joints if length(self.place(row) - wrist) < reach]
+    def _palm_bones(self, arm: Limb) -> list[int]:
+        """The hand's siblings that also start at the wrist and have children."""
+        hand, wrist = self.rows[arm.end], self.at(arm.end)
+        reach = _AT_THE_WRIST * length(self.span(arm.lower, arm.end))
+        siblings = (row for row in np.flatnonzero(self.parents == self.parents[hand]).tolist() if row != hand)
+        joints = (row for row in siblings if self.scene.nodes[row].is_joint and row in self.parents)
+        return [row for row in joints if length(self.at_row(row) - wrist) < reach]
 
     @cached_property
-    def flesh(self) -> dict[Node, Array]:
-        return flesh(self.scene)
+    def skin_moments(self) -> dict[Node, Array]:
+        return skin_moments(self.scene)
 
-    def family(self, row: int) -> list[int]:
-        """A node and all that follows it, leaders first."""
-        if row not in self._families:
-            found = self._families[row] = [row]
+    def subtree(self, row: int) -> list[int]:
+        """A node and all that moves with it, leaders first."""
+        if row not in self._subtrees:
+            found = self._subtrees[row] = [row]
             for member in found:
                 found += self.followers[member]
-        return self._families[row]
+        return self._subtrees[row]
 
-    def at(self, role: str) -> Array:
-        return self.place(self.rows[role])
+    def at(self, role: Role) -> Array:
+        """A joint's position in the world."""
+        return self.at_row(self.rows[role])
 
-    def place(self, row: int) -> Array:
+    def at_row(self, row: int) -> Array:
         return self.worlds[row, :3, 3].copy()
 
-    def axes(self, role: str) -> Array:
+    def span(self, start: Role, end: Role) -> Array:
+        """The vector from one joint to another."""
+        return self.worlds[self.rows[end], :3, 3] - self.worlds[self.rows[start], :3, 3]
+
+    def axes(self, role: Role) -> Array:
         return trs.axes_of(self.worlds[self.rows[role]])
 
-    def middle(self, part: str) -> Array:
-        return (self.at("left" + part) + self.at("right" + part)) / 2
+    def middle(self, role: Role) -> Array:
+        """The point between a joint and its mirror."""
+        return (self.at(role) + self.at(role.mirror)) / 2
 
     def torso(self) -> Array:
-        return self.middle("UpperArm") - self.middle("UpperLeg")
+        """The vector from between the thighs to between the shoulders."""
+        return self.middle(Role.LEFT_UPPER_ARM) - self.middle(Role.LEFT_UPPER_LEG)
 
     @cached_property
     def leg_length(self) -> float:
-        return float(np.mean([length(np.diff([self.at(s + part) for part in LEG], axis=0)).sum() for s in SIDES]))
+        legs = LEGS.values()
+        return float(
+            sum(length(self.span(hip, knee)) + length(self.span(knee, ankle)) for hip, knee, ankle in legs) / 2
+        )
 
     def move(self, rows: list[int], matrix: Array) -> None:
-        self.worlds[rows] = matrix @ self.worlds[rows]
+        self.worlds[rows] = matrix @ self.worlds.take(rows, axis=0)
 
-    def turn(self, role: str, rotation: Array) -> None:
-        """By a 3x3 rotation in the world, about the joint."""
-        pivot = self.at(role)
-        matrix = np.eye(4)
+    def turn(self, role: Role, rotation: Array) -> None:
+        """Turns a joint and its subtree about the joint, by a 3x3 rotation in the world."""
+        pivot, matrix = self.at(role), _NO_MOVE.copy()
         matrix[:3, :3], matrix[:3, 3] = rotation, pivot - rotation @ pivot
-        self.move(self.family(self.rows[role]), matrix)
+        self.move(self.subtree(self.rows[role]), matrix)
 
-    def aim(self, role: str, direction: Array, wanted: Array) -> None:
-        self.turn(role, _turn_between(direction.tolist(), wanted.tolist()))
+    def aim(self, role: Role, direction: Array, wanted: Array) -> None:
+        """Turns a joint by the shortest arc that takes `direction` to `wanted`."""
+        self.turn(role, _shortest_arc(direction.tolist(), wanted.tolist()))
 
-    def twist(self, role: str, axis: Array, radians: float) -> None:
+    def twist(self, role: Role, axis: Array, radians: float) -> None:
         self.turn(role, quaternion.to_matrix(quaternion.from_axis_angle(axis, radians)))
 
     def pose(self) -> Array:
-        pose, rows = self.base.copy(), [i for i, node in enumerate(self.scene.nodes) if node.is_joint]
-        pose[rows] = local_poses(self.worlds, self.parents, self.base, rows)
-        return pose
+        """The local transforms that put the joints where they now are."""
+        is_joint = np.array([node.is_joint for node in self.scene.nodes])
+        return np.where(is_joint[:, None], local_pose(self.worlds, self.parents, self.base[:, trs.S]), self.base)
 
 
-def _turn_between(a: list[float], b: list[float]) -> Array:
-    """`quaternion.between` as a matrix, in plain floats: posing does this a hundred times, on one pair each."""
+def _shortest_arc(a: list[float], b: list[float]) -> Array:
+    """`quaternion.between` as a matrix. Plain floats are several times as fast for a single pair of vectors."""
     x, y, z = a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
     lengths = math.hypot(*a) * math.hypot(*b)
     w = lengths + a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-    if w <= 1e-9 * lengths:
+    if w <= _OPPOSITE * lengths:
         return quaternion.to_matrix(quaternion.between(np.array(a), np.array(b)))
-    spin = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) / lengths
-    return np.eye(3) + spin + spin @ spin * (lengths / w)
+    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) / lengths
+    return _NO_TURN + skew + skew @ skew * (lengths / w)
 
 
 def angle_about(axis: Array, direction: Array, wanted: Array) -> float:
-    """The twist about a unit axis that brings one direction nearest another."""
+    """The twist about a unit axis, in radians, that brings one direction nearest another."""
     a, b = unit(across(direction, axis)), unit(across(wanted, axis))
     return float(np.arctan2(cross(a, b) @ axis, a @ b))

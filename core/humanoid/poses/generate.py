@@ -1,4 +1,7 @@
-"""Builds T-, A- and I-poses by turning joints. No length changes."""
+"""Builds T-, A- and I-poses by turning joints. No bone changes its length.
+
+A neutral pose is one that someone made to model or bind in, unlike a frame of a clip.
+"""
 
 from __future__ import annotations
 
@@ -7,20 +10,33 @@ import numpy as np
 from ...animation.motion import pose_of
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, X, Y, Z, across, cross, degrees_between, length, unit
+from ...model.roles import ARMS, LEGS, SHOULDERS, TOES, TRUNK, BodyPart, Limb, Role, Side
 from ...model.scene import Scene
 from ...rig.bones import nearest_exchange
-from ..role_names import ARM, LEG, SIDES, outward
 from .figure import Figure, angle_about
 from .hands import pose_hand
-from .rest_estimate import Habits, study
+from .rest_estimate import RestEstimate, estimate_rest
 
+# Angles are in degrees.
 _ARM_DROOP = {"TPose": 0, "APose": 45, "IPose": 90}
-_TRUNK = ("hips", "spine", "chest", "upperChest", "neck", "head")
-_CLEARLY_BENT, _SLIGHTLY_BENT = 25, 8  # degrees
+_CLEARLY_BENT = 25  # a limb that is bent this much shows its hinge
+_SLIGHTLY_BENT, _MOST_SLIGHT_TWIST = 8, 50  # an arm that is bent this much does too, if that needs no more twist
+_MOST_HUNCH = 25  # a figure within this of a world axis was modelled along that axis
+_SLIGHT_LEAN, _MOST_BEND_FOR_SLIGHT_LEAN = 15, 6  # such a lean is left alone if the spine would have to bend more
+_UPRIGHT = 0.999  # the cosine of the angle to +Y
+_SHORTEST_BACK = 0.3  # of the torso: a spine that starts nearer the shoulders cannot put them over the hips
+_BACK_PASSES = 3  # the spine pivots above the thighs, so each turn falls a little short
+
+# Lengths are shares of the leg's length.
+_MOST_ASYMMETRY = 0.02  # between mirrored joints of a neutral pose
+_LOWEST_ANKLE, _USUAL_ANKLE, _HIGHEST_ANKLE = 0.03, 0.1, 0.45  # above the ground
+_SHORTEST_FOOT = 0.03  # a shorter one does not show which way it points
+
+_MIRROR_X = np.array([-1, 1, 1])
 
 
 def reference_base(scene: Scene) -> tuple[Array, bool]:
-    """The pose to start from, and whether someone made it as a neutral pose."""
+    """The pose to start from, and whether it is neutral."""
     for kind in _ARM_DROOP:
         for pose in scene.poses:
             if pose.pose_type == kind:
@@ -28,144 +44,155 @@ def reference_base(scene: Scene) -> tuple[Array, bool]:
     return scene.bind_pose(), scene.has_bind
 
 
-def stand(scene: Scene, pose_type: str, base: Array, is_neutral: bool) -> Figure:
+def posed_figure(scene: Scene, pose_type: str, base: Array, is_neutral: bool) -> Figure:
     """The figure in that pose, on the ground, facing +Z.
 
-    What a T-pose does not define is kept from a neutral `base`. From any other it is estimated.
+    What a T-pose does not define is kept from a neutral `base`. For any other base it is estimated from the clips.
     """
     figure = Figure(scene, base)
-    is_neutral = is_neutral or _is_symmetric(figure)
+    is_neutral = is_neutral or _looks_neutral(figure)
     figure.is_estimated = not is_neutral
-    habits = Habits() if is_neutral else study(figure)
+    estimate = RestEstimate() if is_neutral else estimate_rest(figure)
     was_upright = _face_forward(figure, is_neutral)
-    ankles = min(figure.at(side + "Foot")[1] for side in SIDES)
     if is_neutral:
-        figure.ground = _ground(figure, ankles)
+        ankle_height = _lower_ankle(figure)
+        figure.ground = _ground(figure, ankle_height)
     else:
         _neutralise_trunk(figure)
-        ankles = 0.1 * figure.leg_length if habits.ankle_height is None else habits.ankle_height
-        figure.ground = min(0, ankles - 0.03 * figure.leg_length)
+        ankle_height = _USUAL_ANKLE * figure.leg_length if estimate.ankle_height is None else estimate.ankle_height
+        figure.ground = min(0, ankle_height - _LOWEST_ANKLE * figure.leg_length)
     _straighten_back(figure)
-    for side in SIDES:
-        _pose_leg(figure, side, habits, is_neutral)
-        _straighten(figure, [side + part for part in ARM], outward(side) * X, -outward(side) * Y, habits)
+    for side in Side:
+        _pose_leg(figure, side, estimate, is_neutral)
+        _straighten_limb(figure, ARMS[side], side.outward * X, -side.outward * Y, estimate)
         pose_hand(figure, side, is_neutral)
-        figure.twist(side + "UpperArm", -outward(side) * Z, np.radians(_ARM_DROOP[pose_type]))
-    shift = Y * (ankles - min(figure.at(side + "Foot")[1] for side in SIDES))
+        if droop := _ARM_DROOP[pose_type]:
+            figure.twist(ARMS[side].upper, -side.outward * Z, np.radians(droop))
+    shift = Y * (ankle_height - _lower_ankle(figure))
     if not is_neutral:
-        shift -= across(figure.middle("UpperLeg"), Y)
+        shift -= across(figure.middle(Role.LEFT_UPPER_LEG), Y)
     if is_neutral and not was_upright:
         shift, figure.ground = shift - Y * figure.ground, 0
-    figure.move(figure.family(figure.rows["hips"]), trs.affine(np.eye(3), shift))
+    figure.move(figure.subtree(figure.rows[Role.HIPS]), trs.affine(np.eye(3), shift))
     return figure
 
 
-def _is_symmetric(figure: Figure) -> bool:
-    """A clip is often saved in its rig's rest pose, which shows in mirrored, straight limbs."""
-    left, centre = unit(figure.at("leftUpperLeg") - figure.at("rightUpperLeg")), figure.middle("UpperLeg")
-    for part in ARM + LEG:
-        mine, twin = figure.at("left" + part) - centre, figure.at("right" + part) - centre
-        if length(mine - 2 * left * (mine @ left) - twin) > 0.02 * figure.leg_length:
+def _lower_ankle(figure: Figure) -> float:
+    return float(min(figure.at(leg.end)[1] for leg in LEGS.values()))
+
+
+def _thigh_line(figure: Figure) -> Array:
+    """The vector from the right thigh to the left."""
+    return figure.span(Role.RIGHT_UPPER_LEG, Role.LEFT_UPPER_LEG)
+
+
+def _looks_neutral(figure: Figure) -> bool:
+    """A clip file is often saved in its rig's rest pose, which shows in mirrored limbs and straight legs."""
+    left, centre = unit(_thigh_line(figure)), figure.middle(Role.LEFT_UPPER_LEG)
+    for role in (*ARMS[Side.LEFT], *LEGS[Side.LEFT]):
+        own, mirrored = figure.at(role) - centre, figure.at(role.mirror) - centre
+        if length(own - 2 * left * (own @ left) - mirrored) > _MOST_ASYMMETRY * figure.leg_length:
             return False
-    thigh, shin = np.diff([figure.at("left" + part) for part in LEG], axis=0)
-    return degrees_between(thigh, shin) < _CLEARLY_BENT
+    hip, knee, ankle = LEGS[Side.LEFT]
+    return degrees_between(figure.span(hip, knee), figure.span(knee, ankle)) < _CLEARLY_BENT
 
 
 def _face_forward(figure: Figure, is_neutral: bool) -> bool:
-    """Gives whether the figure stood along +Y already."""
+    """Turns the figure upright and towards +Z. Returns whether it was upright already."""
     up = unit(figure.torso())
-    if is_neutral:  # a modeller's own vertical is a world axis, however hunched the figure
-        whole = unit(figure.middle("UpperArm") - figure.middle("Foot"))
+    if is_neutral:
+        whole = unit(figure.middle(Role.LEFT_UPPER_ARM) - figure.middle(Role.LEFT_FOOT))
         axis = np.where(np.abs(whole) == np.abs(whole).max(), np.sign(whole), 0)
-        up = axis if degrees_between(axis, whole) < 25 else whole
-    left = unit(across(figure.at("leftUpperLeg") - figure.at("rightUpperLeg"), up))
-    turn, top = np.array([left, up, cross(left, up)]), figure.rows["hips"]
+        up = axis if degrees_between(axis, whole) < _MOST_HUNCH else whole
+    left = unit(across(_thigh_line(figure), up))
+    turn, top = np.array([left, up, cross(left, up)]), figure.rows[Role.HIPS]
     while is_neutral and (parent := figure.parents[top]) >= 0 and figure.scene.nodes[parent].is_joint:
         top = parent
     # Controls beside the hips turn with them, about the origin that they were built round.
     tops = [top, *np.flatnonzero((figure.parents == figure.parents[top]) & is_neutral).tolist()]
-    rows = {member for row in tops if figure.scene.nodes[row].is_joint for member in figure.family(row)}
+    rows = {member for row in tops if figure.scene.nodes[row].is_joint for member in figure.subtree(row)}
     figure.move(sorted(rows), trs.affine(turn))
-    return bool(up[1] > 0.999)
+    return bool(up[1] > _UPRIGHT)
 
 
-def _ground(figure: Figure, ankles: float) -> float:
-    """Zero if the figure stands near it, or else its lowest vertex."""
-    if 0 <= ankles <= 0.45 * figure.leg_length:
+def _ground(figure: Figure, ankle_height: float) -> float:
+    """Zero if the figure stands near it, or else the height of its lowest vertex."""
+    usual, highest = _USUAL_ANKLE * figure.leg_length, _HIGHEST_ANKLE * figure.leg_length
+    if 0 <= ankle_height <= highest:
         return 0
     lowest = [points[:, 1].min() for mesh, points in figure.scene.surfaces(figure.worlds) if mesh.skin]
-    return float(max(min(lowest, default=ankles - 0.1 * figure.leg_length), ankles - 0.45 * figure.leg_length))
+    return float(max(min(lowest, default=ankle_height - usual), ankle_height - highest))
 
 
 def _neutralise_trunk(figure: Figure) -> None:
-    """A trunk's joints rest square to the world in most rigs, and collar bones mirror each other."""
-    for role in (role for role in _TRUNK if role in figure.rows):
-        figure.turn(role, nearest_exchange(figure.axes(role)) @ figure.axes(role).T)
-    _level(figure, "hips", "UpperLeg")
-    if all(side + "Shoulder" in figure.rows for side in SIDES):
-        collars = {side: figure.at(side + "UpperArm") - figure.at(side + "Shoulder") for side in SIDES}
-        mean = collars["left"] + collars["right"] * [-1, 1, 1]
-        for side, collar in collars.items():
-            figure.aim(side + "Shoulder", collar, mean * [outward(side), 1, 1])
-
-
-def _level(figure: Figure, role: str, part: str) -> None:
-    figure.aim(role, figure.at("left" + part) - figure.at("right" + part), X)
+    """In most rigs, the joints of the trunk rest square to the world and the collar bones mirror each other."""
+    for role in (role for role in TRUNK if role in figure.rows):
+        axes = figure.axes(role)
+        figure.turn(role, nearest_exchange(axes) @ axes.T)
+    figure.aim(Role.HIPS, _thigh_line(figure), X)
+    if all(role in figure.rows for role in SHOULDERS.values()):
+        left, right = (figure.span(SHOULDERS[side], ARMS[side].upper) for side in Side)
+        mean = left + right * _MIRROR_X
+        figure.aim(Role.LEFT_SHOULDER, left, mean)
+        figure.aim(Role.RIGHT_SHOULDER, right, mean * _MIRROR_X)
 
 
 def _straighten_back(figure: Figure) -> None:
-    """The shoulders go over the hips, and the head and arms go on pointing where they did."""
-    kept = {role: figure.axes(role) for role in ("head", "leftUpperArm", "rightUpperArm")}
-    back = figure.middle("UpperArm") - figure.at("spine")
-    # Where the arms start little above the spine, a small lean would take a large bend to undo.
-    is_costly = degrees_between(back, back - across(figure.torso(), Y)) > 6 and degrees_between(figure.torso(), Y) < 15
-    if is_costly or figure.rows["leftUpperLeg"] in figure.family(figure.rows["spine"]):
+    """Puts the shoulders over the hips. The head and the arms go on pointing where they did."""
+
+    def back_and_goal() -> tuple[Array, Array]:
+        back = figure.middle(Role.LEFT_UPPER_ARM) - figure.at(Role.SPINE)
+        return back, back - across(figure.torso(), Y)
+
+    is_slight = degrees_between(figure.torso(), Y) < _SLIGHT_LEAN
+    carries_legs = figure.rows[Role.LEFT_UPPER_LEG] in figure.subtree(figure.rows[Role.SPINE])
+    if carries_legs or (is_slight and degrees_between(*back_and_goal()) > _MOST_BEND_FOR_SLIGHT_LEAN):
         return
-    for _ in range(3):  # the spine pivots above the thighs, so one turn falls short
-        back = figure.middle("UpperArm") - figure.at("spine")
-        if back[1] > 0.3 * figure.torso()[1]:
-            figure.aim("spine", back, back - across(figure.torso(), Y))
-    figure.twist("spine", Y, angle_about(Y, figure.at("leftUpperArm") - figure.at("rightUpperArm"), X))
+    kept = {role: figure.axes(role) for role in (Role.HEAD, Role.LEFT_UPPER_ARM, Role.RIGHT_UPPER_ARM)}
+    for _ in range(_BACK_PASSES):
+        back, goal = back_and_goal()
+        if back[1] > _SHORTEST_BACK * figure.torso()[1]:
+            figure.aim(Role.SPINE, back, goal)
+    figure.twist(Role.SPINE, Y, angle_about(Y, figure.span(Role.RIGHT_UPPER_ARM, Role.LEFT_UPPER_ARM), X))
     for role, axes in kept.items():
         figure.turn(role, axes @ figure.axes(role).T)
 
 
-def _straighten(figure: Figure, limb: list[str], along: Array, hinge: Array, habits: Habits) -> bool:
-    """Lays a limb along a direction, so that it would bend about `hinge`. Gives whether its own hinge was known."""
+def _straighten_limb(figure: Figure, limb: Limb, along: Array, hinge: Array, estimate: RestEstimate) -> bool:
+    """Lays a limb along a direction, so that it would bend about `hinge`. Returns whether its own hinge was known."""
     upper, lower, end = limb
-    figure.aim(upper, figure.at(lower) - figure.at(upper), along)
-    forearm = figure.at(end) - figure.at(lower)
-    own = figure.axes(upper) @ habits.hinges[upper] if upper in habits.hinges else cross(along, forearm)
-    twist, bend = angle_about(along, own, hinge), degrees_between(along, forearm)
+    figure.aim(upper, figure.span(upper, lower), along)
+    lower_bone = figure.span(lower, end)
+    own_hinge = figure.axes(upper) @ estimate.hinges[upper] if upper in estimate.hinges else cross(along, lower_bone)
+    twist, bend = angle_about(along, own_hinge, hinge), degrees_between(along, lower_bone)
+    is_known = upper in estimate.hinges or bend > _CLEARLY_BENT
     # A slight bend may be sideways, as in a carrying angle or bow legs, so it only counts if it roughly agrees.
-    is_known = upper in habits.hinges or bend > _CLEARLY_BENT
-    if is_known or (upper.endswith("Arm") and bend > _SLIGHTLY_BENT and abs(twist) < np.radians(50)):
+    is_likely = (
+        upper.body_part is BodyPart.ARM and bend > _SLIGHTLY_BENT and abs(twist) < np.radians(_MOST_SLIGHT_TWIST)
+    )
+    if is_known or is_likely:
         figure.twist(upper, along, twist)
-    figure.aim(lower, figure.at(end) - figure.at(lower), along)
+    figure.aim(lower, figure.span(lower, end), along)
     return is_known
 
 
-def _pose_leg(figure: Figure, side: str, habits: Habits, is_neutral: bool) -> None:
-    limb = [side + part for part in LEG]
-    foot = limb[2]
-    flat = figure.axes(foot)
-    knows_hinge = _straighten(figure, limb, -Y, X, habits)
-    if side in habits.sole_ups:
-        figure.aim(foot, figure.axes(foot) @ habits.sole_ups[side], Y)
-    elif is_neutral:
-        figure.aim(foot, figure.axes(foot) @ flat[1], Y)
+def _pose_leg(figure: Figure, side: Side, estimate: RestEstimate, is_neutral: bool) -> None:
+    """Points the leg straight down, with its sole level and its toes forward."""
+    thigh, _, foot = LEGS[side]
+    sole_normal = figure.axes(foot)[1] if is_neutral else estimate.sole_normals.get(side)
+    knows_hinge = _straighten_limb(figure, LEGS[side], -Y, X, estimate)
+    if sole_normal is not None:
+        figure.aim(foot, figure.axes(foot) @ sole_normal, Y)
     if (ahead := _toward_toes(figure, side)) is not None:
-        figure.twist(foot if knows_hinge else limb[0], Y, angle_about(Y, ahead, Z))
+        figure.twist(foot if knows_hinge else thigh, Y, angle_about(Y, ahead, Z))
     elif not is_neutral:
-        turn = quaternion.from_matrix(nearest_exchange(figure.axes(foot)) @ figure.axes(foot).T)
-        figure.twist(foot, Y, float(quaternion.twist_angle(turn, Y)))
+        axes = figure.axes(foot)
+        figure.twist(foot, Y, float(quaternion.twist_angle(quaternion.from_matrix(nearest_exchange(axes) @ axes.T), Y)))
 
 
-def _toward_toes(figure: Figure, side: str) -> Array | None:
-    foot = figure.rows[side + "Foot"]
-    rows = [figure.rows[side + "Toes"]] if side + "Toes" in figure.rows else figure.followers[foot]
-    offsets = [
-        across(figure.place(row) - figure.at(side + "Foot"), Y) for row in rows if figure.scene.nodes[row].is_joint
-    ]
+def _toward_toes(figure: Figure, side: Side) -> Array | None:
+    foot = figure.rows[LEGS[side].end]
+    rows = [figure.rows[TOES[side]]] if TOES[side] in figure.rows else figure.followers[foot]
+    offsets = [across(figure.at_row(row) - figure.at_row(foot), Y) for row in rows if figure.scene.nodes[row].is_joint]
     ahead = max(offsets, key=lambda offset: float(length(offset)), default=np.zeros(3))
-    return ahead if length(ahead) > 0.03 * figure.leg_length else None
+    return ahead if length(ahead) > _SHORTEST_FOOT * figure.leg_length else None

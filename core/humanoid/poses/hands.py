@@ -5,53 +5,64 @@ from __future__ import annotations
 import numpy as np
 
 from ...maths.arrays import Array, X, Z, degrees_between, length, unit
+from ...model.roles import ARMS, FINGERS, BodyPart, Finger, Role, Side
 from ...rig.bones import nearest_exchange
-from ..role_names import FINGERS, finger_roles, outward
 from .figure import Figure, angle_about
 
+_MOST_THUMB_DROOP = 50  # degrees: a thumb may hang this far below a palm that is flat
 
-def pose_hand(figure: Figure, side: str, is_neutral: bool) -> None:
-    """For an arm that lies along X already."""
-    hand, along = side + "Hand", outward(side) * X
-    chains = {name: roles for name in FINGERS if (roles := [r for r in finger_roles(side, name) if r in figure.rows])}
-    knuckles = [roles[0] for name, roles in chains.items() if name != "Thumb"]
+# The direction of a chain's last bone is judged against the bone before it, in degrees and in shares of its length.
+_NEAREST_TIP = 0.05  # a child that is nearer shows no direction
+_MOST_WRIST_BEND = 35  # a hand's only child that lies further aside is a socket
+_NEAREST_MASS_CENTRE, _MOST_MASS_BEND = 0.2, 60  # a centre of mass that is nearer, or further aside, shows none
+_ALONG_AXIS = 0.995  # the cosine within which a bone runs along one of its own axes
+_MOST_AXIS_BEND = 85  # the same axis of the next bone is believed up to this
+
+
+def pose_hand(figure: Figure, side: Side, is_neutral: bool) -> None:
+    """The arm must lie along X already."""
+    (_, forearm, hand), along = ARMS[side], side.outward * X
+    mapped = {finger: [role for role in roles if role in figure.rows] for finger, roles in FINGERS[side].items()}
+    chains = {finger: roles for finger, roles in mapped.items() if roles}
+    knuckles = [roles[0] for finger, roles in chains.items() if finger is not Finger.THUMB]
     if knuckles:
-        middle = chains["Middle"][:1] if "Middle" in chains and len(knuckles) > 2 else knuckles
+        middle = chains[Finger.MIDDLE][:1] if Finger.MIDDLE in chains and len(knuckles) > 2 else knuckles
         figure.aim(hand, np.mean([figure.at(role) for role in middle], axis=0) - figure.at(hand), along)
-    elif (direction := _direction(figure, hand, side + "LowerArm", is_neutral)) is not None:
+    elif (direction := _last_bone_direction(figure, hand, forearm, is_neutral)) is not None:
         figure.aim(hand, direction, along)
     if len(knuckles) > 1:
-        figure.twist(hand, along, angle_about(along, figure.at(knuckles[0]) - figure.at(knuckles[-1]), Z))
-    elif "Thumb" in chains:
-        # A thumb hangs somewhat below the palm, so it only tells of a hand that is far from flat.
-        twist = angle_about(along, figure.at(chains["Thumb"][0]) - figure.at(hand), Z)
-        if abs(twist) > np.radians(50) or not is_neutral:
+        figure.twist(hand, along, angle_about(along, figure.span(knuckles[-1], knuckles[0]), Z))
+    elif Finger.THUMB in chains:
+        twist = angle_about(along, figure.span(hand, chains[Finger.THUMB][0]), Z)
+        if abs(twist) > np.radians(_MOST_THUMB_DROOP) or not is_neutral:
             figure.twist(hand, along, twist)
     elif not is_neutral:
         figure.turn(hand, nearest_exchange(figure.axes(hand)) @ figure.axes(hand).T)
-    for name, roles in chains.items():
+    for finger, roles in chains.items():
         for before, role, after in zip([hand, *roles], roles, [*roles[1:], None], strict=False):
-            direction = figure.at(after) - figure.at(role) if after else _direction(figure, role, before, is_neutral)
+            direction = figure.span(role, after) if after else _last_bone_direction(figure, role, before, is_neutral)
             if direction is not None and direction.any():
-                figure.aim(role, direction, along + Z if name == "Thumb" else along)
+                figure.aim(role, direction, along + Z if finger is Finger.THUMB else along)
 
 
-def _direction(figure: Figure, role: str, before: str, is_neutral: bool) -> Array | None:
-    """Where a last bone points: at its only child, at its flesh, or along the same axis as the bone before it."""
-    row, onward = figure.rows[role], figure.at(role) - figure.at(before)
+def _last_bone_direction(figure: Figure, role: Role, before: Role, is_neutral: bool) -> Array | None:
+    """A last bone points at its only child, at its centre of skin mass, or along the same axis as the one before."""
+    row, previous, is_finger = figure.rows[role], figure.span(before, role), role.body_part is BodyPart.FINGERS
     tips = [child for child in figure.followers[row] if figure.scene.nodes[child].is_joint]
     if len(tips) == 1:
-        direction = figure.place(tips[0]) - figure.at(role)
-        is_socket = role.endswith("Hand") and degrees_between(direction, onward) > 35
-        if length(direction) > 0.05 * length(onward) and not is_socket:
+        direction = figure.at_row(tips[0]) - figure.at(role)
+        is_socket = not is_finger and degrees_between(direction, previous) > _MOST_WRIST_BEND
+        if length(direction) > _NEAREST_TIP * length(previous) and not is_socket:
             return direction
-    moment = figure.worlds[row] @ figure.flesh.get(figure.scene.nodes[row], np.zeros(4))
-    if moment[3] > 0 and not role.endswith("Hand"):
-        direction = moment[:3] / moment[3] - figure.at(role)
-        is_clear = length(direction) > 0.2 * length(onward) and degrees_between(direction, onward) < 60
-        return direction if is_clear else None
+    if is_finger:
+        moment = figure.worlds[row] @ figure.skin_moments.get(figure.scene.nodes[row], np.zeros(4))
+        if moment[3] > 0:
+            direction = moment[:3] / moment[3] - figure.at(role)
+            is_far_enough = length(direction) > _NEAREST_MASS_CENTRE * length(previous)
+            return direction if is_far_enough and degrees_between(direction, previous) < _MOST_MASS_BEND else None
     if is_neutral:
         return None
-    habit = figure.axes(before).T @ unit(onward)
-    direction = figure.axes(role) @ np.round(habit)
-    return direction if np.abs(habit).max() > 0.995 and degrees_between(direction, onward) < 85 else None
+    bone_axis = figure.axes(before).T @ unit(previous)
+    direction = figure.axes(role) @ np.round(bone_axis)
+    is_along_axis = np.abs(bone_axis).max() > _ALONG_AXIS
+    return direction if is_along_axis and degrees_between(direction, previous) < _MOST_AXIS_BEND else None

@@ -7,43 +7,51 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...maths.arrays import Array, X, Y, degrees_between, length
+from ...model.roles import ARMS, LEGS, Role, Side
 from ...model.scene import Scene
-from ..role_names import ARM, LEG, SIDES, outward
 
 REST_POSE = "RestPose"
 POSE_TYPES = {"T": "TPose", "A": "APose", "I": "IPose"}
-_DROOP = {"TPose": (-5, 5), "APose": (30, 60), "IPose": (70, 95)}  # of the upper arm, in degrees below level
+
+# How far a pose may be from the ideal and keep its label, in degrees. Modelled poses are seldom exact.
+_DROOP = {"TPose": (-5, 5), "APose": (30, 60), "IPose": (70, 95)}  # of the upper arm, below level
+_MOST_TURN, _MOST_LEAN = 10, 20  # of the hips away from +Z, and of the torso from the vertical
+_MOST_T_ARM_ERROR = 5  # engines retarget through the T-pose, so its arms are held to more
+_MOST_ELBOW_BEND, _MOST_KNEE_BEND, _MOST_LEG_SPREAD = 30, 25, 10
+_MOST_ARM_SWING = 0.35  # forward or back, as a share of the upper arm's length
 
 
-def places(scene: Scene, pose: Array) -> dict[str, Array]:
+def role_positions(scene: Scene, pose: Array) -> dict[Role, Array]:
     worlds, index = scene.worlds(pose), scene.index()
     return {role: worlds[index[node.name], :3, 3] for role, node in (scene.mapping or {}).items()}
 
 
-def shape_of(at: Mapping[str, Array]) -> str:
-    return next((kind for kind in _DROOP if at and not misfits(kind, at)), REST_POSE)
+def shape_of(at: Mapping[Role, Array]) -> str:
+    """The pose type that is true of joints at these positions."""
+    return next((kind for kind in _DROOP if at and not label_faults(kind, at)), REST_POSE)
 
 
-def misfits(pose_type: str, at: Mapping[str, Array]) -> list[str]:
+def label_faults(pose_type: str, at: Mapping[Role, Array]) -> list[str]:
     """Why a label is not true of a pose. Labels other than TPose, APose and IPose claim nothing."""
     if pose_type not in _DROOP:
         return []
     if not at:
         return ["the skeleton is not a humanoid"]
     found = []
-    if degrees_between(at["leftUpperLeg"] - at["rightUpperLeg"], X) > 10:
+    if degrees_between(at[Role.LEFT_UPPER_LEG] - at[Role.RIGHT_UPPER_LEG], X) > _MOST_TURN:
         found.append("it does not face +Z")
-    if degrees_between(at["leftUpperArm"] + at["rightUpperArm"] - at["leftUpperLeg"] - at["rightUpperLeg"], Y) > 20:
+    if degrees_between(np.sum([at[ARMS[side].upper] - at[LEGS[side].upper] for side in Side], axis=0), Y) > _MOST_LEAN:
         found.append("it is not upright")
-    for side in SIDES:
-        (upper, lower), (thigh, shin) = (np.diff([at[side + part] for part in limb], axis=0) for limb in (ARM, LEG))
-        droop, (least, most) = np.degrees(np.arctan2(-upper[1], outward(side) * upper[0])), _DROOP[pose_type]
+    for side in Side:
+        (upper, lower), (thigh, shin) = (np.diff([at[role] for role in limbs[side]], axis=0) for limbs in (ARMS, LEGS))
+        droop, (least, most) = np.degrees(np.arctan2(-upper[1], side.outward * upper[0])), _DROOP[pose_type]
+        off_axis = max(degrees_between(bone, side.outward * X) for bone in (upper, lower))
         if not least <= droop <= most:
             found.append(f"the {side} arm is {abs(droop):.0f} degrees {'below' if droop > 0 else 'above'} level")
-        elif pose_type == "TPose" and max(degrees_between(part, outward(side) * X) for part in (upper, lower)) > 5:
+        elif pose_type == "TPose" and off_axis > _MOST_T_ARM_ERROR:
             found.append(f"the {side} arm is not straight along X")
-        elif degrees_between(upper, lower) > 30 or abs(upper[2]) > 0.35 * length(upper):
+        elif degrees_between(upper, lower) > _MOST_ELBOW_BEND or abs(upper[2]) > _MOST_ARM_SWING * length(upper):
             found.append(f"the {side} arm is bent, or swung forward or back")
-        if degrees_between(thigh + shin, -Y) > 10 or degrees_between(thigh, shin) > 25:
+        if degrees_between(thigh + shin, -Y) > _MOST_LEG_SPREAD or degrees_between(thigh, shin) > _MOST_KNEE_BEND:
             found.append(f"the {side} leg does not point straight down")
     return found

@@ -13,24 +13,36 @@ from ...maths import quaternion, trs
 from ...maths.arrays import Array
 from ...maths.tolerances import CHAIN_NOISE
 from ...model.clip import Clip
+from ...model.roles import Role
 from ...model.scene import Scene
 from ...names import NamePool
-from ...report import Report, listing
+from ...report import Advice, Report
 from ..mapping.file import apply_mapping, load_mapping, mapping_faults
 from ..mapping.search import find_humanoid
-from .generate import reference_base, stand
-from .labels import POSE_TYPES, REST_POSE, misfits, places, shape_of
+from .generate import posed_figure, reference_base
+from .labels import POSE_TYPES, REST_POSE, label_faults, role_positions, shape_of
+
+_SAME_POSE = np.radians(0.5)  # two poses are one if no joint differs by more
 
 
 def settle_mapping(scene: Scene, mapping_file: Path | None, report: Report) -> None:
-    """A mapping that the scene came with stands. A file's entries win over both it and what is found."""
+    """Finds a mapping unless the scene came with one. The entries of a mapping file replace those of either."""
     if scene.mapping and not mapping_file and (faults := mapping_faults(scene.mapping)):
-        report.warn(f"The humanoid mapping cannot be used for poses: {'; '.join(faults)}")
+        report.warn(
+            f"The humanoid mapping cannot be used for poses: {'; '.join(faults)}",
+            code="unusable-mapping",
+            advice=Advice("Correct it with {}", "mapping_file"),
+        )
     if scene.mapping is None:
         match = find_humanoid(scene)
         scene.mapping = match.roles
         if match.doubtful and not mapping_file:
-            report.warn(f"Check the bones that were found for {listing(sorted(match.doubtful))}")
+            report.warn(
+                "Check the bones that were found for these roles",
+                sorted(role.value for role in match.doubtful),
+                code="doubtful-mapping",
+                advice=Advice("If one is wrong, correct it with {}", "mapping_file"),
+            )
     if mapping_file and scene.joints():
         with naming(mapping_file):
             scene.mapping = apply_mapping(scene, load_mapping(mapping_file), scene.mapping)
@@ -40,35 +52,44 @@ def is_humanoid(scene: Scene) -> bool:
     return bool(scene.mapping) and not mapping_faults(scene.mapping or {})
 
 
-def measured(scene: Scene, pose: Array) -> dict[str, Array]:
-    return places(scene, pose) if is_humanoid(scene) else {}
+def measured(scene: Scene, pose: Array) -> dict[Role, Array]:
+    """Where each mapped joint is in a pose. Empty unless the scene is a usable humanoid."""
+    return role_positions(scene, pose) if is_humanoid(scene) else {}
 
 
 def generated_pose(scene: Scene, pose_type: str) -> Array:
-    return stand(scene, pose_type, *reference_base(scene)).pose()
+    return posed_figure(scene, pose_type, *reference_base(scene)).pose()
 
 
 def add_reference_poses(scene: Scene, wanted: Sequence[str] | None, report: Report) -> None:
-    """`wanted` holds letters of POSE_TYPES. None asks for a T-pose only where there is no true one."""
+    """`wanted` holds letters of POSE_TYPES. None asks for a T-pose only if no pose is rightly labelled as one."""
     if not scene.joints():
         return
     names = NamePool(clip.name for clip in (*scene.clips, *scene.poses))
-    true = []
+    rightly_labelled = []
     for pose in scene.poses:
-        if faults := misfits(pose.pose_type or "", measured(scene, pose_of(scene, pose))):
-            report.warn(f"The pose '{pose.name}' is labelled {pose.pose_type}, but {', and '.join(faults)}")
+        if faults := label_faults(pose.pose_type or "", measured(scene, pose_of(scene, pose))):
+            report.warn(
+                f"The pose '{pose.name}' is labelled {pose.pose_type}, but {', and '.join(faults)}",
+                code="wrong-pose-label",
+                about=[pose.name],
+            )
         else:
-            true.append(pose)
+            rightly_labelled.append(pose)
     if not scene.poses:
         rest = scene.bind_pose()
         scene.poses.append(pose_clip(scene, rest, names.take(REST_POSE), shape_of(measured(scene, rest))))
-        true = list(scene.poses)
+        rightly_labelled = list(scene.poses)
     if not is_humanoid(scene):
         if wanted:
-            report.warn("No T-, A- or I-pose was added, because the skeleton is not a humanoid; --map can make it one")
+            report.warn(
+                "No T-, A- or I-pose was added, because the skeleton is not a humanoid",
+                code="no-pose-generated",
+                advice=Advice("If it is one, state its bones with {}", "mapping_file"),
+            )
         return
     for kind in (POSE_TYPES[letter] for letter in dict.fromkeys(["T"] if wanted is None else wanted)):
-        existing = [pose for pose in true if pose.pose_type == kind]
+        existing = [pose for pose in rightly_labelled if pose.pose_type == kind]
         if wanted is None and existing:
             continue
         generated = generated_pose(scene, kind)
@@ -77,7 +98,7 @@ def add_reference_poses(scene: Scene, wanted: Sequence[str] | None, report: Repo
 
 
 def _is_same(scene: Scene, pose: Clip, other: Array) -> bool:
-    return bool(quaternion.angle_between(pose_of(scene, pose)[:, trs.R], other[:, trs.R]).max() < np.radians(0.5))
+    return bool(quaternion.angle_between(pose_of(scene, pose)[:, trs.R], other[:, trs.R]).max() < _SAME_POSE)
 
 
 def choose_standing_pose(scene: Scene, choice: str, report: Report) -> None:
@@ -85,7 +106,10 @@ def choose_standing_pose(scene: Scene, choice: str, report: Report) -> None:
     if choice == "saved" or not scene.joints():
         return
     if choice == "T" and not is_humanoid(scene):
-        report.warn("The skeleton is not a humanoid and has no T-pose, so it stands in its bind pose")
+        report.warn(
+            "The skeleton is not a humanoid and has no T-pose, so it stands in its bind pose",
+            code="no-t-pose-to-stand-in",
+        )
     pose = generated_pose(scene, "TPose") if choice == "T" and is_humanoid(scene) else scene.bind_pose()
     apart = np.abs(scene.worlds(pose) - scene.worlds())[:, :3] / [1, 1, 1, scene.size()]
     if apart.max() > CHAIN_NOISE:
@@ -93,7 +117,7 @@ def choose_standing_pose(scene: Scene, choice: str, report: Report) -> None:
 
 
 def use_humanoid_names(scene: Scene) -> None:
-    """Other nodes that have one of those names give way, since engines find bones by name."""
+    """Names mapped joints as Godot does. Any other node with such a name is renamed, as engines find bones by name."""
     wanted = {node: role.godot_name for role, node in (scene.mapping or {}).items()}
     names = NamePool([*wanted.values(), *(node.label for node in scene.nodes)])
     for node in scene.nodes:

@@ -1,4 +1,4 @@
-"""Which joint of one humanoid moves which of another, beyond the roles that they share."""
+"""Which joint of the source moves which joint of the target, where the two do not have the same roles."""
 
 from __future__ import annotations
 
@@ -7,63 +7,70 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths.arrays import Array, across, length, unit
-from ...model.roles import LIMBS
+from ...model.roles import ARMS, FINGERS, LIMBS, LONG_FINGERS, SPINE, Role, Side
 from ..poses.figure import Figure
-from ..role_names import FINGERS, SIDES, finger_roles
 
-_SPINE = ("spine", "chest", "upperChest")
+HIPS_LEVEL, CHEST_LEVEL, HEAD_LEVEL = 0, 1, 2  # the scale on which joints of two different spines are compared
+
+# Where a twist joint lies, in shares of its bone's length: how far along it, and how far to one side.
+_FIRST_TWIST, _LAST_TWIST, _MOST_TWIST_OFFSET = 0.15, 1.02, 0.02
 
 
-class Twister(NamedTuple):
-    """An unmapped joint that lies along a forearm or shin."""
+class TwistJoint(NamedTuple):
+    """An unmapped joint that lies along a forearm or a shin."""
 
     row: int
-    owner: int
-    end: int
-    share: float  # of the way from the owner to the end
+    bone: int  # the row of the forearm or shin
+    end: int  # the row of the hand or foot
+    share: float  # of the way from the bone's start to its end
     axis: Array
 
 
 def paired_rows(source: Figure, target: Figure) -> dict[int, int]:
-    """The source's row for each of the target's, but for the back. A mitten's one finger moves all four."""
-    is_alike = all((role in source.rows) == (role in target.rows) for role in _SPINE)
+    """The source's row for each of the target's. Spines are left out unless both have the same roles.
+
+    A finger that the source lacks follows the one before it, so a mitten's single finger moves all four.
+    """
+    spines_match = all((role in source.rows) == (role in target.rows) for role in SPINE)
     pairs = {
         row: source.rows[role]
         for role, row in target.rows.items()
-        if role in source.rows and (is_alike or role not in _SPINE)
+        if role in source.rows and (spines_match or role not in SPINE)
     }
-    for side in SIDES:
-        pairs |= dict.fromkeys(target.other_palms[side], source.rows[side + "Hand"])
-        nearest: list[str] = []
-        for finger in list(FINGERS)[1:]:
-            roles = finger_roles(side, finger)
-            nearest = roles if roles[0] in source.rows else nearest
-            for role, other in zip(roles, nearest, strict=False):
-                if role in target.rows and other in source.rows:
-                    pairs[target.rows[role]] = source.rows[other]
+    for side in Side:
+        pairs |= dict.fromkeys(target.palm_bones[side], source.rows[ARMS[side].end])
+        source_roles: tuple[Role, ...] = ()
+        for finger in LONG_FINGERS:
+            roles = FINGERS[side][finger]
+            source_roles = roles if roles[0] in source.rows else source_roles
+            for role, source_role in zip(roles, source_roles, strict=False):
+                if role in target.rows and source_role in source.rows:
+                    pairs[target.rows[role]] = source.rows[source_role]
     return pairs
 
 
-def back(figure: Figure) -> dict[int, float]:
-    """The joints from the hips to the head, each with its place: 0 at the hips, 1 at the chest's top, 2 at the head."""
-    rows = [figure.rows["head"]]
-    while rows[0] != figure.rows["hips"]:
+def spine_levels(figure: Figure) -> dict[int, float]:
+    """The level of every joint from the hips to the head, mapped or not, by row."""
+    rows = [figure.rows[Role.HEAD]]
+    while rows[0] != figure.rows[Role.HIPS]:
         rows.insert(0, int(figure.parents[rows[0]]))
-    chest = next(figure.rows[role] for role in reversed(_SPINE) if role in figure.rows)
-    first, top = rows.index(figure.rows["spine"]), rows.index(chest) if chest in rows else len(rows) - 2
-    places = np.interp(np.arange(len(rows)), [first - 1, top, len(rows) - 1], [0, 1, 2])
-    return dict(zip(rows, places.tolist(), strict=True))
+    chest = next(figure.rows[role] for role in reversed(SPINE) if role in figure.rows)
+    first, top = rows.index(figure.rows[Role.SPINE]), rows.index(chest) if chest in rows else len(rows) - 2
+    levels = np.interp(np.arange(len(rows)), [first - 1, top, len(rows) - 1], [HIPS_LEVEL, CHEST_LEVEL, HEAD_LEVEL])
+    return dict(zip(rows, levels.tolist(), strict=True))
 
 
-def twisters(figure: Figure, paired: set[int]) -> list[Twister]:
+def find_twist_joints(figure: Figure, paired: set[int]) -> list[TwistJoint]:
     found = []
     for _, lower, end in LIMBS:
-        owner, along = figure.rows[lower], figure.at(end) - figure.at(lower)
-        taken = paired.union(figure.family(figure.rows[end]))
-        for row in figure.family(owner)[1:]:
-            node, offset = figure.scene.nodes[row], figure.place(row) - figure.at(lower)
-            share = float(offset @ along / (along @ along))
-            is_on_line = 0.15 < share < 1.02 and length(across(offset, unit(along))) < 0.02 * length(along)
-            if node.is_joint and not node.is_helper and row not in taken and is_on_line:
-                found.append(Twister(row, owner, figure.rows[end], min(share, 1), unit(along)))
+        bone, along = figure.rows[lower], figure.span(lower, end)
+        taken = paired.union(figure.subtree(figure.rows[end]))
+        for row in figure.subtree(bone)[1:]:
+            node = figure.scene.nodes[row]
+            if row in taken or not node.is_joint or node.is_helper:
+                continue
+            offset = figure.at_row(row) - figure.at(lower)
+            share, aside = float(offset @ along / (along @ along)), length(across(offset, unit(along)))
+            if _FIRST_TWIST < share < _LAST_TWIST and aside < _MOST_TWIST_OFFSET * length(along):
+                found.append(TwistJoint(row, bone, figure.rows[end], min(share, 1), unit(along)))
     return found

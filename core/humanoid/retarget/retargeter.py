@@ -1,7 +1,7 @@
 """Moves one humanoid as another moves, through their T-poses, on all frames at once.
 
-Both T-poses are generated, so their limbs are aligned exactly. Each joint then turns in the world, away from its
-T-pose, as its counterpart does.
+Both T-poses are generated, so their limbs are aligned exactly. Each joint of the target then turns in the world, away
+from its T-pose, as its counterpart in the source does.
 """
 
 from __future__ import annotations
@@ -11,85 +11,94 @@ import numpy as np
 from ...maths import quaternion
 from ...maths.arrays import Array, Y
 from ...model.clip import Clip
-from ..poses.figure import Figure, Turns, Worlds
-from ..role_names import SIDES
-from .feet import Legs, plant, sole_heights
-from .pairing import back, paired_rows
-from .source import Performer
-from .target import Puppet
+from ...model.roles import Role
+from ..chains import Turns, Worlds
+from ..poses.figure import Figure
+from .feet import TargetMotion, plant_feet, sole_heights
+from .pairing import CHEST_LEVEL, paired_rows, spine_levels
+from .source import SourceRig
+from .target import TargetRig
 
-_FREE_LEAN = np.radians(6)
+_MOST_LEAN_ERROR = np.radians(6)  # a smaller difference between the two torsos is left alone
+# Between these heights of the source's lower sole, in leg lengths, the hips take over from the feet in setting height.
+_GROUNDED, _AIRBORNE = 0.125, 0.375
+_LEAST_LEVEL_GAP = 1e-9  # stands in for a zero divisor
 
 
 class Retargeter:
     def __init__(self, source: Figure, target: Figure, earlier: Retargeter | None = None) -> None:
-        """Both stand in their T-pose. An `earlier` one for the same target may save preparing that again."""
+        """Both stand in their T-pose. An `earlier` retargeter for the same target may save preparing that again."""
         self._source, self._target = source, target
         self._scale = target.leg_length / source.leg_length
         self._pairs: dict[int, int] = paired_rows(source, target)
-        self._their_back, self._our_back = back(source), back(target)
-        self._performer = Performer(source, [*self._pairs.values(), *self._their_back])
-        self.used = self._performer.used
+        self._source_levels, self._target_levels = spine_levels(source), spine_levels(target)
+        self._source_rig = SourceRig(source, [*self._pairs.values(), *self._source_levels])
+        self.used = self._source_rig.used
         if earlier and earlier._pairs.keys() == self._pairs.keys():
-            self._puppet: Puppet = earlier._puppet
+            self._target_rig: TargetRig = earlier._target_rig
         else:
-            self._puppet = Puppet(target, {*self._pairs, *self._our_back})
+            self._target_rig = TargetRig(target, {*self._pairs, *self._target_levels})
 
-    def carry(self, clip: Clip, plant_feet: bool) -> Clip:
-        times, seen, theirs = self._performer.play(clip)
-        turns = {ours: theirs[row] for ours, row in self._pairs.items()}
-        self._bend_back(turns, theirs)
-        worlds = self._puppet.place(turns)
-        if self._correct_lean(turns, seen, worlds):
-            worlds = self._puppet.place(turns)
-        shift = self._shift(seen, worlds)
-        if plant_feet:
-            shift = plant(Legs(self._target, worlds, shift, turns), self._source, seen, times, self._scale)
-            worlds = self._puppet.place(turns)
+    def retarget(self, clip: Clip, plants_feet: bool) -> Clip:
+        source, rig = self._source_rig.sample(clip), self._target_rig
+        turns = {row: source.turns[source_row] for row, source_row in self._pairs.items()}
+        self._bend_spine(turns, source.turns)
+        worlds = rig.worlds(turns)
+        if self._correct_lean(turns, source.worlds, worlds):
+            worlds = rig.worlds(turns)
+        shift = self._body_shift(source.worlds, worlds)
+        if plants_feet:
+            shift = plant_feet(TargetMotion(self._target, worlds, shift, turns), source, self._scale)
+            worlds = rig.worlds(turns)
         result = Clip(clip.name, clip.duration)
-        self._puppet.key(result, times, turns, worlds, shift)
+        rig.write_tracks(result, source.times, turns, worlds, shift)
         return result
 
-    def _bend_back(self, turns: Turns, theirs: Turns) -> None:
-        """A joint of the back with no counterpart turns as the source's back does at the same place."""
-        stops, along = list(self._their_back.values()), [theirs[row] for row in self._their_back]
-        for row, place in self._our_back.items():
+    def _bend_spine(self, turns: Turns, source_turns: Turns) -> None:
+        """A spine or neck joint with no counterpart turns as the source's spine does at the same level."""
+        levels, spine = list(self._source_levels.values()), [source_turns[row] for row in self._source_levels]
+        for row, level in self._target_levels.items():
             if row not in turns:
-                i = int(np.clip(np.searchsorted(stops, place) - 1, 0, len(stops) - 2))
-                share = np.clip((place - stops[i]) / max(stops[i + 1] - stops[i], 1e-9), 0, 1)
-                turns[row] = quaternion.slerp(along[i], along[i + 1], np.full(len(along[i]), share))
+                i = int(np.clip(np.searchsorted(levels, level) - 1, 0, len(levels) - 2))
+                share = np.clip((level - levels[i]) / max(levels[i + 1] - levels[i], _LEAST_LEVEL_GAP), 0, 1)
+                turns[row] = quaternion.slerp(spine[i], spine[i + 1], np.full(len(spine[i]), share))
 
-    def _correct_lean(self, turns: Turns, seen: Worlds, worlds: Worlds) -> bool:
-        """On a very different trunk the same bends give another lean, which the whole trunk then makes up for."""
+    def _correct_lean(self, turns: Turns, source_worlds: Worlds, worlds: Worlds) -> bool:
+        """On a very different trunk the same bends give another lean, so the whole trunk is turned to match.
+
+        Returns whether anything changed.
+        """
         source, target = self._source, self._target
-        lean, hips = quaternion.between(source.torso(), _torso(source, seen)), target.rows["hips"]
-        tipped = quaternion.between(quaternion.rotate(turns[hips], Y), quaternion.rotate(lean, Y))
-        wanted = quaternion.rotate(quaternion.multiply(tipped, turns[hips]), target.torso())
-        missing = quaternion.between(_torso(target, worlds), wanted)
-        excess = 1 - _FREE_LEAN / np.maximum(quaternion.angle_between(missing, quaternion.IDENTITY), _FREE_LEAN)
+        lean, hips = quaternion.between(source.torso(), _torso(source, source_worlds)), turns[target.rows[Role.HIPS]]
+        tipped = quaternion.between(quaternion.rotate(hips, Y), quaternion.rotate(lean, Y))
+        wanted = quaternion.rotate(quaternion.multiply(tipped, hips), target.torso())
+        error = quaternion.between(_torso(target, worlds), wanted)
+        excess = 1 - _MOST_LEAN_ERROR / np.maximum(
+            quaternion.angle_between(error, quaternion.IDENTITY), _MOST_LEAN_ERROR
+        )
         if not excess.any():
             return False
-        correction = quaternion.slerp(quaternion.IDENTITY, missing, excess)
-        for row in (row for row, place in self._our_back.items() if place <= 1):
+        correction = quaternion.slerp(quaternion.IDENTITY, error, excess)
+        for row in (row for row, level in self._target_levels.items() if level <= CHEST_LEVEL):
             turns[row] = quaternion.multiply(correction, turns[row])
         return True
 
-    def _shift(self, seen: Worlds, worlds: Worlds) -> Array:
-        """Travel scales with the legs. While a foot is near the ground, it and not the hips sets the height."""
-        source, target = self._source, self._target
-        thighs, ours = _middle(source, seen, "UpperLeg"), _middle(target, worlds, "UpperLeg")
-        shift = self._scale * (thighs - Y * source.middle("UpperLeg")) + Y * target.middle("UpperLeg") - ours
-        clearance = sole_heights(source, seen).min(axis=1)
-        grounded = self._scale * clearance - sole_heights(target, worlds).min(axis=1)
-        nearness = np.clip(1.5 - clearance / (0.25 * source.leg_length), 0, 1)
-        shift[:, 1] += nearness * (grounded - shift[:, 1])
+    def _body_shift(self, source_worlds: Worlds, worlds: Worlds) -> Array:
+        """Travel scales with the legs. While a foot is near the ground, it sets the height in place of the hips."""
+        source, target, thigh = self._source, self._target, Role.LEFT_UPPER_LEG
+        travel = _middle(source, source_worlds, thigh) - Y * source.middle(thigh)
+        shift = self._scale * travel + Y * target.middle(thigh) - _middle(target, worlds, thigh)
+        clearance = sole_heights(source, source_worlds).min(axis=(1, 2))
+        grounded_shift = self._scale * clearance - sole_heights(target, worlds).min(axis=(1, 2))
+        nearness = np.interp(clearance / source.leg_length, [_GROUNDED, _AIRBORNE], [1, 0])
+        shift[:, 1] += nearness * (grounded_shift - shift[:, 1])
         return shift
 
 
-def _middle(figure: Figure, worlds: Worlds, part: str) -> Array:
-    left, right = (worlds[figure.rows[side + part]][:, :3, 3] for side in SIDES)
-    return (left + right) / 2
+def _middle(figure: Figure, worlds: Worlds, role: Role) -> Array:
+    """The point between a joint and its mirror, at each frame."""
+    return (worlds[figure.rows[role]][:, :3, 3] + worlds[figure.rows[role.mirror]][:, :3, 3]) / 2
 
 
 def _torso(figure: Figure, worlds: Worlds) -> Array:
-    return _middle(figure, worlds, "UpperArm") - _middle(figure, worlds, "UpperLeg")
+    return _middle(figure, worlds, Role.LEFT_UPPER_ARM) - _middle(figure, worlds, Role.LEFT_UPPER_LEG)

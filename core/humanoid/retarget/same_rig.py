@@ -1,4 +1,4 @@
-"""Carries clips between two files of one rig, by name and exactly."""
+"""Copies clips between two files of the same rig, joint by joint of the same name, with no retargeting."""
 
 from __future__ import annotations
 
@@ -11,92 +11,120 @@ from ...animation.motion import frame_times, key_in_world, sample_poses
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, degrees_between, length
 from ...model.clip import Clip, Track
+from ...model.roles import ARMS, LEGS
 from ...model.scene import Node, Scene
 from ...rig.skeletons import main_skeleton
+from ..chains import local_pose, pinned_worlds
 from ..mapping.bone_names import spellings
-from ..poses.figure import local_poses
 
-_SAME_DIRECTION = 2  # degrees
+_LEAST_SHARED_NAMES = 0.7  # of the smaller skeleton: a clip file often lacks the face, fingers or props
+_SAME_DIRECTION = 2  # degrees; allows for the rounding of exporters
+_LEAST_AGREEING_BONES = 0.8  # a few bones, such as sockets, may lie elsewhere on the same rig
+_SAME_LENGTH = 0.02  # the relative difference within which two bones are equally long
+_SHORTEST_BONE = 0.02  # of the longest bone: a shorter one has no reliable direction
+_LEAST_SLIDE = 0.002  # of the longest bone: a joint that moves less only shows noise
+_ZERO_LENGTH = 1e-12  # stands in for a zero divisor
+
+# These must all agree. Feet are left out, since IK rigs hang them from elsewhere.
+_KEY_ROLES = (
+    *(role for arm in ARMS.values() for role in arm),
+    *(role for leg in LEGS.values() for role in (leg.upper, leg.lower)),
+)
 
 
 def pair_by_name(source: Scene, target: Scene) -> dict[Node, Node]:
-    """Each target joint's namesake, whatever the prefix or namespace. Empty unless the two are mostly alike."""
-    theirs, ours = main_skeleton(source), main_skeleton(target)
-    if not theirs or not ours:
+    """The source joint with each target joint's name, whatever the prefix or namespace.
+
+    Empty unless most names are shared and the joints that have them hang together in the same way.
+    """
+    source_joints, target_joints = main_skeleton(source), main_skeleton(target)
+    if not source_joints or not target_joints:
         return {}
-    options = product(*(spellings(tuple(joint.label for joint in joints)) for joints in (theirs, ours)))
-    their_names, our_names = max(options, key=lambda pair: len(set(pair[0]) & set(pair[1])))
+    options = product(*(spellings(tuple(joint.label for joint in joints)) for joints in (source_joints, target_joints)))
+    source_names, target_names = max(options, key=lambda pair: len(set(pair[0]) & set(pair[1])))
     waiting: dict[str, list[Node]] = {}
-    for name, joint in zip(their_names, theirs, strict=True):
+    for name, joint in zip(source_names, source_joints, strict=True):
         waiting.setdefault(name, []).append(joint)
-    pairs = {joint: waiting[name].pop(0) for name, joint in zip(our_names, ours, strict=True) if waiting.get(name)}
+    pairs = {
+        joint: waiting[name].pop(0)
+        for name, joint in zip(target_names, target_joints, strict=True)
+        if waiting.get(name)
+    }
     paired = set(pairs.values())
-    for joint, namesake in pairs.items():
+    for joint, source_joint in pairs.items():
         above = next((pairs[a] for a in joint.ancestors() if a in pairs), None)
-        if above is not next((a for a in namesake.ancestors() if a in paired), None):
+        if above is not next((a for a in source_joint.ancestors() if a in paired), None):
             return {}
-    return pairs if len(pairs) >= 0.7 * min(len(theirs), len(ours)) else {}
+    return pairs if len(pairs) >= _LEAST_SHARED_NAMES * min(len(source_joints), len(target_joints)) else {}
 
 
 class SameRig:
     def __init__(self, source: Scene, target: Scene, pairs: dict[Node, Node]) -> None:
         self._source, self._target, self._pairs = source, target, pairs
-        self.used = {namesake.name for namesake in pairs.values()}
+        self.used = {source_joint.name for source_joint in pairs.values()}
+        # Joints whose parents are also a pair can take the source's local tracks as they are.
         self._direct = {
-            ours: theirs
-            for ours, theirs in pairs.items()
-            if ours.parent in pairs and pairs[ours.parent] is theirs.parent
+            joint: source_joint
+            for joint, source_joint in pairs.items()
+            if joint.parent in pairs and pairs[joint.parent] is source_joint.parent
         }
-        self._offsets = {joint: (joint.rest[trs.T], namesake.rest[trs.T]) for joint, namesake in self._direct.items()}
-        longest = max((math.hypot(*ours) for ours, _ in self._offsets.values()), default=0)
-        # Only a bone that never slides says anything of how its rig was built.
+        self._offsets = {
+            joint: (joint.rest[trs.T], source_joint.rest[trs.T]) for joint, source_joint in self._direct.items()
+        }
+        longest = max((math.hypot(*offset) for offset, _ in self._offsets.values()), default=0)
+        # With no bind pose, only a joint that never slides shows how long its bone is.
         self._bones = {
             joint: offsets
             for joint, offsets in self._offsets.items()
-            if math.hypot(*offsets[0]) > 0.02 * longest
+            if math.hypot(*offsets[0]) > _SHORTEST_BONE * longest
             and (source.has_bind or not _slides(source, self._direct[joint], longest))
         }
-        ratios = [math.hypot(*ours) / max(math.hypot(*theirs), 1e-12) for ours, theirs in self._bones.values()]
+        ratios = [
+            math.hypot(*offset) / max(math.hypot(*source_offset), _ZERO_LENGTH)
+            for offset, source_offset in self._bones.values()
+        ]
         self._scale = float(np.median(ratios)) if ratios else 1.0
-        self._is_same_size = not ratios or np.percentile(np.abs(np.array(ratios) - 1), 80) < 0.02
+        self._is_same_size = (
+            not ratios or np.quantile(np.abs(np.array(ratios) - 1), _LEAST_AGREEING_BONES) < _SAME_LENGTH
+        )
 
     def has_same_offsets(self) -> bool:
         """Whether each joint lies in the same direction from its parent, in that parent's axes."""
         mapping = self._target.mapping or {}
         agrees = {joint: degrees_between(*offsets) < _SAME_DIRECTION for joint, offsets in self._bones.items()}
-        limbs = [joint for role, joint in mapping.items() if role.endswith(("Arm", "Leg", "Hand"))]
+        limbs = [joint for role, joint in mapping.items() if role in _KEY_ROLES]
         limbs_agree = all(joint in self._pairs and agrees.get(joint, True) for joint in limbs)
-        return limbs_agree and sum(agrees.values()) >= 0.8 * len(agrees)
+        return limbs_agree and sum(agrees.values()) >= _LEAST_AGREEING_BONES * len(agrees)
 
     def has_same_rests(self) -> bool:
         turns = np.reshape([(a.rest[trs.R], b.rest[trs.R]) for a, b in self._direct.items()], (-1, 2, 4))
         return bool((quaternion.angle_between(turns[:, 0], turns[:, 1]) < np.radians(_SAME_DIRECTION)).all())
 
-    def carry(self, clip: Clip) -> Clip:
+    def copy_clip(self, clip: Clip) -> Clip:
         result = Clip(clip.name, clip.duration)
-        for joint, namesake in self._direct.items():
+        for joint, source_joint in self._direct.items():
             for path, part in trs.PATHS.items():
-                track = clip.track(namesake.name, path) or Track.constant(namesake.saved[part])
+                track = clip.track(source_joint.name, path) or Track.constant(source_joint.saved[part])
                 values = self._fitted(joint, track.values) if path == "translation" else track.values
                 result.set_track(joint.name, path, Track(track.times, values))
-        for joint, namesake in self._pairs.items():
+        for joint, source_joint in self._pairs.items():
             if joint not in self._direct:
-                self._carry_through_world(clip, result, joint, namesake)
+                self._copy_through_world(clip, result, joint, source_joint)
         return result
 
     def _fitted(self, joint: Node, translations: Array) -> Array:
-        """A rig of other proportions keeps its own."""
+        """Scales the translations so that a target with other proportions keeps its own bone lengths."""
         if self._is_same_size:
             return translations
-        ours, theirs = self._offsets[joint]
-        return self._scale * translations + (ours - self._scale * theirs if joint in self._bones else 0)
+        offset, source_offset = self._offsets[joint]
+        return self._scale * translations + (offset - self._scale * source_offset if joint in self._bones else 0)
 
-    def _carry_through_world(self, clip: Clip, result: Clip, joint: Node, namesake: Node) -> None:
-        """For a joint whose parents differ between the files, as those above a skeleton often do."""
+    def _copy_through_world(self, clip: Clip, result: Clip, joint: Node, source_joint: Node) -> None:
+        """Copies the world motion of a joint whose parent differs between the files, as a root's often does."""
         source, target = self._source, self._target
-        moving = {node.name for node in (namesake, *namesake.ancestors())}
+        moving = {node.name for node in (source_joint, *source_joint.ancestors())}
         times = frame_times(clip, source.fps, moving)
-        world = source.worlds(sample_poses(source, clip, times))[:, source.index()[namesake.name]]
+        world = source.worlds(sample_poses(source, clip, times))[:, source.index()[source_joint.name]]
         world[:, :3, 3] *= 1 if self._is_same_size else self._scale
         row, worlds = target.index()[joint.name], target.worlds(sample_poses(target, result, times))
         above = worlds[:, target.parents()[row]] if joint.parent else np.eye(4)
@@ -105,20 +133,22 @@ class SameRig:
 
 def _slides(scene: Scene, joint: Node, longest: float) -> bool:
     tracks = (clip.track(joint.name, "translation") for clip in scene.clips)
-    return any(track and np.abs(track.values - track.values[0]).max() > 0.002 * longest for track in tracks)
+    return any(track and np.abs(track.values - track.values[0]).max() > _LEAST_SLIDE * longest for track in tracks)
 
 
 def borrow_pose(scene: Scene, pose_source: Scene, pose: Array) -> Array | None:
-    """`scene`'s joints turned as their namesakes are in a pose of `pose_source`, if that is the same rig."""
+    """Turns `scene`'s joints as those of the same name are in a pose of `pose_source`. None if that is another rig."""
     pairs = pair_by_name(pose_source, scene)
     if not pairs or not SameRig(pose_source, scene, pairs).has_same_offsets():
         return None
     base, parents, index = scene.bind_pose(), scene.parents(), pose_source.index()
-    lent, local, worlds = pose_source.worlds(pose), trs.to_matrix(base), scene.worlds(base)
-    for row, (node, parent) in enumerate(zip(scene.nodes, parents, strict=True)):
-        worlds[row] = worlds[parent] @ local[row] if parent >= 0 else local[row]
+    posed, longest = pose_source.worlds(pose), float(length(base[:, trs.T]).max())
+    axes, axes_parents = trs.to_matrix(base)[:, :3, :3], parents.copy()
+    offsets, offset_parents = base[:, trs.T].copy(), parents.copy()
+    for row, node in enumerate(scene.nodes):
         if node in pairs:
-            own = lent[index[pairs[node].name]]
-            is_placed = node.parent not in pairs or _slides(scene, node, float(length(base[:, trs.T]).max()))
-            worlds[row] = trs.affine(trs.axes_of(own) * base[row, trs.S], (own if is_placed else worlds[row])[:3, 3])
-    return local_poses(worlds, parents, base, list(range(len(base))))
+            world = posed[index[pairs[node].name]]
+            axes[row], axes_parents[row] = trs.axes_of(world) * base[row, trs.S], -1
+            if node.parent not in pairs or _slides(scene, node, longest):  # its own offset is not a bone's length
+                offsets[row], offset_parents[row] = world[:3, 3], -1
+    return local_pose(pinned_worlds(axes, axes_parents, offsets, offset_parents), parents, base[:, trs.S])

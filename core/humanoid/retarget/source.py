@@ -8,62 +8,59 @@ from typing import NamedTuple
 import numpy as np
 
 from ...animation.motion import frame_times, sample_nodes
-from ...maths import quaternion, trs
+from ...maths import kinematics, quaternion, trs
 from ...maths.arrays import Array
 from ...maths.tolerances import SCALE_NOISE
 from ...model.clip import Clip
-from ...model.roles import LIMBS
-from ..poses.figure import Figure, Turns, Worlds, chained, with_ancestors
+from ...model.roles import LIMB_ROLES, LIMBS
+from ..chains import Turns, Worlds, parents_among, with_ancestors, world_matrices
+from ..poses.figure import Figure
 
 
-class Performance(NamedTuple):
+class SourceMotion(NamedTuple):
+    figure: Figure
     times: Array
-    worlds: Worlds  # of the limbs, and of the way to them
+    worlds: Worlds  # only of the limbs and their ancestors
     turns: Turns
 
 
-class Performer:
+class SourceRig:
     def __init__(self, figure: Figure, rows: Iterable[int]) -> None:
         """`figure` stands in its T-pose, and `rows` are those whose turns are wanted."""
         self._figure, parents = figure, figure.parents.tolist()
         self._rows = with_ancestors(rows, parents)
-        self._limbs = with_ancestors((figure.rows[role] for limb in LIMBS for role in limb), parents)
+        self._parents = parents_among(self._rows, figure.parents)
+        self._limb_rows = with_ancestors((figure.rows[role] for role in LIMB_ROLES), parents)
         self._nodes = [figure.scene.nodes[row] for row in self._rows]
         self.used = {node.name for node in self._nodes}
-        standing = trs.from_matrix(figure.worlds[self._rows])[:, trs.R]
-        self._from_standing = quaternion.sandwich(quaternion.IDENTITY, quaternion.inverse(standing))
+        t_pose = trs.from_matrix(figure.worlds[self._rows])[:, trs.R]
+        self._from_t_pose = quaternion.sandwich(quaternion.IDENTITY, quaternion.inverse(t_pose))
 
-    def play(self, clip: Clip) -> Performance:
+    def sample(self, clip: Clip) -> SourceMotion:
         figure = self._figure
         times = frame_times(clip, figure.scene.fps, self.used)
         motion = sample_nodes(self._nodes, clip, times)
-        by_row = dict(zip(self._rows, motion, strict=True))
-        worlds = chained({row: by_row[row] for row in self._limbs}, figure.parents)
-        turns = dict(zip(self._rows, self._world_rotations(motion) @ self._from_standing, strict=True))
+        worlds = world_matrices(self._limb_rows, motion[np.searchsorted(self._rows, self._limb_rows)], figure.parents)
+        turns = dict(zip(self._rows, self._world_rotations(motion) @ self._from_t_pose, strict=True))
         self._aim_limbs(turns, worlds)
-        return Performance(times, worlds, turns)
+        return SourceMotion(figure, times, worlds, turns)
 
     def _world_rotations(self, motion: Array) -> Array:
-        """Rotations can simply be chained, which is quicker, unless something is stretched or mirrored."""
-        parents, scales = self._figure.parents, motion[..., trs.S]
-        if not (np.abs(scales - 1).max() < SCALE_NOISE or (scales.min() > 0 and trs.is_uniform(scales).all())):
-            worlds = chained(dict(zip(self._rows, motion, strict=True)), parents)
-            return trs.from_matrix(np.array(list(worlds.values())))[..., trs.R]
-        above = np.where(parents[self._rows] >= 0, np.searchsorted(self._rows, parents[self._rows]), -1)
-        rotations, generation = motion[..., trs.R].copy(), np.flatnonzero(above < 0)
-        while len(generation := np.flatnonzero((above[:, None] == generation).any(axis=1))):
-            rotations[generation] = quaternion.multiply(rotations[above[generation]], rotations[generation])
-        return rotations
+        """Chaining quaternions is faster than chaining matrices, but is only right with no stretch and no mirror."""
+        scales = motion[..., trs.S]
+        if np.abs(scales - 1).max() < SCALE_NOISE or (scales.min() > 0 and trs.is_uniform(scales).all()):
+            return kinematics.to_world(motion[..., trs.R], self._parents, quaternion.multiply)
+        return trs.from_matrix(kinematics.to_world(trs.to_matrix(motion), self._parents))[..., trs.R]
 
     def _aim_limbs(self, turns: Turns, worlds: Worlds) -> None:
-        """A joint that slides or stretches points its limb elsewhere than its rotation says."""
+        """Points each bone of a limb at the next joint, which its rotation alone misses if that joint slides."""
         figure = self._figure
-        heads = [figure.rows[role] for limb in LIMBS for role in limb[:2]]
-        tails = [figure.rows[role] for limb in LIMBS for role in limb[1:]]
+        heads = [figure.rows[role] for limb in LIMBS for role in (limb.upper, limb.lower)]
+        tails = [figure.rows[role] for limb in LIMBS for role in (limb.lower, limb.end)]
         own = np.array([turns[row] for row in heads])
-        seen = np.array(
+        actual = np.array(
             [worlds[tail][:, :3, 3] - worlds[head][:, :3, 3] for head, tail in zip(heads, tails, strict=True)]
         )
         expected = quaternion.rotate(own, (figure.worlds[tails] - figure.worlds[heads])[:, None, :3, 3])
-        aimed = quaternion.multiply(quaternion.between(expected, seen), own)
+        aimed = quaternion.multiply(quaternion.between(expected, actual), own)
         turns.update(zip(heads, aimed, strict=True))

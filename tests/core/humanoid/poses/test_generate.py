@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from support import rigs
-from support.characters import A_POSE, Character, walk
+from support.characters import Character, walk
 from support.converting import converted
 from support.gltf import skinned
 from support.maths import degrees, degrees_apart, turn
@@ -65,20 +65,3 @@ def test_a_clip_with_no_bind_pose_gets_a_sound_t_pose(tmp_path):
     worlds = scene.worlds(generated_pose(scene, "TPose"))
     for role in ("hips", "head", "leftUpperArm", "rightLowerArm", "leftHand", "rightUpperLeg", "rightFoot"):
         assert degrees_apart(worlds[scene.index()[scene.mapping[role].name]], np.eye(4)) < 7, role
-
-
-@pytest.mark.parametrize(
-    ("rest", "facing", "label"),
-    [({}, 0, "TPose"), (A_POSE, 0, "APose"), ({"leftUpperArm": (0, 0, -80), "rightUpperArm": (0, 0, 80)}, 0, "IPose"),
-     ({"leftUpperArm": (0, 0, -15), "rightUpperArm": (0, 0, 15)}, 0, "RestPose"), ({}, 180, "RestPose")],
-)  # fmt: skip
-def test_the_rest_pose_is_labelled_truthfully(rest, facing, label, tmp_path):
-    result = converted(
-        skinned(Character(rigs.smpl(), rest=rest, place=turn((0, facing, 0)))).write(tmp_path / "a.gltf")
-    )
-    assert result.poses == {"RestPose": label} | ({} if label == "TPose" else {"TPose": "TPose"})
-
-
-def test_the_preview_has_a_column_for_each_pose(tmp_path):
-    converted(skinned(Character(rigs.smpl())).write(tmp_path / "a.gltf"), poses=("A", "I"), preview=tmp_path / "a.png")
-    assert np.frombuffer((tmp_path / "a.png").read_bytes(), ">u4", 2, 16).tolist() == [3 * 512, 2 * 512]

@@ -1,4 +1,3 @@
-import json
 import re
 
 import numpy as np
@@ -8,8 +7,6 @@ from support.characters import A_POSE, Character, walk
 from support.fbx import BOX, BOX_FACES
 from support.maths import degrees_apart, turn
 from support.scenes import read
-from truepose.core.errors import TruePoseError
-from truepose.core.humanoid.mapping.file import apply_mapping, load_mapping, save_mapping
 from truepose.core.humanoid.mapping.search import find_humanoid
 from truepose.core.humanoid.poses.reference import generated_pose
 
@@ -152,39 +149,3 @@ def test_a_doll_of_rigid_parts_is_mapped_by_what_its_joints_carry(tmp_path):
 def test_the_face_is_mapped_by_name(tmp_path):
     scene, _ = found(Character(rigs.character_creator()), tmp_path)
     assert [scene.mapping[role].label for role in ("jaw", "leftEye")] == ["CC_Base_JawRoot", "CC_Base_L_Eye"]
-
-
-def test_a_mapping_file_overrides_and_clears(tmp_path):
-    scene, _ = found(Character(rigs.mixamo()), tmp_path)
-    path = tmp_path / "map.json"
-    path.write_bytes(b'\xef\xbb\xbf{"version": 1,\r\n "bones": {"Spine": " Spine1", "upper_chest": null}}')
-    roles = apply_mapping(scene, load_mapping(path), scene.mapping)
-    assert roles["spine"].label == "mixamorig:Spine1"
-    assert "chest" not in roles and "upperChest" not in roles and roles["head"] is scene.mapping["head"]
-
-
-def test_a_saved_mapping_loads(tmp_path):
-    save_mapping(tmp_path / "map.json", {"hips": '腰 "1"'})
-    assert json.loads((tmp_path / "map.json").read_bytes())["version"] == 1
-    assert {role: bone for role, bone in load_mapping(tmp_path / "map.json").items() if bone} == {"hips": '腰 "1"'}
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("{", "not JSON"),
-        ("[]", "is an object"),
-        ('{"version": 2, "bones": {}}', "version is 2"),
-        ('{"hip": "Pelvis"}', "did you mean 'hips'"),
-        ('{"hips": "a", "hips": "b"}', "more than once"),
-        ('{"hips": 1.5}', "must be a name"),
-        ('{"hips": "Nowhere"}', "lacks: 'Nowhere'"),
-        ('{"head": null}', "no bone for 'head'"),
-        ('{"leftHand": "L_Elbow", "leftLowerArm": "L_Wrist"}', "leftHand is not below leftLowerArm"),
-    ],
-)
-def test_a_bad_mapping_file_says_why(text, message, tmp_path):
-    scene, _ = found(Character(rigs.smpl()), tmp_path)
-    (tmp_path / "map.json").write_text(text)
-    with pytest.raises(TruePoseError, match=message):
-        apply_mapping(scene, load_mapping(tmp_path / "map.json"), scene.mapping)

@@ -1,0 +1,115 @@
+"""Gives roles to the joints of a chosen body: it decides left and right, then fills in the trunk and extremities."""
+
+from __future__ import annotations
+
+from ...maths.arrays import Array, Z, across, cross, length, unit
+from ...model.roles import ARMS, LEGS, SHOULDERS, SPINE, TOES, Role, Side
+from .body import Body, pair_start
+from .bone_names import Hint
+from .fingers import find_fingers
+from .head import find_face
+from .limbs import LimbCandidate
+from .tree import Tree
+
+# Evidence of which way a figure faces: the most votes that each kind gives, and the offset that earns them all, as a
+# share of the limb's length. The way that the toes point counts for more than "left" and "right" in names.
+_TOE_VOTES, _TOE_OFFSET = 2, 0.06
+_KNEE_VOTES, _KNEE_OFFSET = 1, 0.08
+_ELBOW_VOTES, _ELBOW_OFFSET = 0.3, 0.05
+_NAME_VOTES = 0.7
+_FACING_Z_VOTES = 0.1  # only breaks a tie
+_SURE_VOTES = 1
+
+# Heights on the torso run from 0 at the thighs to 1 at the shoulders.
+_HIGHEST_HIPS = 0.08  # legs that fork above this may hang from the spine
+_NEARER_HIPS = (
+    0.4  # the fork's parent is then the hips, if it is within this share of the fork's distance to the thighs
+)
+_LOWEST_NECK = 0.98
+
+_SHORTEST_COLLAR = 0.05  # of the upper arm
+_COLLAR_DIGITS = 2  # collar lengths that agree to this many places are equal, and the joint nearer the arm wins
+_NEAREST_TOES = 0.45  # of the way from the ankle to the tip of the foot
+
+
+def assign_roles(tree: Tree, body: Body) -> tuple[dict[Role, int], bool]:
+    """The joint for each role, and whether left and right are certain."""
+    up, legs = unit(body.torso), body.legs.limbs
+    left = unit(across(tree.positions[legs[0].upper] - tree.positions[legs[1].upper], up))
+    votes = _facing_votes(tree, body, cross(left, up))
+    if votes < 0:
+        left, legs = -left, (legs[1], legs[0])
+    arms = sorted(body.arms.limbs, key=lambda limb: -tree.positions[limb.upper] @ left)
+    roles = _trunk_roles(tree, body) | (find_face(tree, body.head, left) if body.is_named else {})
+    for side, arm, leg in zip(Side, arms, legs, strict=True):
+        roles |= zip((*ARMS[side], *LEGS[side]), (*arm.joints, *leg.joints), strict=True)
+        roles |= find_fingers(tree, arm.end, side, cross(left, up), body.is_named)
+        if (toes := _find_toes(tree, leg.end)) is not None:
+            roles[TOES[side]] = toes
+        if (shoulder := _find_shoulder(tree, body.arms.fork, arm)) is not None:
+            roles[SHOULDERS[side]] = shoulder
+    return roles, abs(votes) > _SURE_VOTES
+
+
+def _facing_votes(tree: Tree, body: Body, forward: Array) -> float:
+    """Positive if the figure faces `forward`, which makes its first leg the left one."""
+
+    def agreement(offset: Array, direction: Array, full_offset: float) -> float:
+        return min(max(float(offset @ direction / full_offset), -1), 1)
+
+    at, votes = tree.positions, _FACING_Z_VOTES * float(forward @ Z)
+    for leg, sign in zip(body.legs.limbs, (1, -1), strict=True):
+        hip, knee, ankle = at[list(leg.joints)]
+        shin_front = cross(unit(ankle - knee), cross(forward, unit(-body.torso)))  # however the knee is bent
+        tip = _foot_tip(tree, leg.end)
+        toes = at[tip] if tip is not None else tree.mass_centres[leg.end] if tree.mass[leg.end] else ankle
+        votes += _TOE_VOTES * agreement(toes - ankle, shin_front, _TOE_OFFSET * leg.length)
+        votes += _KNEE_VOTES * agreement(across(knee - hip, unit(ankle - hip)), forward, _KNEE_OFFSET * leg.length)
+        votes += _NAME_VOTES * sign * ((Hint.LEFT in tree.hints[leg.upper]) - (Hint.RIGHT in tree.hints[leg.upper]))
+    for arm in body.arms.limbs:
+        shoulder, elbow, wrist = at[list(arm.joints)]
+        bend = across(elbow - shoulder, unit(wrist - shoulder))
+        votes += _ELBOW_VOTES * agreement(bend, -forward, _ELBOW_OFFSET * arm.length)
+    return votes
+
+
+def _trunk_roles(tree: Tree, body: Body) -> dict[Role, int]:
+    offsets = tree.positions - pair_start(tree, body.legs)
+    heights = offsets @ body.torso / length(body.torso) ** 2
+    hips, parent = body.hips, tree.parents[body.hips]
+    if parent >= 0 and heights[hips] > _HIGHEST_HIPS and length(offsets[parent]) < _NEARER_HIPS * length(offsets[hips]):
+        hips = parent  # 3ds Max's Biped hangs the legs from its first spine joint
+    column, fork = tree.between(body.hips, body.head), tree.common_ancestor(body.arms.fork, body.head)
+    spine = [joint for joint in column if tree.is_above(joint, fork)] or column[:1]
+    necks = column[len(spine) :]
+    if len(spine) > 1 and not necks and heights[spine[-1]] > _LOWEST_NECK:
+        necks.append(spine.pop())  # Biped also hangs the arms from its neck
+    spine = [joint for joint in spine if heights[joint] > 0] or spine[-1:]
+    if len(spine) > len(SPINE):
+        spine = [spine[0], spine[len(spine) // 2], spine[-1]]
+    roles = {Role.HIPS: hips, Role.HEAD: body.head} | dict(zip(SPINE, spine, strict=False))
+    return roles | ({Role.NECK: necks[0]} if necks else {})
+
+
+def _find_shoulder(tree: Tree, fork: int, arm: LimbCandidate) -> int | None:
+    """Of the joints between the chest and the arm, the farthest from the arm. One that carries skin comes first."""
+    lengths = {
+        joint: round(tree.distance(joint, arm.upper) / arm.lengths[0], _COLLAR_DIGITS)
+        for joint in reversed(tree.between(fork, arm.upper))
+    }
+    collars = (joint for joint in lengths if lengths[joint] > _SHORTEST_COLLAR)
+    return max(collars, key=lambda joint: (bool(tree.mass[joint]), lengths[joint]), default=None)
+
+
+def _foot_tip(tree: Tree, foot: int) -> int | None:
+    return max(tree.descendants(foot), key=lambda joint: tree.distance(foot, joint), default=None)
+
+
+def _find_toes(tree: Tree, foot: int) -> int | None:
+    """The first joint that is well on the way to the tip of the foot."""
+    tip = _foot_tip(tree, foot)
+    if tip is None:
+        return None
+    nearest = _NEAREST_TOES * tree.distance(foot, tip)
+    toes = next(joint for joint in (*tree.between(foot, tip), tip) if tree.distance(foot, joint) >= nearest)
+    return None if tree.is_end_marker(toes) else toes

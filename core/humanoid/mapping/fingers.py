@@ -1,0 +1,100 @@
+"""Finds the fingers of a hand, by their names if those can be trusted, and otherwise by where they lie."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...maths.arrays import Array, across, degrees_between, length, unit
+from ...model.roles import FINGERS, LONG_FINGERS, Finger, Role, Side
+from .bone_names import FINGER_HINTS, Hint
+from .tree import TINY, Tree
+
+_FINGER_JOINTS = 3
+# A metacarpal lies inside the palm, so it is long beside both the way to it from the wrist and the next bone.
+_METACARPAL_TO_WRIST, _METACARPAL_TO_NEXT = 0.9, 1.25
+# A thumb's score adds how far it points away from the other fingers to how much nearer the wrist it starts.
+_THUMB_DEGREES_PER_POINT = 40
+_LEAST_THUMB_SCORE = 0.7  # on a hand with fewer than five fingers, which may have no thumb
+
+
+def find_fingers(tree: Tree, hand: int, side: Side, forward: Array, trusts_names: bool) -> dict[Role, int]:
+    chains = _finger_chains(tree, hand)
+    if not chains:
+        return {}
+    fingers = _fingers_by_name(tree, hand, chains) if trusts_names else {}
+    found: dict[Role, int] = {}
+    for finger, chain in (fingers or _fingers_by_position(tree, hand, chains, forward)).items():
+        chain, roles = (
+            chain if finger is Finger.THUMB else _without_metacarpal(tree, hand, chain),
+            FINGERS[side][finger],
+        )
+        if len(chain) <= _FINGER_JOINTS:
+            chain = [chain[0], *(joint for joint in chain[1:] if not tree.is_end_marker(joint))]
+        if finger is Finger.THUMB and len(chain) < _FINGER_JOINTS:
+            roles = roles[1:]  # a short thumb lacks its metacarpal
+        found |= zip(roles, chain, strict=False)
+    return found
+
+
+def _finger_chains(tree: Tree, hand: int) -> list[list[int]]:
+    """The unbranched chains that end below a hand.
+
+    A single joint is a socket and not a finger. If there is only one chain and it is short, it is the hand itself.
+    """
+    chains = []
+    for tip in (joint for joint in tree.descendants(hand) if not tree.children[joint]):
+        chain = [tip]
+        while (parent := tree.parents[chain[0]]) != hand:
+            siblings = (other for other in tree.children[parent] if other != chain[0])
+            if any(len(chain) == 1 or tree.children[sibling] for sibling in siblings):
+                break
+            chain.insert(0, parent)
+        lacks_skin = tree.subtree_mass[hand] > tree.mass[hand] and not tree.subtree_mass[chain[0]]
+        if len(chain) >= _FINGER_JOINTS or (len(chain) > 1 and not lacks_skin):
+            chains.append(chain)
+    return chains if len(chains) > 1 else [chain for chain in chains if len(chain) >= _FINGER_JOINTS]
+
+
+def _without_metacarpal(tree: Tree, hand: int, chain: list[int]) -> list[int]:
+    if len(chain) - tree.is_end_marker(chain[-1]) <= _FINGER_JOINTS:
+        return chain
+    start, first, second = map(tree.distance, (hand, *chain[:2]), chain[:3])
+    is_in_palm = first > _METACARPAL_TO_WRIST * start and first > min(_METACARPAL_TO_NEXT * second, start)
+    return chain[1:] if is_in_palm or Hint.PALM in tree.hints[chain[0]] else chain
+
+
+def _fingers_by_name(tree: Tree, hand: int, chains: list[list[int]]) -> dict[Finger, list[int]]:
+    """Empty unless the names tell all the fingers apart, and include a thumb and an index finger."""
+    named = {
+        finger: chain
+        for chain in chains
+        for finger, hint in FINGER_HINTS.items()
+        if hint in tree.hints[_without_metacarpal(tree, hand, chain)[0]]
+    }
+    are_distinct = len({chain[0] for chain in named.values()}) == len(named)
+    are_complete = len(named) >= min(len(chains), len(Finger)) and named.keys() >= {Finger.THUMB, Finger.INDEX}
+    return named if are_distinct and are_complete else {}
+
+
+def _fingers_by_position(tree: Tree, hand: int, chains: list[list[int]], forward: Array) -> dict[Finger, list[int]]:
+    """The thumb starts nearest the wrist and off to one side. The others follow in order from it."""
+    knuckles = tree.positions[[_without_metacarpal(tree, hand, chain)[0] for chain in chains]] - tree.positions[hand]
+    second_joints = tree.positions[[chain[1] for chain in chains]] - tree.positions[hand]
+    others, found, toward_thumb = list(range(len(chains))), {}, forward
+
+    def thumb_score(i: int) -> float:
+        middle = np.delete(knuckles, i, axis=0).mean(axis=0)
+        nearness = 1 - float(length(knuckles[i]) / max(length(middle), TINY))
+        return degrees_between(second_joints[i], middle) / _THUMB_DEGREES_PER_POINT + nearness
+
+    if len(chains) > 1:
+        thumb = max(others, key=thumb_score)
+        if len(chains) >= len(Finger) or thumb_score(thumb) > _LEAST_THUMB_SCORE:
+            others.remove(thumb)
+            found[Finger.THUMB] = chains[thumb]
+            toward_thumb = across(second_joints[thumb], unit(knuckles[others].mean(axis=0)))
+    if len(others) > 2:  # knuckles stand in a row, which is a better guide than the thumb's own direction
+        row = np.linalg.svd(knuckles[others] - knuckles[others].mean(axis=0))[2][0]
+        toward_thumb = row * np.sign(row @ toward_thumb)
+    others.sort(key=lambda i: -knuckles[i] @ toward_thumb)
+    return found | {finger: chains[i] for finger, i in zip(LONG_FINGERS, others, strict=False)}

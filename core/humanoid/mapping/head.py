@@ -1,0 +1,90 @@
+"""Finds the head, and the jaw and eyes in it."""
+
+from __future__ import annotations
+
+from ...maths.arrays import Array, across, length, unit
+from ...model.roles import Role
+from .bone_names import Hint
+from .tree import TINY, Tree
+
+# Lengths are shares of the torso's height. The head lies in a cone that opens upwards from the shoulders.
+_CONE_DEPTH, _CONE_SLOPE = 0.15, 0.5  # how far below the shoulders its tip lies, and how steeply its sides rise
+_LOWEST_HEAD = 0.1  # below the shoulders
+_MOST_NECK_JOINTS = 5
+_SHORTEST_NECK, _LONGEST_NECK = 0.05, 0.55
+_SHORTEST_SKULL = 0.25
+_SKULL_TO_NECK = 1.4  # a skull is at least this many times as long as the bone below it
+_TIP_TO_SKULL = 0.65  # a last joint that is this close, for the length of the bone before, only marks a tip
+_HIGHEST_RISE = 0.6  # lying higher than this above the shoulders earns no more
+
+# What speaks for a joint being the head, in points.
+_NAME_BONUS = 3
+_MASS_BONUS = 2  # for the heaviest candidate, and less in proportion
+_FACE_BONUS = 1.5  # for branching into at least half as many joints as any candidate has below it
+_SKULL_BONUS = 1.2  # for a child that lies a skull's length above it
+_RISE_BONUS = 0.3  # for each torso's height above the shoulders
+# What speaks against it.
+_TIP_COST = 2
+_NECK_COST = 1.3
+_FACE_JOINT_COST = 1.2
+_END_MARKER_COST = 1
+
+
+def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trusts_names: bool) -> int | None:
+    """The joint above the shoulders that carries the most skin and ends the neck. `chest` is where the arms fork."""
+    at = tree.positions
+    height, up, shoulders = float(length(torso)), unit(torso), at[list(arms)].mean(axis=0)
+    rises = ((at - shoulders) @ up).tolist()
+    cone = (_CONE_SLOPE * length(across(at - shoulders, up)) - _CONE_DEPTH * height).tolist()
+
+    def could_be_head(joint: int) -> bool:
+        is_high = rises[joint] > max(-_LOWEST_HEAD * height, cone[joint])
+        return is_high and not any(tree.is_above(arm, joint) or tree.is_above(joint, arm) for arm in arms)
+
+    candidates: list[int] = []
+    for start in reversed(tree.paths[chest][-2:]):  # a few rigs hang the neck from the chest's parent
+        candidates = candidates or [
+            joint
+            for joint in tree.descendants(start)
+            if len(tree.between(start, joint)) <= _MOST_NECK_JOINTS and could_be_head(joint)
+        ]
+    if not candidates:
+        return None
+    heaviest = max(tree.mass[candidates].max(), TINY)
+    counts_below = {joint: len(tree.descendants(joint)) for joint in candidates}
+    most_below = max(counts_below.values())
+
+    def score(joint: int) -> float:
+        children, parent, rise = tree.children[joint], tree.parents[joint], rises[joint]
+        neck = min(tree.distance(parent, joint), max(rise, _SHORTEST_NECK * height))
+        skull = max((float((at[child] - at[joint]) @ up) for child in children), default=0)
+        has_face = len(children) > 1 and 2 * counts_below[joint] >= most_below
+        is_face_joint = parent in candidates and len(tree.children[parent]) > 1
+        is_neck = parent == chest and rises[chest] < 0 < rise and 0 < skull < _LONGEST_NECK * height
+        is_tip = not children and parent in candidates and tree.parents[parent] in candidates
+        is_tip = is_tip and tree.distance(parent, joint) < _TIP_TO_SKULL * tree.distance(tree.parents[parent], parent)
+        return (
+            _MASS_BONUS * tree.mass[joint] / heaviest
+            + _FACE_BONUS * has_face
+            + _SKULL_BONUS * (skull > max(_SKULL_TO_NECK * neck, _SHORTEST_SKULL * height))
+            + _RISE_BONUS * min(rise / height, _HIGHEST_RISE)
+            - _FACE_JOINT_COST * is_face_joint
+            - _NECK_COST * (is_neck and len(children) == 1)
+            - _TIP_COST * is_tip
+            - _END_MARKER_COST * tree.is_end_marker(joint)
+            + _NAME_BONUS * (trusts_names and tree.is_named(joint, Hint.HEAD))
+        )
+
+    return max(candidates, key=score)
+
+
+def find_face(tree: Tree, head: int, left: Array) -> dict[Role, int]:
+    """Goes by names, because nothing else tells an eye from a cheek. The joint nearest the head wins."""
+    found: dict[Role, int] = {}
+    for joint in tree.descendants(head):
+        if tree.is_named(joint, Hint.JAW):
+            found.setdefault(Role.JAW, joint)
+        if tree.is_named(joint, Hint.EYE) and tree.hints[joint] & {Hint.LEFT, Hint.RIGHT}:
+            is_left = (tree.positions[joint] - tree.positions[head]) @ left > 0
+            found.setdefault(Role.LEFT_EYE if is_left else Role.RIGHT_EYE, joint)
+    return found
