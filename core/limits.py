@@ -10,7 +10,10 @@ INFLATED_BYTES = 2**32
 NESTING = 64
 HIERARCHY_DEPTH = 500
 NODES = 200_000
-KEYS = 20_000_000
+# In one file's curves that move. Ten minutes of 110 bones at 120 fps, with all nine channels moving, are 71 million.
+KEYS = 200_000_000
+# What a few bytes can ask for in one clip, by repeating a curve or by turning for a long time.
+GENERATED_KEYS = 20_000_000
 
 
 def require(amount: float, limit: int, what: str) -> None:

@@ -99,7 +99,9 @@ def _read_keys(fcurve: Any, first: float, last: float) -> _Keys | None:
 
 def _baked_keys(fcurve: Any, own_frames: Array, first: float, last: float) -> _Keys:
     """Only Blender knows its easings and modifiers, so ask it for this one curve at each frame and between."""
-    limits.require((last - first) / _BAKE_STEP, limits.KEYS, f"the number of keys to bake for {fcurve.data_path}")
+    limits.require(
+        (last - first) / _BAKE_STEP, limits.GENERATED_KEYS, f"the number of keys to bake for {fcurve.data_path}"
+    )
     steps = np.arange(np.ceil(first), last, _BAKE_STEP)
     frames = np.unique(np.concatenate([steps, own_frames, [first, last]]).astype(np.float32))
     values = np.fromiter(map(fcurve.evaluate, frames.tolist()), np.float32, len(frames))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ..maths.arrays import Array, starts_of
+from ..maths.arrays import Array, batches, starts_of
 from ..model.clip import Track, interpolate
+
+TimeLists = dict[bytes, Array]  # each by its own bytes
 
 
 class KeyFinder:
@@ -18,14 +20,21 @@ class KeyFinder:
     def __init__(self, times: Array, starts: Array) -> None:
         self._low, self._high = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
         self._span = self._high - self._low + 1
-        self._starts, self._lasts = starts, starts[1:] - 1
-        self._shifted = np.repeat(np.arange(len(starts) - 1), np.diff(starts)) * self._span + (times - self._low)
+        self._starts = starts
+        self._shifted = np.repeat(np.arange(len(starts) - 1) * self._span, np.diff(starts)) + (times - self._low)
+
+    def _following(self, tracks: Array, times: Array) -> Array:
+        shifted = tracks * self._span + (times.clip(self._low, self._high) - self._low)
+        return self._shifted.searchsorted(shifted, "right")
+
+    def last_before(self, tracks: Array, times: Array) -> Array:
+        """The key at or before each time, or else the track's first."""
+        return np.maximum(self._following(tracks, times) - 1, self._starts[tracks])
 
     def around(self, tracks: Array, times: Array) -> tuple[Array, Array]:
-        """The key at or before each time, and the next. At an end of a track both are the same key."""
-        shifted = tracks * self._span + (np.clip(times, self._low, self._high) - self._low)
-        following = np.searchsorted(self._shifted, shifted, side="right")
-        return np.maximum(following - 1, self._starts[tracks]), np.minimum(following, self._lasts[tracks])
+        """That key, and the next. At an end of a track both are the same key."""
+        following = self._following(tracks, times)
+        return np.maximum(following - 1, self._starts[tracks]), np.minimum(following, self._starts[tracks + 1] - 1)
 
 
 @dataclass
@@ -39,12 +48,25 @@ class Bundle:
         starts = starts_of([len(track.times) for track in tracks])
         return cls(starts, np.concatenate([t.times for t in tracks]), np.concatenate([t.values for t in tracks]))
 
+    @classmethod
+    def batches(cls, tracks: Sequence[Track]) -> Iterator[tuple[slice, Bundle]]:
+        """Some of the tracks at a time, so that a long take is never copied whole."""
+        for batch in batches([len(track.times) for track in tracks]):
+            yield batch, cls.of(tracks[batch])
+
     def owners(self) -> Array:
         """The track that each key belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
-    def tracks(self) -> list[Track]:
-        return [Track(self.times[a:b], self.values[a:b]) for a, b in pairwise(self.starts.tolist())]
+    def for_each_key(self, per_track: Array) -> Array:
+        return per_track.repeat(self.starts[1:] - self.starts[:-1], axis=0)
+
+    def tracks(self, time_lists: TimeLists | None = None) -> list[Track]:
+        """Equal lists of times become one array, also with those that are in `time_lists` already."""
+        shared, times, values = (TimeLists() if time_lists is None else time_lists).setdefault, self.times, self.values
+        return [
+            Track(shared((own := times[a:b]).tobytes(), own), values[a:b]) for a, b in pairwise(self.starts.tolist())
+        ]
 
     def keeping(self, kept: Array) -> Bundle:
         return Bundle(starts_of(kept)[self.starts], self.times[kept], self.values[kept])

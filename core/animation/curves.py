@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from .. import limits
-from ..maths.arrays import Array, starts_of
+from ..maths.arrays import Array, ranges
 from ..model.clip import step_gap
 from .bundle import KeyFinder
 
@@ -27,6 +28,15 @@ class Extrapolation:
     cycles: Array  # how often it repeats; may be infinite
 
 
+class Handles(Protocol):
+    """An array with a row for each key, or something that works out only the rows that are asked for.
+
+    A row has the first handle's share of the segment and its rise, then the same for the second.
+    """
+
+    def __getitem__(self, keys: Array, /) -> Array: ...
+
+
 @dataclass
 class Curves:
     """Keys end to end. Every curve has one or more. Handles belong to the segment that leaves a key."""
@@ -35,7 +45,7 @@ class Curves:
     times: Array
     values: Array
     modes: Array
-    handles: Array  # (key, 4): the first handle's share of the segment and its rise, then the same for the second
+    handles: Handles
     before: Extrapolation
     after: Extrapolation
 
@@ -48,11 +58,21 @@ class Curves:
         """For each curve, whether it has one value for all time."""
         if not len(self.times):
             return np.zeros(0, bool)
-        moves = self.values != np.repeat(self.values[self.starts[:-1]], np.diff(self.starts))
-        bends = (self.modes == CUBIC) & ((self.handles[:, 1] != 0) | (self.handles[:, 3] != 0))
-        bends[self.starts[1:] - 1] = False
-        leans = [(end.modes == SLOPE) & (end.slopes != 0) for end in (self.before, self.after)]
-        return ~(np.logical_or.reduceat(moves | bends, self.starts[:-1]) | leans[0] | leans[1])
+        firsts = self.starts[:-1]
+        is_level = np.maximum.reduceat(self.values, firsts) == np.minimum.reduceat(self.values, firsts)
+        for end in (self.before, self.after):
+            is_level &= (end.modes != SLOPE) | (end.slopes == 0)
+        is_level[is_level] = self.steepest_handles(is_level.nonzero()[0]) == 0
+        return is_level
+
+    def steepest_handles(self, curves: Array) -> Array:
+        """For each of some curves, how far its handles rise or fall."""
+        counts = self.starts[curves + 1] - self.starts[curves] - 1
+        keys, steepest = ranges(self.starts[curves], counts), np.zeros(len(curves))
+        if (is_cubic := self.modes[keys] == CUBIC).any():
+            rises = np.abs(self.handles[keys[is_cubic]][:, 1::2]).max(axis=1)
+            np.maximum.at(steepest, np.repeat(np.arange(len(curves)), counts)[is_cubic], rises)
+        return steepest
 
     def are_flat(self, table: Array) -> Array:
         """For each row of curves, padded with -1."""
@@ -65,40 +85,41 @@ class Curves:
 
     def evaluate(self, curves: Array, times: Array) -> Array:
         """Curve `curves[i]` at `times[i]`."""
-        result = self.values[self.starts[curves]]
-        moving = np.flatnonzero(~self.is_flat[curves])
-        curves, times = curves[moving], times[moving]
-        offsets = self._fold_into_range(curves, times)
-        left, right = self._finder.around(curves, times + _SAME_TIME)
+        times, offsets = self._folded_into_range(curves, times)
+        left = self._finder.last_before(curves, times + _SAME_TIME)
         values = self.values[left]
-        between = np.flatnonzero((times - self.times[left] > _SAME_TIME) & (left != right))
+        between = (times - self.times[left] > _SAME_TIME).nonzero()[0]
+        between = between[left[between] + 1 < self.starts[curves[between] + 1]]
         if len(between):
             values[between] = self._between(left[between], times[between])
-        result[moving] = values + offsets
-        return result
+        return values if offsets is None else values + offsets
 
     def evaluate_rows(self, table: Array, times: Array, values: Array) -> Array:
         """Fills `values[i, j]` from curve `table[i, j]` at `times[i]`, except where that is -1."""
-        keyed = np.flatnonzero(table.T >= 0)  # a component at a time, which keeps each curve's times in order
-        components, rows = np.divmod(keyed, len(table))
-        values[rows, components] = self.evaluate(table[rows, components], times[rows])
+        for curves, component in zip(table.T, values.T, strict=True):
+            if len(rows := (curves >= 0).nonzero()[0]):
+                component[rows] = self.evaluate(curves[rows], times[rows])
         return values
 
     def _between(self, left: Array, times: Array) -> Array:
-        a, b, modes = self.values[left], self.values[left + 1], self.modes[left]
-        u = np.minimum((times - self.times[left]) / np.maximum(self.times[left + 1] - self.times[left], 1e-300), 1)
+        a, b, modes, begin = self.values[left], self.values[left + 1], self.modes[left], self.times[left]
+        u = np.minimum((times - begin) / np.maximum(self.times[left + 1] - begin, 1e-300), 1)
         values = np.where(modes == HOLD, a, np.where(modes == HOLD_NEXT, b, a + (b - a) * u))
-        cubic = np.flatnonzero(modes == CUBIC)
-        out_share, out_rise, in_share, in_rise = self.handles[left[cubic]].T
-        s = _solve_parameter(out_share, 1 - in_share, u[cubic])
-        values[cubic] = a[cubic] + _bezier(out_rise, b[cubic] - a[cubic] - in_rise, b[cubic] - a[cubic], s)
+        if len(cubic := (modes == CUBIC).nonzero()[0]):
+            out_share, out_rise, in_share, in_rise = self.handles[left[cubic]].T
+            s, rise = _solve_parameter(out_share, 1 - in_share, u[cubic]), b[cubic] - a[cubic]
+            values[cubic] = a[cubic] + _bezier(out_rise, rise - in_rise, rise, s)
         return values
 
-    def _fold_into_range(self, curves: Array, times: Array) -> Array | float:
-        """Moves times beyond a curve's ends to where their value is found, and gives what to add to it."""
-        if not (self.before.modes.any() or self.after.modes.any()):
-            return 0.0
-        offsets = np.zeros(len(times))
+    @cached_property
+    def _goes_on(self) -> bool:
+        return bool(self.before.modes.any() or self.after.modes.any())
+
+    def _folded_into_range(self, curves: Array, times: Array) -> tuple[Array, Array | None]:
+        """For times beyond a curve's ends, the time at which their value is found, and what to add to it."""
+        if not self._goes_on:
+            return times, None
+        times, offsets = times.copy(), np.zeros(len(times))
         first, last = self.starts[curves], self.starts[curves + 1] - 1
         for end, near, far, way in ((self.before, first, last, -1), (self.after, last, first, 1)):
             beyond = way * (times - self.times[near])
@@ -111,34 +132,42 @@ class Curves:
             into = np.where((modes[i] == MIRROR) & (done % 2 == 0), period[i] - into, into)
             times[i] = self.times[far[i]] + way * into
             offsets[i] += (modes[i] == ACCUMULATE) * (done + 1) * (self.values[near[i]] - self.values[far[i]])
-        return offsets
+        return times, offsets
 
     def knots(self, begin: float, end: float) -> tuple[Array, Array]:
         """Where each curve may turn a corner within a range of time, with both sides of every step.
 
         Gives `starts` and times, not sorted. A flat curve has none.
         """
-        owners = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-        gaps, spans = step_gap(self.times), np.diff(self.times)
-        jumps = (np.diff(self.values) != 0) & (owners[1:] == owners[:-1])
-        is_wide = spans > 1.5 * gaps[1:]
-        late = np.flatnonzero(jumps & (((self.modes[:-1] == HOLD) & is_wide) | (spans == 0))) + 1
-        early = np.flatnonzero(jumps & (self.modes[:-1] == HOLD_NEXT) & is_wide)
-        parts = [
-            (owners, self.times),
-            (owners[late], self.times[late] - gaps[late]),
-            (owners[early], self.times[early] + gaps[early]),
+        counts = np.diff(self.starts)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        times, (late, early) = self.times, self._steps()
+        added = [
+            (owners[late], times[late] - step_gap(times[late])),
+            (owners[early], times[early] + step_gap(times[early])),
         ]
-        cyclic = ((self.before.modes >= REPEAT) | (self.after.modes >= REPEAT)) & ~self.is_flat
+        cyclic, repeated = ((self.before.modes >= REPEAT) | (self.after.modes >= REPEAT)) & ~self.is_flat, 0
         for curve in np.flatnonzero(cyclic).tolist():
             steps = np.concatenate([late[owners[late] == curve], early[owners[early] == curve]])
-            times = self._repeated_knots(curve, self.times[steps], begin, end)
-            parts.append((np.full(len(times), curve), times))
-            limits.require(sum(len(part[1]) for part in parts[3:]), limits.KEYS, "the number of repeated keys")
-        owners, times = (np.concatenate(column) for column in zip(*parts, strict=True))
-        kept = np.flatnonzero(~self.is_flat[owners] & (times > begin) & (times < end))
-        kept = kept[np.argsort(owners[kept], kind="stable")]
-        return starts_of(np.bincount(owners[kept], minlength=len(self.starts) - 1)), times[kept]
+            found = self._repeated_knots(curve, times[steps], begin, end)
+            added.append((np.full(len(found), curve), found))
+            limits.require(repeated := repeated + len(found), limits.GENERATED_KEYS, "the number of repeated keys")
+        if len(late) or len(early) or repeated:
+            owners, times = (np.concatenate(column) for column in zip((owners, times), *added, strict=True))
+            order = np.argsort(owners, kind="stable")
+            owners, times = owners[order], times[order]
+        kept = ~self.is_flat[owners] & (times > begin) & (times < end)
+        return owners[kept].searchsorted(np.arange(len(self.starts))), times[kept]
+
+    def _steps(self) -> tuple[Array, Array]:
+        """The keys that a curve jumps to, and those that it jumps from."""
+        may_jump = (self.modes[:-1] <= HOLD_NEXT) | (self.times[1:] == self.times[:-1])
+        may_jump[self.starts[1:-1] - 1] = False
+        keys = may_jump.nonzero()[0]
+        keys = keys[self.values[keys] != self.values[keys + 1]]
+        modes, spans = self.modes[keys], self.times[keys + 1] - self.times[keys]
+        is_wide = spans > 1.5 * step_gap(self.times[keys + 1])
+        return keys[((modes == HOLD) & is_wide) | (spans == 0)] + 1, keys[(modes == HOLD_NEXT) & is_wide]
 
     def _repeated_knots(self, curve: int, steps: Array, begin: float, end: float) -> Array:
         keys = self.times[self.starts[curve] : self.starts[curve + 1]]
@@ -152,7 +181,7 @@ class Curves:
             if side.modes[curve] < REPEAT:
                 continue
             low, high = max(1, np.floor(nearest / period)), min(side.cycles[curve], np.ceil(furthest / period) + 1)
-            limits.require((high - low) * len(keys), limits.KEYS, "the number of repeated keys")
+            limits.require((high - low) * len(keys), limits.GENERATED_KEYS, "the number of repeated keys")
             cycles = way * np.arange(low, high + 1)[:, None]
             mirrored = (side.modes[curve] == MIRROR) & (cycles % 2 == 1)
             edges = np.append(steps, keys[[0, -1]]) if side.modes[curve] == REPEAT else steps

@@ -49,7 +49,7 @@ class Knots:
         is_new = np.diff(table, axis=1, prepend=-1) > 0
         tracks, curves = np.nonzero(is_new)[0], table[is_new]
         counts = self._starts[curves + 1] - self._starts[curves]
-        limits.require(counts.sum(), 5 * limits.KEYS, "the number of keys")
+        limits.require(counts.sum(), limits.KEYS, "the number of keys")
         return np.repeat(tracks, counts), self.times[ranges(self._starts[curves], counts)]
 
 
@@ -69,7 +69,7 @@ def sample_tracks(evaluate: Evaluate, knots: tuple[Array, Array], spans: Spans, 
         split, middle, value = _probe(evaluate, todo, spans.fps, tolerances)
         track, t0, t1, v0, v1 = (column[split] for column in todo)
         found.append((track, middle, value))
-        limits.require(sum(len(part[0]) for part in found), limits.KEYS, "the number of keys")
+        limits.require(sum(len(part[0]) for part in found[1:]), limits.GENERATED_KEYS, "the number of keys to add")
         halves = ((track, track), (t0, middle), (middle, t1), (v0, value), (value, v1))
         track, t0, t1, v0, v1 = (np.concatenate(pair) for pair in halves)
         wide = (t1 - t0) * spans.fps > 1.5 * _FINEST

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[Any]
 
 X, Y, Z = np.eye(3)
+
+BATCH = 250_000  # rows in one NumPy call: enough to hide its overhead, and few enough to need little memory
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -48,10 +51,22 @@ def degrees_between(a: Array, b: Array) -> float:
 
 def starts_of(counts: ArrayLike) -> Array:
     """Where each run begins when runs of these lengths are laid end to end, and then the total."""
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    counts = np.asarray(counts, np.int64)
+    starts = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=starts[1:])
+    return starts
 
 
 def ranges(firsts: Array, counts: Array) -> Array:
     """`arange(first, first + count)` for each pair, end to end."""
     starts = starts_of(counts)
     return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
+
+
+def batches(sizes: ArrayLike) -> Iterator[slice]:
+    """Splits items of these sizes into runs of at most `BATCH` in all. A larger item is a run of its own."""
+    starts, first = starts_of(sizes), 0
+    while first < len(starts) - 1:
+        end = max(int(starts.searchsorted(starts[first] + BATCH, "right")) - 1, first + 1)
+        yield slice(first, end)
+        first = end

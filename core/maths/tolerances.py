@@ -7,7 +7,9 @@ LARGEST_NUMBER = 1e18  # its square still fits a 32-bit float
 
 # What is left of a value after it has been a 32-bit float.
 FLOAT_NOISE = 1e-6
-# The same, after such values have been multiplied down a chain of joints.
+# A curve that changes by no more than this is steady: a 32-bit scale of 1 wavers by less.
+STEADY_VALUE = 2e-6
+# Float noise, after such values have been multiplied down a chain of joints.
 CHAIN_NOISE = 5e-5
 # Real rigs have scales that are uneven, or off 1, by up to half of this. That earns no helper node.
 SCALE_NOISE = 2e-4

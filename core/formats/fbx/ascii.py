@@ -36,31 +36,32 @@ def parse_ascii(data: bytes) -> tuple[Element, int]:
     data = data.removeprefix(codecs.BOM_UTF8)
     if not re.search(rb"FBXHeaderExtension\s*:|; FBX \d", data[:65536]):
         raise TruePoseError("this is not an FBX file")
-    root = Element(b"", [], [])
-    parents, current = [root], root
+    values: list[Any] = []  # of the element that is being read
+    children: list[Element] = []
+    root, siblings = Element(b"", values, children), [children]
     for match in _TOKEN.finditer(data):
         kind = match.lastgroup
         if kind == "key":
-            current = Element(match[kind], [], [])
-            parents[-1].children.append(current)
+            values, children = [], []
+            siblings[-1].append(Element(match[kind], values, children))
         elif kind == "string":
-            current.values.append(_unescaped(match[kind]))
+            values.append(_unescaped(match[kind]))
         elif kind == "numbers":
-            current.values += map(_number, match[kind].split(b","))
+            values += map(_number, match[kind].split(b","))
         elif kind == "array":
-            current.values.append(_array(match[kind]))
+            values.append(_array(match[kind]))
         elif kind == "word":  # flags and key modes are bare letters, as they are single characters in binary
             word = match[kind]
-            current.values.append(word[0] if len(word) == 1 else np.nan if word.lower() == b"nan" else word)
+            values.append(word[0] if len(word) == 1 else np.nan if word.lower() == b"nan" else word)
         elif kind == "open":
-            parents.append(current)
-            limits.require(len(parents), limits.NESTING, "the depth of nesting")
-        elif kind == "close" and len(parents) > 1:
-            parents.pop()
+            siblings.append(children)
+            limits.require(len(siblings), limits.NESTING, "the depth of nesting")
+        elif kind == "close" and len(siblings) > 1:
+            siblings.pop()
         elif kind in ("close", "stray"):
             line = data.count(b"\n", 0, match.end()) + 1
             raise TruePoseError(f"the file is cut short or damaged at line {line}")
-    if len(parents) > 1:
+    if len(siblings) > 1:
         raise TruePoseError("the file is cut short")
     header = root.find(b"FBXHeaderExtension")
     return root, int(header.get(b"FBXVersion", 7400)) if header else 7400

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from struct import Struct
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import limits
 from ...errors import TruePoseError
@@ -16,12 +18,16 @@ from .element import Element
 
 MAGIC = b"Kaydara FBX Binary  \0\x1a"
 _HEADER_BYTES = 27
-_SCALARS = {"Y": "h", "I": "i", "L": "q", "F": "f", "D": "d", "B": "B", "Z": "B", "C": "B"}
+_SCALARS = {ord(code): Struct("<" + letter) for code, letter in zip("YILFDBZC", "hiqfdBBB", strict=True)}
 _ARRAYS = {"f": "f4", "d": "f8", "i": "i4", "l": "i8", "b": "u1", "c": "u1"}
-_STRING, _RAW = b"SR"
+_STRINGS = b"SR"
+_ARRAY_HEADER_BYTES = 13  # its type, length, whether it is compressed, and the bytes that it takes
 _CUT_SHORT = "the file is cut short"
-_REPEATS_FROM, _REPEATABLE, _MOST_SEEN = 2, 16_384, 20_000  # a depth, bytes, and elements
-_NO_CHILDREN: list[Element] = []
+_MOST_REUSED_VALUES = 16  # a longer list of values is FBX 6's array, whose layout will not come again
+_MOST_STEPS = 32  # children that are walked in step; real curves have a third of this
+
+# A name and values, and where the children begin and end.
+_Record = tuple[bytes, Sequence[Any], int, int]
 
 
 def parse_binary(data: bytes) -> tuple[Element, int]:
@@ -29,89 +35,153 @@ def parse_binary(data: bytes) -> tuple[Element, int]:
     if len(data) < _HEADER_BYTES:
         raise TruePoseError(_CUT_SHORT)
     parser = _Parser(data)
-    return Element(b"", [], parser.elements(_HEADER_BYTES, len(data), 0)), parser.version
+    return _Stored(parser, b"", (), _HEADER_BYTES, len(data)), parser.version
+
+
+class _Stored(Element):
+    """Its children are parsed when they are first asked for, so what nobody reads costs nothing."""
+
+    __slots__ = ("_parser", "begin", "end")
+
+    def __init__(self, parser: _Parser, name: bytes, values: Sequence[Any], begin: int, end: int) -> None:
+        self.name, self.values, self._children = name, values, ()
+        self._parser, self.begin, self.end = parser, begin, end
+
+    @property
+    def children(self) -> Sequence[Element]:
+        if not self._children:
+            parser = self._parser
+            self._children = [_Stored(parser, *record) for record in parser.records(self.begin, self.end)]
+        return self._children
+
+    def rows(self) -> list[Sequence[Any]]:
+        return [record[1] for record in self._parser.records(self.begin, self.end)]
+
+    def find_in_each(self, elements: Sequence[Any], names: Sequence[bytes]) -> list[list[Element | None]]:
+        begins, ends = np.array([e.begin for e in elements], int), np.array([e.end for e in elements], int)
+        return [self._parser.elements_at(*places) for places in self._parser.locate(begins, ends, names)]
+
+
+class _Layout(NamedTuple):
+    """The types and lengths of a list of values. A file has few layouts, and one call reads a whole list."""
+
+    read_marks: Callable[[bytes, int], tuple[int, ...]]  # its type codes, and the lengths of its strings
+    marks: tuple[int, ...]
+    read_values: Callable[[bytes, int], tuple[Any, ...]]
 
 
 class _Parser:
     def __init__(self, data: bytes) -> None:
-        order = ">" if data[22] else "<"
-        self._data = data
-        self._size = Struct(order + "I").unpack_from
+        self._data, self._order = data, ">" if data[22] else "<"
+        self._size = Struct(self._order + "I").unpack_from
         (self.version,) = self._size(data, 23)
-        self._header = Struct(order + ("QQQB" if self.version >= 7500 else "IIIB"))
-        self._array_header = Struct(order + "III").unpack_from
-        scalars = {ord(code): Struct(f"{order}x{letter}") for code, letter in _SCALARS.items()}
-        self._scalars = {code: (scalar.unpack_from, scalar.size) for code, scalar in scalars.items()}
-        self._arrays = {ord(code): np.dtype(order + kind) for code, kind in _ARRAYS.items()}
+        self._header = Struct(self._order + ("QQQB" if self.version >= 7500 else "IIIB"))
+        self._array_header = Struct(self._order + "BIII").unpack_from
+        self._arrays = {ord(code): np.dtype(self._order + kind) for code, kind in _ARRAYS.items()}
+        self._layouts: dict[tuple[int, int, int], _Layout] = {}
         self._inflated = 0
-        self._seen: dict[bytes, Element] = {}
 
-    def elements(self, at: int, end: int, depth: int) -> list[Element]:
-        """This loop is most of the time that reading takes, so it is written out flat."""
-        if depth > limits.NESTING:
-            limits.require(depth, limits.NESTING, "the depth of nesting")
-        data, seen, header, header_size = self._data, self._seen, self._header.unpack_from, self._header.size
-        found: list[Element] = []
+    def records(self, at: int, end: int) -> Iterator[_Record]:
+        """This loop is much of the time that reading takes, so it is written out flat."""
+        data, header, header_size = self._data, self._header.unpack_from, self._header.size
+        arrays, known_layout, is_root = self._arrays, self._layouts.get, at == _HEADER_BYTES
+        values: Sequence[Any]
         while at + header_size <= end:
             stop, count, value_bytes, name_bytes = header(data, at)
             if not stop:
-                return found
+                return
             begin = at + header_size
             at = begin + name_bytes
             values_end = at + value_bytes
             if not values_end <= stop <= end or count > value_bytes:
-                raise TruePoseError(_CUT_SHORT if depth == 0 and stop > end else f"the file is damaged at byte {at}")
-            if stop - values_end > header_size:
-                children = partial(self.elements, values_end, stop, depth + 1)
-                found.append(Element(data[begin:at], self._values(at, count, values_end), children))
-            elif depth < _REPEATS_FROM or value_bytes > _REPEATABLE:
-                found.append(Element(data[begin:at], self._values(at, count, values_end), _NO_CHILDREN))
-            else:  # properties, and the times and flags of a baked take, repeat byte for byte
-                if (leaf := seen.get(key := data[begin - 1 : values_end])) is None:
-                    leaf = Element(data[begin:at], self._values(at, count, values_end), _NO_CHILDREN)
-                    if len(seen) < _MOST_SEEN:
-                        seen[key] = leaf
-                found.append(leaf)
+                raise TruePoseError(_CUT_SHORT if is_root and stop > end else f"the file is damaged at byte {at}")
+            if not count:
+                values = ()
+            elif data[at] in arrays:
+                values = (partial(self._array, at, values_end),)
+            else:
+                layout = known_layout(key := (count, value_bytes, data[at + 1] if count > 1 else data[at]))
+                if layout is None or layout[0](data, at) != layout[1]:
+                    layout = self._layout(at, count, values_end)
+                    if count <= _MOST_REUSED_VALUES:
+                        self._layouts[key] = layout
+                values = layout[2](data, at)
+            yield data[begin : begin + name_bytes], values, values_end, stop
             at = stop
-        if depth == 0:
+        if is_root:
             raise TruePoseError(_CUT_SHORT)
-        return found
 
-    def _values(self, at: int, count: int, end: int) -> list[Any]:
-        data, scalars = self._data, self._scalars
-        values: list[Any] = []
+    def _layout(self, begin: int, count: int, end: int) -> _Layout:
+        data, at, marks, values = self._data, begin, [self._order], [self._order]
         for _ in range(count):
             code = data[at]
-            if code == _STRING or code == _RAW:
-                begin = at + 5
-                at = begin + self._size(data, at + 1)[0]
-                values.append(data[begin:at])
-            elif code in scalars:
-                unpack, size = scalars[code]
-                values += unpack(data, at)
-                at += size
+            if code in _STRINGS:
+                (size,) = self._size(data, at + 1)
+                marks.append(f"BI{size}x")
+                values.append(f"5x{size}s")
+                at += 5 + size
+            elif scalar := _SCALARS.get(code):
+                marks.append(f"B{scalar.size}x")
+                values.append("x" + scalar.format[1])
+                at += 1 + scalar.size
             else:
-                values.append(self._array(code, at + 1))
-                at += 13 + self._size(data, at + 9)[0]
+                raise TruePoseError(f"the file is damaged at byte {at}: no value there has the type {chr(code)!r}")
         if at > end:
             raise TruePoseError(f"the file is damaged at byte {end}")
-        return values
+        read_marks = Struct("".join(marks)).unpack_from
+        return _Layout(read_marks, read_marks(data, begin), Struct("".join(values)).unpack_from)
 
-    def _array(self, code: int, at: int) -> Array:
-        dtype = self._arrays.get(code)
-        if dtype is None:
-            raise TruePoseError(f"the file is damaged at byte {at}: no value has the type {chr(code)!r}")
-        count, is_packed, stored = self._array_header(self._data, at)
-        size, end = count * dtype.itemsize, at + 12 + stored
-        content = self._data[at + 12 : end]
-        if is_packed and size:
-            content = self._inflate(content, size)
-        if len(content) < size:
-            raise TruePoseError(f"the file is damaged at byte {at}: an array is shorter than it says")
-        return np.frombuffer(content, dtype, count)
+    def locate(self, at: Array, ends: Array, names: Sequence[bytes]) -> Array:
+        """Where the child of each name begins and ends in each of many elements, or zeros: (name, 2, element).
 
-    def _inflate(self, packed: bytes, size: int) -> bytes:
+        The elements are walked in step. A take has thousands of curves, each with the same few children.
+        """
+        places, owners = np.zeros((len(names), 2, len(at)), int), np.arange(len(at))
+        longest, header_size = max(map(len, names)), self._header.size
+        windows = sliding_window_view(np.frombuffer(self._data, np.uint8), header_size + longest)
+        word = np.dtype(f"{self._order}u{header_size // 3}")
+        for _ in range(_MOST_STEPS):
+            heads = windows[np.minimum(at, len(windows) - 1)]
+            stops = heads[:, : word.itemsize].copy().view(word)[:, 0].astype(int)
+            goes_on = (at + header_size <= ends) & (stops != 0)
+            at, ends, owners, heads, stops = (column[goes_on] for column in (at, ends, owners, heads, stops))
+            if not len(at):
+                break
+            for damaged in at[(stops < at + header_size) | (stops > ends)]:
+                raise TruePoseError(f"the file is damaged at byte {damaged}")
+            is_name = np.arange(longest) < heads[:, header_size - 1, None]
+            found = (heads[:, header_size:] * is_name).view(f"S{longest}")[:, 0]
+            for own, name in zip(places, names, strict=True):
+                if len(rows := (found == name).nonzero()[0]):
+                    own[:, owners[rows]] = at[rows], stops[rows]
+            at = stops
+        return places
+
+    def elements_at(self, begins: Array, ends: Array) -> list[Element | None]:
+        """Equal ones are parsed once: the times and flags of a baked take repeat byte for byte."""
+        data, header_size = self._data, self._header.size
+        found: list[Element | None] = [None] * len(begins)
+        seen: dict[bytes, Element] = {}
+        rows = begins.nonzero()[0]
+        for row, begin, end in zip(rows.tolist(), begins[rows].tolist(), ends[rows].tolist(), strict=True):
+            if (element := seen.get(content := data[begin + header_size : end])) is None:
+                element = seen[content] = _Stored(self, *next(self.records(begin, end)))
+            found[row] = element
+        return found
+
+    def _array(self, at: int, end: int) -> Array:
+        code, count, is_packed, stored = self._array_header(self._data, at)
+        dtype, begin = self._arrays[code], at + _ARRAY_HEADER_BYTES
+        size = count * dtype.itemsize
+        if begin + stored <= end:
+            if not (is_packed and size) and stored >= size:
+                return np.frombuffer(self._data, dtype, count, begin)
+            if is_packed and len(content := self._inflate(begin, stored, size)) == size:
+                return np.frombuffer(content, dtype)
+        raise TruePoseError(f"the file is damaged at byte {at}: an array is shorter than it says")
+
+    def _inflate(self, begin: int, stored: int, size: int) -> bytes:
         self._inflated += size
         limits.require(size, limits.ARRAY_BYTES, "the size of an array in bytes")
         limits.require(self._inflated, limits.INFLATED_BYTES, "the decompressed size in bytes")
-        return zlib.decompressobj().decompress(packed, size)
+        return zlib.decompressobj().decompress(memoryview(self._data)[begin : begin + stored], size)

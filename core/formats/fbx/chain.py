@@ -9,8 +9,8 @@ import numpy as np
 from ...errors import TruePoseError
 from ...maths import quaternion, trs
 from ...maths.arrays import Array
-from ...maths.tolerances import LARGEST_NUMBER
-from .document import Object
+from ...maths.tolerances import LARGEST_NUMBER, STEADY_VALUE
+from .document import Object, vectors
 from .layers import AnimatedProperty
 from .takes import Take
 
@@ -27,10 +27,8 @@ class Models:
 
     def __init__(self, models: list[Object], parents: Array) -> None:
         self.objects, self.parents = models, parents
-        self.saved = {
-            name: np.array([model.vector(name, name == _SCALING) for model in models]).reshape(-1, 3)
-            for name in CHAIN_PROPERTIES
-        }
+        self.saved = {name: vectors(models, name, name == _SCALING) for name in CHAIN_PROPERTIES}
+        self.targets = {name: [(model, name) for model in models] for name in CHAIN_PROPERTIES}
         for name, values in self.saved.items():
             for row in np.flatnonzero(~(np.abs(values) < LARGEST_NUMBER).all(axis=1)):
                 raise TruePoseError(f"the {name.decode()} of '{models[row].name}' is not finite, or far too large")
@@ -44,6 +42,7 @@ class Models:
         self.scale_sources = np.full(len(models), -1)  # whose scale multiplies its own, axis by axis
         for row in np.flatnonzero(~self.is_plain):
             self.scale_sources[row] = parents[row] if types[row] == _BY_AXIS else self.scale_sources[parents[row]]
+        self.turns = {name: quaternion.from_euler(np.radians(self.saved[name])) for name in (_PRE, _POST)}
         self.has_pivots = np.any([self.saved[name].any(axis=1) for name in _PIVOTS], axis=0)
 
 
@@ -66,7 +65,7 @@ class Chain:
         self._values = {
             name: AnimatedProperty(
                 take,
-                [(model, name) for model in models.objects],
+                models.targets[name],
                 models.saved[name],
                 models.stated_orders if name == _ROTATION else None,
             )
@@ -84,14 +83,8 @@ class Chain:
 
     def _scale_matters(self, take: Take | None) -> Array:
         rows, scaling = np.arange(len(self._models.objects)), self._values[_SCALING]
-        matters = (np.abs(scaling.at(rows, np.full(len(rows), take.begin if take else 0.0)) - 1) > 2e-6).any(axis=1)
-        if take:
-            starts, values = take.curves.starts[:-1], take.curves.values
-            is_busy = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts) > 2e-6
-            rises = take.curves.handles
-            is_busy |= np.logical_or.reduceat((np.abs(rises[:, 1]) > 2e-6) | (np.abs(rises[:, 3]) > 2e-6), starts)
-            matters |= np.append(is_busy, False)[scaling.curves(rows)].any(axis=1)
-        return matters
+        matters = (np.abs(scaling.at(rows, None) - 1) > STEADY_VALUE).any(axis=1)
+        return matters | (take.curves.swings[scaling.curves(rows)] > STEADY_VALUE).any(axis=1) if take else matters
 
     def translation(self, rows: Array, times: Array) -> Array:
         result = self._values[_TRANSLATION].at(rows, times)
@@ -113,7 +106,7 @@ class Chain:
             if values.is_driven.any():
                 turns = quaternion.from_euler(np.radians(values.at(rows[i], times[i])))
             else:
-                turns = quaternion.from_euler(np.radians(saved))[rows[i]]
+                turns = self._models.turns[name].take(rows[i], axis=0)
             pair = (turns, result[i]) if name == _PRE else (result[i], quaternion.inverse(turns))
             result[i] = quaternion.multiply(*pair)
         return result

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...animation.bundle import Bundle
+from ... import limits
+from ...animation.bundle import Bundle, TimeLists
+from ...animation.curves import Curves
 from ...animation.error_bounds import ErrorBounds
 from ...animation.sampling import Evaluate, Knots, Spans, sample_tracks
+from ...errors import TruePoseError
 from ...maths import trs
-from ...maths.arrays import Array
-from ...maths.tolerances import SAMPLING_ERROR
+from ...maths.arrays import Array, batches
+from ...maths.tolerances import LARGEST_NUMBER, SAMPLING_ERROR
 from ...model.clip import Clip, WeightChannel
 from ...model.scene import Node, Scene
 from .chain import Chain, Models
 from .layers import AnimatedProperty
 from .shapes import ShapeChannel
 from .takes import Take
+
+_UNDO_ERROR = 1e-3  # enough to see whether a scale is uneven
+_WORST_WEIGHT = 1e-3  # how far a weight may stray, however little its shape moves
 
 
 class Placement(NamedTuple):
@@ -30,20 +36,21 @@ class Placement(NamedTuple):
 
 class TakeSampler:
     def __init__(self, take: Take, models: Models, fps: float) -> None:
-        self._take, self._fps = take, fps
+        self._take, self._spans = take, Spans(take.begin, take.end, fps)
         self._chain, self._count = Chain(models, take), len(models.objects)
-        self._knots = Knots(*take.curves.knots(take.begin, take.end))
+        self._knots: tuple[Curves, Knots] | None = None  # of the curves that were decoded last
+        self._generated_keys = 0
 
-    def uneven_undos(self) -> Array:
+    def uneven_undos(self) -> list[int]:
         """The models that, at some time in the take, must undo a scale that is not uniform."""
-        rows, undos = self._sample("undo", np.flatnonzero(self._chain.undoes), np.full(self._count, 1e-3))
-        return rows[undos.largest(~trs.is_uniform(undos.values))] if undos else rows
+        undos = self._sample("undo", np.flatnonzero(self._chain.undoes), np.full(self._count, _UNDO_ERROR))
+        return [row for rows, bundle in undos for row in rows[bundle.largest(~trs.is_uniform(bundle.values))].tolist()]
 
     def clip(
         self, scene: Scene, placed: list[Placement], channels: Sequence[ShapeChannel], bounds: ErrorBounds
     ) -> Clip:
         clip = Clip(self._take.name, self._take.end - self._take.begin)
-        index, tolerances = scene.index(), bounds.sampling_tolerances()
+        index, tolerances, time_lists = scene.index(), bounds.sampling_tolerances(), TimeLists()
         has_helper = np.array([place.helper is not None for place in placed], bool)
         own, outer = [place.node for place in placed], [place.helper or place.node for place in placed]
         for part, path, rows, nodes in (
@@ -53,37 +60,56 @@ class TakeSampler:
             ("scale", "scale", np.flatnonzero(has_helper), own),
             ("undo", "scale", np.flatnonzero(has_helper), outer),
         ):
-            rows, bundle = self._sample(part, rows, tolerances[path][[index[node.name] for node in nodes]])
-            for row, track in zip(rows.tolist(), bundle.tracks() if bundle else [], strict=True):
-                clip.set_track(nodes[row].name, path, track)
-        self._add_weights(clip, channels, bounds)
+            if not len(rows):
+                continue
+            allowed = tolerances[path][[index[node.name] for node in nodes]]
+            for sampled, bundle in self._sample(part, rows, allowed):
+                for row, track in zip(sampled.tolist(), bundle.tracks(time_lists), strict=True):
+                    clip.set_track(nodes[row].name, path, track)
+        if channels:
+            self._add_weights(clip, channels, bounds, time_lists)
         return clip
 
-    def _sample(self, part: str, rows: Array, tolerances: Array) -> tuple[Array, Bundle | None]:
-        """Those of `rows` whose `part` the take drives, and their tracks."""
-        driven = np.zeros(len(rows), bool)
-        for values, positions, sources in self._chain.inputs(part, rows):
-            driven[positions[values.is_driven[sources]]] = True
-        rows = rows[driven]
+    def _sample(self, part: str, rows: Array, tolerances: Array) -> Iterator[tuple[Array, Bundle]]:
+        """Those of `rows` whose `part` the take drives, and their tracks, some at a time."""
         if not len(rows):
-            return rows, None
-        method: Callable[[Array, Array], Array] = getattr(self._chain, part)
-        inputs = self._chain.inputs(part, rows)
-        return rows, self._tracks(lambda i, times: method(rows[i], times), inputs, tolerances[rows])
-
-    def _tracks(
-        self, evaluate: Evaluate, inputs: list[tuple[AnimatedProperty, Array, Array]], tolerances: Array
-    ) -> Bundle:
-        tables = []
+            return
+        inputs, is_driven = self._chain.inputs(part, rows), np.zeros(len(rows), bool)
         for values, positions, sources in inputs:
-            curves = values.curves(sources)
-            tables.append(np.full((len(tolerances), curves.shape[1]), -1))
-            tables[-1][positions] = curves
-        table, take = np.hstack(tables), self._take
-        tolerances = np.where(take.curves.are_flat(table), np.inf, tolerances)
-        return sample_tracks(evaluate, self._knots.of(table), Spans(take.begin, take.end, self._fps), tolerances)
+            is_driven[positions[values.is_driven[sources]]] = True
+        table, rows = _curve_table(inputs, len(rows))[is_driven], rows[is_driven]
+        method: Evaluate = getattr(self._chain, part)
+        for batch, bundle in self._tracks(lambda i, times: method(rows[i], times), table, tolerances[rows]):
+            yield rows[batch], bundle
 
-    def _add_weights(self, clip: Clip, channels: Sequence[ShapeChannel], bounds: ErrorBounds) -> None:
+    def _tracks(self, evaluate: Evaluate, table: Array, tolerances: Array) -> Iterator[tuple[slice, Bundle]]:
+        """`table` has the moving curves that each track depends on."""
+        key_counts = self._take.curves.key_counts[table].sum(axis=1)
+        tolerances = np.where(key_counts > 0, tolerances, np.inf)
+        for batch in batches(key_counts):
+
+            def evaluate_batch(tracks: Array, times: Array, first: int = batch.start) -> Array:
+                values = evaluate(tracks + first, times)
+                if not np.abs(values).max() < LARGEST_NUMBER:
+                    raise TruePoseError(f"the take '{self._take.name}' has motion that is not finite, or far too large")
+                return values
+
+            bundle = sample_tracks(evaluate_batch, self._knots_of(table[batch]), self._spans, tolerances[batch])
+            self._generated_keys += max(len(bundle.times) - key_counts[batch].sum(), 0)
+            limits.require(self._generated_keys, limits.GENERATED_KEYS, "the number of keys to add")
+            yield batch, bundle
+
+    def _knots_of(self, table: Array) -> tuple[Array, Array]:
+        if table.max(initial=-1) < 0:
+            return np.zeros(0, int), np.zeros(0)
+        curves, slots = self._take.curves.decoded(table)
+        if self._knots is None or self._knots[0] is not curves:
+            self._knots = curves, Knots(*curves.knots(self._take.begin, self._take.end))
+        return self._knots[1].of(slots)
+
+    def _add_weights(
+        self, clip: Clip, channels: Sequence[ShapeChannel], bounds: ErrorBounds, time_lists: TimeLists
+    ) -> None:
         saved = np.array([channel.percent for channel in channels]).reshape(-1, 1)
         percents = AnimatedProperty(self._take, [channel.target for channel in channels], saved)
         shapes = [
@@ -95,15 +121,29 @@ class TakeSampler:
             return
         rows, slots = np.array(shapes).T
 
+        has_stops = np.array([channel.full_weights != [100] for channel in channels])
+
         def evaluate(tracks: Array, times: Array) -> Array:
-            percent = percents.at(rows[tracks], times)[:, 0]
+            sliders = rows[tracks]
+            percent = percents.at(sliders, times)[:, 0]
             weights = percent / 100
-            for row in (row for row in set(rows.tolist()) if channels[row].full_weights != [100]):
-                i = np.flatnonzero(rows[tracks] == row)
+            for row in set(sliders[has_stops[sliders]].tolist()):
+                i = np.flatnonzero(sliders == row)
                 weights[i] = channels[row].shape_weights(percent[i])[np.arange(len(i)), slots[tracks[i]]]
             return weights[:, None]
 
         names = [(channels[row].node.name, channels[row].shapes[slot]) for row, slot in shapes]
         tolerances = SAMPLING_ERROR * bounds.size / np.maximum([bounds.of_shape(*name) for name in names], 1e-9)
-        bundle = self._tracks(evaluate, [(percents, np.arange(len(rows)), rows)], np.minimum(tolerances, 1e-3))
-        clip.weights += [WeightChannel(*name, track) for name, track in zip(names, bundle.tracks(), strict=True)]
+        for batch, bundle in self._tracks(evaluate, percents.curves(rows), np.minimum(tolerances, _WORST_WEIGHT)):
+            tracks = zip(names[batch], bundle.tracks(time_lists), strict=True)
+            clip.weights += [WeightChannel(*name, track) for name, track in tracks]
+
+
+def _curve_table(inputs: list[tuple[AnimatedProperty, Array, Array]], count: int) -> Array:
+    """For each track, the moving curves that it depends on, padded with -1."""
+    tables = [np.zeros((count, 0), int)]
+    for values, positions, sources in inputs:
+        if len(sources) and (curves := values.curves(sources)).size:
+            tables.append(np.full((count, curves.shape[1]), -1))
+            tables[-1][positions] = curves
+    return np.concatenate(tables, axis=1)

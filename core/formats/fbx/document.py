@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,48 +13,57 @@ from .ascii import parse_ascii
 from .binary import MAGIC, parse_binary
 from .element import Element, decode
 
-Values = dict[bytes, list[Any]]
+Values = dict[bytes, Sequence[Any]]
+Row = tuple[bytes, bytes, bytes, Sequence[Any]]
 
 _FRAME_RATES = {1: 120, 2: 100, 3: 60, 4: 50, 5: 48, 6: 30, 7: 30, 8: 30 / 1.001, 9: 30 / 1.001, 10: 25, 11: 24,
                 12: 1000, 13: 24 / 1.001, 15: 96, 16: 72, 17: 60 / 1.001, 18: 120 / 1.001}  # fmt: skip
 _CUSTOM_RATE = 14
+_USER_DEFINED = ord("U")  # among a property's flags
 
 
-def property_rows(element: Element) -> list[tuple[bytes, bytes, bytes, list[Any]]]:
+def property_rows(element: Element) -> list[Row]:
     """The name, type, flags and values of each property."""
     if block := element.find(b"Properties70"):
-        return [(v[0], v[1], v[3], v[4:]) for row in block.children if len(v := row.values) >= 4]
+        return [(v[0], v[1], v[3], v[4:]) for v in block.rows() if len(v) >= 4]
     if block := element.find(b"Properties60"):
-        return [(v[0], v[1], v[2], v[3:]) for row in block.children if len(v := row.values) >= 3]
+        return [(v[0], v[1], v[2], v[3:]) for v in block.rows() if len(v) >= 3]
     return []
 
 
 class Object:
+    __slots__ = ("_properties", "_raw_name", "_rows", "_template", "element", "kind", "sources", "subkind")
+
     def __init__(self, element: Element, raw_name: bytes, subkind: bytes, template: Values) -> None:
         self.element, self.kind, self.subkind = element, element.name, subkind
         self._raw_name, self._template = raw_name, template
         self.sources: list[tuple[Object, bytes]] = []  # what is connected to it, and to which property
+        self._rows: list[Row] | None = None
+        self._properties: Values | None = None
 
     @property
     def name(self) -> str:
         name, separator, _ = self._raw_name.partition(b"\0\1")
         return decode(name if separator else name.split(b"::", 1)[-1])
 
-    @cached_property
-    def rows(self) -> list[tuple[bytes, bytes, bytes, list[Any]]]:
-        return property_rows(self.element)
+    @property
+    def rows(self) -> list[Row]:
+        if self._rows is None:
+            self._rows = property_rows(self.element)
+        return self._rows
 
-    @cached_property
+    @property
     def properties(self) -> Values:
-        return self._template | {name: values for name, _, _, values in self.rows if values}
+        if self._properties is None:
+            self._properties = self._template | {name: values for name, _, _, values in self.rows if values}
+        return self._properties
 
     def number(self, name: bytes, default: float = 0) -> float:
         values = self.properties.get(name)
         return float(values[0]) if values else default
 
     def vector(self, name: bytes, default: float = 0) -> Array:
-        values = self.properties.get(name, [])
-        return np.array(values[:3] if len(values) >= 3 else [default] * 3, float)
+        return vectors([self], name, default)[0]
 
     def text(self, name: bytes) -> str:
         values = self.properties.get(name)
@@ -66,7 +75,7 @@ class Object:
     def custom_properties(self) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for name, kind, flags, values in self.rows:
-            if b"U" not in flags or not values:
+            if _USER_DEFINED not in flags or not values:
                 continue
             if isinstance(values[0], bytes):
                 found[decode(name)] = decode(values[0])
@@ -81,6 +90,12 @@ class Object:
         return found
 
 
+def vectors(objects: Sequence[Object], name: bytes, default: float = 0) -> Array:
+    """One property of many objects, shaped (object, 3)."""
+    stated, usual = (o.properties.get(name, ()) for o in objects), (default,) * 3
+    return np.array([values[:3] if len(values) >= 3 else usual for values in stated], float).reshape(-1, 3)
+
+
 class Document:
     def __init__(self, data: bytes) -> None:
         self.is_binary = data.startswith(MAGIC) or (len(data) > 7 and MAGIC.startswith(data))
@@ -91,11 +106,14 @@ class Document:
         if objects is None or connections is None:
             raise TruePoseError(f"the file is cut short: it has no {'Connections' if objects else 'Objects'}")
         self.by_id: dict[Any, Object] = {}
+        self._by_kind: dict[bytes, list[Object]] = {}
         self._read_objects(objects)
+        for found in self.by_id.values():
+            self._by_kind.setdefault(found.kind, []).append(found)
         self._connect(connections)
-        settings = self.root.find(b"GlobalSettings") or objects.find(b"GlobalSettings") or Element(b"", [], [])
+        settings = self.root.find(b"GlobalSettings") or objects.find(b"GlobalSettings") or Element(b"", ())
         self.settings = Object(settings, b"", b"", {})
-        self._header = self.root.find(b"FBXHeaderExtension") or Element(b"", [], [])
+        self._header = self.root.find(b"FBXHeaderExtension") or Element(b"", ())
         self.creator = self._header.text(b"Creator") or self.root.text(b"Creator")
         self.is_from_blender = self.creator.startswith("Blender")
 
@@ -106,7 +124,7 @@ class Document:
             if (template := kind.find(b"PropertyTemplate")) and kind.values:
                 templates[kind.values[0]] = {name: values for name, _, _, values in property_rows(template) if values}
         named_by_id = self.version >= 7000
-        for element in objects.loaded().children:
+        for element in objects.children:
             values = element.values
             if len(values) >= 2:
                 name, subkind = values[1 if named_by_id else 0], values[-1]
@@ -114,15 +132,14 @@ class Document:
 
     def _connect(self, connections: Element) -> None:
         find = self.by_id.get
-        for row in connections.children:
-            values = row.values
+        for values in connections.rows():
             if len(values) >= 3 and values[0] in (b"OO", b"OP"):
                 source, target = find(values[1]), find(values[2])
                 if source and target:
                     target.sources.append((source, values[3] if len(values) > 3 else b""))
 
     def objects(self, kind: bytes) -> list[Object]:
-        return [o for o in self.by_id.values() if o.kind == kind]
+        return list(self._by_kind.get(kind, ()))
 
     @property
     def ticks_per_second(self) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,28 +12,33 @@ from ...maths.arrays import Array
 
 
 class Element:
-    """Strings stay bytes. Children may be given as a function, so that what nobody reads is never parsed."""
+    """Strings stay bytes. An array may be given as a function, so that it takes no time or room until it is read."""
 
     __slots__ = ("_children", "name", "values")
 
-    def __init__(self, name: bytes, values: list[Any], children: list[Element] | Callable[[], list[Element]]) -> None:
+    def __init__(self, name: bytes, values: Sequence[Any], children: Sequence[Element] = ()) -> None:
         self.name, self.values, self._children = name, values, children
 
     @property
-    def children(self) -> list[Element]:
-        """Parsed anew each time, so that large arrays are freed as soon as they have been used."""
-        return self._children if isinstance(self._children, list) else self._children()
+    def children(self) -> Sequence[Element]:
+        return self._children
 
-    def loaded(self) -> Element:
-        """For an element that will be searched more than once."""
-        self._children = self.children
-        return self
+    def rows(self) -> list[Sequence[Any]]:
+        """The values of each child."""
+        return [child.values for child in self.children]
 
     def all(self, name: bytes) -> list[Element]:
-        return [child for child in self.loaded().children if child.name == name]
+        return [child for child in self.children if child.name == name]
 
     def find(self, name: bytes) -> Element | None:
-        return next((child for child in self.loaded().children if child.name == name), None)
+        for child in self.children:
+            if child.name == name:
+                return child
+        return None
+
+    def find_in_each(self, elements: Sequence[Element], names: Sequence[bytes]) -> list[list[Element | None]]:
+        """For each name, the child of that name in each of `elements`, which lie in this one. Equal ones may be one."""
+        return [[element.find(name) for element in elements] for name in names]
 
     def get(self, name: bytes, default: Any = None) -> Any:
         """The first value of a child."""
@@ -43,11 +48,15 @@ class Element:
     def text(self, name: bytes) -> str:
         return decode(self.get(name, b""))
 
+    def numbers(self) -> Array:
+        """In the file's own type, and not to be changed. FBX 7 has arrays; FBX 6 lists the numbers one by one."""
+        first = self.values[0] if self.values else None
+        return first() if callable(first) else first if isinstance(first, np.ndarray) else np.array(self.values, float)
+
     def array(self, name: bytes, dtype: type = float) -> Array:
-        """FBX 7 has arrays; FBX 6 lists the numbers one by one."""
+        """A copy of a child's numbers."""
         child = self.find(name)
-        values = child.values if child else []
-        return np.asarray(values[0] if values and isinstance(values[0], np.ndarray) else values).astype(dtype)
+        return child.numbers().astype(dtype) if child else np.zeros(0, dtype)
 
 
 def decode(raw: bytes) -> str:

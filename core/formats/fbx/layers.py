@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...maths import quaternion
 from ...maths.arrays import Array
+from ...maths.tolerances import FLOAT_NOISE, LARGEST_NUMBER
 from .document import Object
-from .takes import ADDITIVE, PASS_THROUGH, Layer, Take
+from .takes import ADDITIVE, PASS_THROUGH, Driver, Layer, Take
+
+
+class _Drivers(NamedTuple):
+    """What one layer says about each row. A constant curve is only its value."""
+
+    layer: Layer
+    drives: Array
+    curves: Array  # -1 for a component that does not move
+    values: Array  # without a curve, or at a curve's first key
+    weight_curve: int
+    weight: float
 
 
 class AnimatedProperty:
@@ -20,44 +33,58 @@ class AnimatedProperty:
     ) -> None:
         self._take, self._saved, self._orders = take, saved, orders
         self._is_scale = bool(targets) and targets[0][1] == b"Lcl Scaling"
-        self._layers: list[tuple[Layer, Array, Array, Array]] = []
-        self.is_driven = np.zeros(len(targets), bool)
+        self._layers: list[_Drivers] = []
+        self.is_driven = np.zeros(len(saved), bool)
         for layer in take.layers if take else []:
-            found = {row: layer.drivers[target] for row, target in enumerate(targets) if target in layer.drivers}
-            if not found:
-                continue
-            rows, width = list(found), saved.shape[1]
-            drives, curves, values = np.zeros(len(targets), bool), np.full(saved.shape, -1), saved.copy()
-            drives[rows] = True
-            curves[rows] = np.array([indices for indices, _ in found.values()])[:, :width]
-            stated = np.array([values for _, values in found.values()], float)[:, :width]
-            adds = take is not None and layer is not take.layers[0] and layer.mode == ADDITIVE
-            neutral = float(self._is_scale and layer.composes_scale) if adds else saved[rows]
-            values[rows] = np.where(np.isnan(stated), neutral, stated)
-            self._layers.append((layer, drives, curves, values))
-            self.is_driven[rows] |= ((curves[rows] >= 0) | (np.abs(values[rows] - neutral) > 1e-6)).any(axis=1)
+            if found := {row: driver for row, driver in enumerate(map(layer.drivers.get, targets)) if driver}:
+                assert take is not None
+                self._add_layer(take, layer, found)
+
+    def _add_layer(self, take: Take, layer: Layer, found: dict[int, Driver]) -> None:
+        saved, rows, swings, first_values = (
+            self._saved,
+            np.array(list(found)),
+            take.curves.swings,
+            take.curves.first_values,
+        )
+        keyed, stated = (np.array(part)[:, : saved.shape[1]] for part in zip(*found.values(), strict=True))
+        adds = layer is not take.layers[0] and layer.mode == ADDITIVE
+        neutral = float(self._is_scale and layer.composes_scale) if adds else saved[rows]
+        stated = np.where(keyed >= 0, first_values[keyed], np.where(np.abs(stated) < LARGEST_NUMBER, stated, neutral))
+        self.is_driven[rows] |= ((keyed >= 0) | (np.abs(stated - neutral) > FLOAT_NOISE)).any(axis=1)
+        drives, curves, values = np.zeros(len(saved), bool), np.full(saved.shape, -1), saved.copy()
+        drives[rows], curves[rows], values[rows] = True, np.where(swings[keyed] > 0, keyed, -1), stated
+        weight = first_values[layer.weight_curve] / 100 if layer.weight_curve >= 0 else layer.weight
+        weight_curve = layer.weight_curve if swings[layer.weight_curve] > 0 else -1
+        self._layers.append(_Drivers(layer, drives, curves, values, weight_curve, weight))
 
     def curves(self, rows: Array) -> Array:
-        """For each of `rows`, the curves that its value depends on, padded with -1."""
+        """For each of `rows`, the moving curves that its value depends on, padded with -1."""
         columns = [np.zeros((len(rows), 0), int)]
-        for layer, drives, curves, _ in self._layers:
-            columns += [curves[rows], np.where(drives[rows], layer.weight_curve, -1)]
-        return np.column_stack(columns)
+        for drivers in self._layers:
+            columns.append(drivers.curves[rows])
+            if drivers.weight_curve >= 0:
+                columns.append(np.where(drivers.drives[rows, None], drivers.weight_curve, -1))
+        return np.concatenate(columns, axis=1)
 
-    def at(self, rows: Array, times: Array) -> Array:
-        result = self._saved[rows]
-        for layer, drives, curves, stated in self._layers:
+    def at(self, rows: Array, times: Array | None) -> Array:
+        """With no times, every curve stands at its first key."""
+        result = None
+        for layer, drives, curves, stated, weight_curve, weight in self._layers:
             assert self._take is not None
-            values = self._take.curves.evaluate_rows(curves[rows], times, stated[rows])
+            values = stated.take(rows, axis=0)
+            if times is not None:
+                self._take.curves.evaluate_rows(curves.take(rows, axis=0), times, values)
             if layer is self._take.layers[0]:
                 result = values
                 continue
+            result = self._saved.take(rows, axis=0) if result is None else result
             i = np.flatnonzero(drives[rows])
-            weights = np.full(len(i), layer.weight)
-            if layer.weight_curve >= 0:
-                weights = np.clip(self._take.curves.evaluate(np.full(len(i), layer.weight_curve), times[i]) / 100, 0, 1)
-            result[i] = self._blend(layer, result[i], values[i], weights[:, None], rows[i])
-        return result
+            percents = np.full((len(i), 1), 100.0 * weight)
+            if times is not None:
+                self._take.curves.evaluate_rows(np.full((len(i), 1), weight_curve), times[i], percents)
+            result[i] = self._blend(layer, result[i], values[i], np.clip(percents / 100, 0, 1), rows[i])
+        return self._saved.take(rows, axis=0) if result is None else result
 
     def _blend(self, layer: Layer, below: Array, own: Array, weights: Array, rows: Array) -> Array:
         if layer.mode not in (ADDITIVE, PASS_THROUGH):

@@ -209,7 +209,7 @@ class _Reader:
             for layer in take.layers
             for (owner, name), (curves, _) in layer.drivers.items()
             if name not in CHAIN_PROPERTIES and (owner, name) not in carried and name not in sliders
-            if any(curve >= 0 and not take.curves.is_flat[curve] for curve in curves)
+            if any(take.curves.swings[curve] for curve in curves)
         ]
         if lost:
             self._report.warn(f"Only transforms and blend shapes are animated, and not {listing(lost)}")

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...animation.curves import Curves
+from ... import limits
+from ...errors import TruePoseError
+from ...maths.tolerances import LARGEST_NUMBER
 from .document import Document, Object
 from .element import Element, decode
-from .keys import RawCurve, build_curves, read_curve, read_old_curve
+from .keys import RawCurve, read_curves, read_old_curve
+from .take_curves import TakeCurves
 
 ADDITIVE, OVERRIDE, PASS_THROUGH = range(3)
 _COMPONENTS = {b"d|X": 0, b"d|Y": 1, b"d|Z": 2, b"X": 0, b"Y": 1, b"Z": 2}
@@ -34,7 +37,7 @@ class Take:
     begin: float
     end: float
     layers: list[Layer]
-    curves: Curves
+    curves: TakeCurves
 
 
 def read_takes(document: Document) -> list[Take]:
@@ -53,14 +56,17 @@ def read_takes(document: Document) -> list[Take]:
             for source, name_of_property in target.sources:
                 if name_of_property and source.kind == b"AnimationCurveNode":
                     driven.setdefault(source, []).append((target, name_of_property))
+        curves = read_curves(document)
         for stack in document.objects(b"AnimationStack"):
             raw = []
             layers = stack.connected(b"AnimationLayer")
             soloed = [layer for layer in layers if layer.number(b"Solo")]
             heard = [o for o in layers if not o.number(b"Mute") and (not soloed or o in soloed or o is layers[0])]
             ticks = _stack_range(stack) or _listed_range(listed.get(stack.name))
-            takes.append(_take(document, stack.name, ticks, [_layer(layer, driven, raw) for layer in heard], raw))
-    return [take for take in takes if take]
+            takes.append(_take(document, stack.name, ticks, [_layer(o, driven, curves, raw) for o in heard], raw))
+    keyed = [take for take in takes if take]
+    limits.require(sum(take.curves.key_counts.sum() for take in keyed), limits.KEYS, "the number of keys")
+    return keyed
 
 
 def _stack_range(stack: Object) -> tuple[float, float] | None:
@@ -82,22 +88,30 @@ def _take(
     if not raw:
         return None
     rate = document.ticks_per_second
-    curves = build_curves(raw, rate, data_is_bits=not document.is_binary and document.version >= 7200)
-    begin, end = (ticks[0] / rate, ticks[1] / rate) if ticks else (curves.times.min(), curves.times.max())
+    curves = TakeCurves(raw, rate, data_is_bits=not document.is_binary and document.version >= 7200)
+    begin, end = (ticks[0] / rate, ticks[1] / rate) if ticks else (curves.begin, curves.end)
+    if not max(abs(begin), abs(end)) < LARGEST_NUMBER:
+        raise TruePoseError(f"the take '{name}' has a start or an end that is not finite, or far too large")
     return Take(name, float(begin), float(end), layers, curves)
 
 
-def _layer(source: Object, driven: dict[Object, list[tuple[Object, bytes]]], raw: list[RawCurve]) -> Layer:
+def _layer(
+    source: Object,
+    driven: dict[Object, list[tuple[Object, bytes]]],
+    curves: dict[Object, RawCurve],
+    raw: list[RawCurve],
+) -> Layer:
+    """Adds the curves that it uses to `raw`."""
     layer = Layer(
         mode=int(source.number(b"BlendMode")),
-        weight=float(np.clip(source.number(b"Weight", 100) / 100, 0, 1)),
+        weight=min(1, max(0, source.number(b"Weight", 100) / 100)),
         composes_rotation=source.number(b"RotationAccumulationMode") == 0,
         composes_scale=source.number(b"ScaleAccumulationMode") == 0,
     )
     for node in dict.fromkeys(source.connected(b"AnimationCurveNode")):
         indices, values = [-1, -1, -1], [np.nan] * 3
         for curve, component in node.sources:
-            if curve.kind == b"AnimationCurve" and (keys := read_curve(curve.element)):
+            if keys := curves.get(curve):
                 indices[_COMPONENTS.get(component, 0)] = len(raw)
                 raw.append(keys)
         if -1 in indices:
