@@ -96,7 +96,7 @@ def finish(
     fresh = [clip for clip in scene.clips if clip.gltf_index is None]
     hold_what_others_move(scene, fresh)
     _describe(scene, transfer.unmatched, report)
-    reduce_clips(scene, fresh, options.tolerance, keep_tracks=options.keep_tracks, shorts=options.short_rotations)
+    reduce_clips(scene, fresh, options.tolerance, keep_tracks=options.keep_tracks, quantize=options.short_rotations)
     files = {options.preview: draw_poses(scene, output.stem)} if options.preview else {}
     outputs = _documents(document, scene, stored, output, options, report)
     for path, finished in outputs.items():

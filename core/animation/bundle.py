@@ -69,7 +69,8 @@ class Bundle:
         ]
 
     def keeping(self, kept: Array) -> Bundle:
-        return Bundle(starts_of(kept)[self.starts], self.times[kept], self.values[kept])
+        keys = kept.nonzero()[0]
+        return Bundle(keys.searchsorted(self.starts), self.times[keys], self.values.take(keys, axis=0))
 
     def largest(self, per_key: Array) -> Array:
         return np.maximum.reduceat(per_key, self.starts[:-1])

@@ -1,10 +1,10 @@
-"""How far the model moves in the world when one track is off by one unit."""
+"""The sensitivity of each track: how far the model moves in the world, at most, when it is off by one unit."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..maths import trs
+from ..maths import kinematics, trs
 from ..maths.arrays import Array, length
 from ..maths.tolerances import SAMPLING_ERROR
 from ..model.scene import Scene
@@ -29,32 +29,31 @@ class ErrorBounds:
             mesh = node.mesh
             if mesh is None or not len(mesh.positions):
                 continue
-            morphed = np.zeros(len(mesh.positions))
+            morphed, farthest = np.zeros(len(mesh.positions)), []
             for shape in mesh.shapes:
-                morphed[shape.vertices] += length(shape.offsets)
+                morphed[shape.vertices] += (moves := length(shape.offsets))
+                farthest.append(float(moves.max(initial=0)))
             if skin := mesh.skin:
                 joints = np.array([index[joint.name] for joint in skin.joints])
                 gain = trs.largest_stretch(skin.mesh_to_joint)
-                local = skin.apply(skin.mesh_to_joint, mesh.positions)
-                np.maximum.at(self.radii, joints[skin.slots], length(local) + morphed[skin.vertices] * gain[skin.slots])
+                distances = length(skin.apply(skin.mesh_to_joint, mesh.positions))
+                if mesh.shapes:
+                    distances += morphed[skin.vertices] * gain[skin.slots]
+                np.maximum.at(self.radii, joints[skin.slots], distances)
                 to_world = (gain * stretch[joints]).max()
             else:
                 self.radii[i] = max(self.radii[i], (length(mesh.positions) + morphed).max())
                 to_world = stretch[i]
-            for shape in mesh.shapes:
-                self._shape_reach[node.name, shape.name] = to_world * length(shape.offsets).max(initial=0)
+            for shape, move in zip(mesh.shapes, farthest, strict=True):
+                self._shape_reach[node.name, shape.name] = to_world * move
 
-    def of_transforms(self, offsets: Array, scales: Array) -> dict[str, Array]:
-        """ErrorBounds by path, given each node's longest translation and largest scale, all shaped (node, case)."""
-        above = np.ones(scales.shape)
-        for node, parent in enumerate(self._parents.tolist()):
-            if parent >= 0:
-                above[node] = above[parent] * scales[parent]
-        reach = np.maximum(self.radii[:, None], self._shells[:, None] / np.maximum(above * scales, 1e-9))
-        for node, parent in reversed(list(enumerate(self._parents.tolist()))):
-            if parent >= 0:
-                reach[parent] = np.maximum(reach[parent], offsets[node] + scales[node] * reach[node])
-        return {"translation": above, "rotation": above * scales * reach, "scale": above * reach}
+    def sensitivities(self, offsets: Array, scales: Array) -> dict[str, Array]:
+        """By path, given each node's longest translation and largest scale, all shaped (node, case)."""
+        in_world = kinematics.to_world(scales, self._parents, np.multiply)
+        above = np.where(self._parents[:, None] >= 0, in_world[self._parents], 1)
+        own = np.maximum(self.radii[:, None], self._shells[:, None] / np.maximum(in_world, 1e-9))
+        reach = kinematics.to_roots(own, self._parents, lambda node, reach: offsets[node] + scales[node] * reach)
+        return {"translation": above, "rotation": in_world * reach, "scale": above * reach}
 
     def saved_extremes(self) -> tuple[Array, Array]:
         return length(self._saved[:, trs.T])[:, None], np.abs(self._saved[:, trs.S]).max(axis=1)[:, None]
@@ -65,5 +64,5 @@ class ErrorBounds:
     def sampling_tolerances(self) -> dict[str, Array]:
         """For each path and node. A node that is saved at scale zero will grow, so it counts as unscaled."""
         offsets, scales = self.saved_extremes()
-        bounds = self.of_transforms(offsets, np.where(scales < 1e-4, 1, scales))
-        return {path: np.maximum(SAMPLING_ERROR * self.size / lever[:, 0], 1e-7) for path, lever in bounds.items()}
+        by_path = self.sensitivities(offsets, np.where(scales < 1e-4, 1, scales))
+        return {path: np.maximum(SAMPLING_ERROR * self.size / own[:, 0], 1e-7) for path, own in by_path.items()}

@@ -35,8 +35,9 @@ def sample_nodes(nodes: Sequence[Node], clip: Clip, times: Array) -> Array:
             else:
                 uneven[path][row] = track
     for path, tracks in uneven.items():
-        if tracks:
-            motion[list(tracks), :, trs.PATHS[path]] = Bundle.of(list(tracks.values())).sample(times)
+        rows = list(tracks)
+        for batch, bundle in Bundle.batches(list(tracks.values())):
+            motion[rows[batch], :, trs.PATHS[path]] = bundle.sample(times)
     return motion
 
 

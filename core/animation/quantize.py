@@ -19,7 +19,7 @@ _BETWEEN_KEYS = 0.97  # errors are measured at keys, and can peak a little highe
 def quantize_rotations(
     scene: Scene, clip: Clip, exact: dict[tuple[str, str], Track], bounds: ErrorBounds, budget: float
 ) -> None:
-    """Worst cases would rule out most joints, so this measures, and gives the longest levers their floats back."""
+    """Worst cases would rule out most joints, so this measures, and gives the most sensitive their floats back."""
     original = Clip(clip.name, clip.duration)
     for (target, path), track in exact.items():
         original.set_track(target, path, track)

@@ -1,16 +1,18 @@
 """Reduces clips so that no point of the model moves further than a tolerance, in the world.
 
-A track that is off by `e` moves a point by at most `e` times its lever, and the errors of a chain of nodes add up.
+A track that is off by `e` moves a point by at most `e` times its sensitivity, and the errors of a chain of nodes add up.
 So the tolerance is shared out along every chain, and each track is reduced within its share.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ..maths import trs
+from ..maths import kinematics, trs
 from ..maths.arrays import Array, length
 from ..maths.tolerances import FIGURE_HEIGHT, FLOAT_NOISE, REDUCTION_ERROR
 from ..model.clip import Clip, Track
@@ -19,17 +21,19 @@ from .bundle import Bundle
 from .error_bounds import ErrorBounds
 from .quantize import quantize_rotations
 from .simplify import distances, needed_keys
+from .turns import narrow_turns
 
 _ROUNDING = 0.03  # the share of the tolerance that is left for 32-bit floats
-_FOR_SHORTS = 0.7  # the share that is left for 16-bit rotations
+_FOR_QUANTIZING = 0.7  # the share that is left for 16-bit rotations
 _FOR_SHAPES = 0.3
+_FEW_SHARERS = 4  # so few tracks on one list of times are each better off with their own
 
 
 @dataclass
-class _Tracks:
+class _Group:
     """One path's tracks, from all clips."""
 
-    bundle: Bundle
+    tracks: list[Track]
     clips: Array
     nodes: Array
 
@@ -38,8 +42,16 @@ class _Tracks:
         return self.nodes, self.clips
 
 
+class _Extent(NamedTuple):
+    """For each of some tracks."""
+
+    first: Array  # value
+    stray: Array  # how far it gets from that
+    size: Array  # of its largest value
+
+
 def reduce_clips(
-    scene: Scene, clips: list[Clip], tolerance: float | None, *, keep_tracks: bool = False, shorts: bool = False
+    scene: Scene, clips: list[Clip], tolerance: float | None, *, keep_tracks: bool = False, quantize: bool = False
 ) -> None:
     """`clips` are among the scene's. A tolerance of None follows the model's size, and 0 keeps every key."""
     if not clips:
@@ -49,11 +61,14 @@ def reduce_clips(
         if tolerance is None:
             tolerance = REDUCTION_ERROR * bounds.size / FIGURE_HEIGHT
         tolerance *= 1 - _ROUNDING
-        exact = [{(t, p): track for t, p, track in clip.transform_tracks()} for clip in clips] if shorts else []
+        exact = [{(t, p): track for t, p, track in clip.transform_tracks()} for clip in clips] if quantize else []
         budgets = tolerance - np.array([_reduce_weights(clip, bounds, tolerance * _FOR_SHAPES) for clip in clips])
-        _reduce_transforms(scene, clips, bounds, budgets * (1 - _FOR_SHORTS * shorts))
+        _reduce_transforms(scene, clips, bounds, budgets * (1 - _FOR_QUANTIZING * quantize))
+        narrow_turns(clips)
         for clip, tracks, budget in zip(clips, exact, budgets, strict=False):
             quantize_rotations(scene, clip, tracks, bounds, budget)
+    else:
+        narrow_turns(clips)
     if not keep_tracks:
         drop_idle_tracks(scene, clips)
         _drop_idle_weights(scene, clips)
@@ -62,94 +77,104 @@ def reduce_clips(
 
 
 def _reduce_transforms(scene: Scene, clips: list[Clip], bounds: ErrorBounds, budgets: Array) -> None:
-    groups, parents, saved = _group(scene, clips), scene.parents(), scene.saved_pose()
+    groups, parents, saved = _groups(scene, clips), scene.parents(), scene.saved_pose()
+    extents = {path: _extent(group.tracks, path) for path, group in groups.items()}
     offsets, scales = (np.repeat(extreme, len(clips), axis=1) for extreme in bounds.saved_extremes())
     for path, extremes in (("translation", offsets), ("scale", scales)):
         if group := groups.get(path):
-            values = group.bundle.values
-            sizes = group.bundle.largest(length(values) if path == "translation" else np.abs(values).max(axis=1))
-            extremes[group.cells] = np.maximum(extremes[group.cells], sizes)
-    lever_of = bounds.of_transforms(offsets, scales)
+            extremes[group.cells] = np.maximum(extremes[group.cells], extents[path].size)
+    sensitivities = bounds.sensitivities(offsets, scales)
 
     # Tracks that barely move take what holding still costs them. The others share the rest.
-    negligible = budgets / (6 * _heaviest_chain(np.ones((len(parents), 1)), parents).max())
-    spent, sharers, strays = np.zeros(offsets.shape), np.zeros(offsets.shape), {}
+    negligible = budgets / (6 * kinematics.to_world(np.ones(len(parents)), parents, np.add).max())
+    spent, sharers, from_saved = np.zeros(offsets.shape), np.zeros(offsets.shape), {}
     for path, group in groups.items():
-        bundle, owners = group.bundle, group.bundle.owners()
-        own, first = saved[group.nodes, trs.PATHS[path]], bundle.values[bundle.starts[:-1]]
-        from_first = bundle.largest(distances(bundle.values, first.take(owners, axis=0)))
-        strays[path] = from_first + distances(first, own), from_first
-        costs = np.array(strays[path]) * lever_of[path][group.cells]
+        first, stray, _ = extents[path]
+        from_saved[path] = stray + distances(first, saved[group.nodes, trs.PATHS[path]])
+        costs = np.array([from_saved[path], stray]) * sensitivities[path][group.cells]
         is_still = costs <= negligible[group.clips]
         spent[group.cells] += np.where(is_still[0], costs[0], costs[1] * is_still[1])
         sharers[group.cells] += ~is_still[1]
-    shares = (budgets - _heaviest_chain(spent, parents)) / np.maximum(_heaviest_chain(sharers, parents), 1)
+    spent, sharers = _heaviest_chain(np.stack([spent, sharers], axis=1), parents).swapaxes(0, 1)
+    shares = (budgets - spent) / np.maximum(sharers, 1)
 
     for path, group in groups.items():
-        lever, (from_own, from_first) = np.maximum(lever_of[path][group.cells], 1e-12), strays[path]
-        is_still = from_first * lever <= negligible[group.clips]
-        tolerances = np.where(is_still, negligible[group.clips], shares[group.cells]) / lever
-        tracks = _simplified(group.bundle, tolerances, from_first, group.clips)
-        for i, (clip, node, track) in enumerate(zip(group.clips.tolist(), group.nodes.tolist(), tracks, strict=True)):
-            at_rest = from_own[i] <= tolerances[i]
-            clips[clip].set_track(
-                scene.nodes[node].name, path, Track.constant(saved[node, trs.PATHS[path]]) if at_rest else track
-            )
+        sensitivity, extent = np.maximum(sensitivities[path][group.cells], 1e-12), extents[path]
+        is_still = extent.stray * sensitivity <= negligible[group.clips]
+        tolerances = np.where(is_still, negligible[group.clips], shares[group.cells]) / sensitivity
+        held = np.where((from_saved[path] <= tolerances)[:, None], saved[group.nodes, trs.PATHS[path]], extent.first)
+        tracks = _simplified(group.tracks, tolerances, extent.stray, held, group.clips)
+        for clip, node, track in zip(group.clips.tolist(), group.nodes.tolist(), tracks, strict=True):
+            clips[clip].transforms[scene.nodes[node].name].tracks[path] = track
+        group.tracks.clear()  # a long take has no room for all of its old keys beside the new
 
 
-def _group(scene: Scene, clips: list[Clip]) -> dict[str, _Tracks]:
+def _groups(scene: Scene, clips: list[Clip]) -> dict[str, _Group]:
     index = scene.index()
-    found: dict[str, list[tuple[Track, int, int]]] = {}
-    for i, clip in enumerate(clips):
-        for target, path, track in clip.transform_tracks():
-            found.setdefault(path, []).append((track, i, index[target]))
-    return {
-        path: _Tracks(Bundle.of([row[0] for row in rows]), *np.array([row[1:] for row in rows]).T)
-        for path, rows in found.items()
-    }
+    channels = [
+        (channel.tracks, i, index[name]) for i, clip in enumerate(clips) for name, channel in clip.transforms.items()
+    ]
+    groups = {}
+    for path in trs.PATHS:
+        if rows := [row for row in channels if path in row[0]]:
+            tracks, owners, nodes = zip(*rows, strict=True)
+            groups[path] = _Group([own[path] for own in tracks], np.array(owners), np.array(nodes))
+    return groups
+
+
+def _extent(tracks: list[Track], path: str) -> _Extent:
+    parts = []
+    for _, bundle in Bundle.batches(tracks):
+        values, firsts = bundle.values, bundle.starts[:-1]
+        stray = bundle.largest(distances(values, bundle.for_each_key(values[firsts])))
+        if path == "translation":
+            size = bundle.largest(length(values))
+        else:
+            size = np.maximum.reduceat(np.abs(values).ravel(), firsts * values.shape[1])
+        parts.append((values[firsts], stray, size))
+    return _Extent(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _heaviest_chain(amounts: Array, parents: Array) -> Array:
     """For each node, the largest sum over a path from a root, through it, to a leaf."""
-    above, below = amounts.copy(), np.zeros(amounts.shape)
-    links = [(node, parent) for node, parent in enumerate(parents.tolist()) if parent >= 0]
-    for node, parent in links:
-        above[node] += above[parent]
-    for node, parent in reversed(links):
-        below[parent] = np.maximum(below[parent], below[node] + amounts[node])
-    return above + below
+    below = kinematics.to_roots(np.zeros(amounts.shape), parents, lambda node, heaviest: heaviest + amounts[node])
+    return kinematics.to_world(amounts, parents, np.add) + below
 
 
-def _simplified(bundle: Bundle, tolerances: Array, strays: Array, clips: Array) -> list[Track]:
-    """`strays` is how far each track gets from its first key."""
-    kept = (strays > tolerances)[bundle.owners()]
-    kept[bundle.starts[:-1]] = True
-    bundle = bundle.keeping(kept)
-    kept = needed_keys(bundle, tolerances)
+def _simplified(tracks: list[Track], tolerances: Array, strays: Array, held: Array, clips: Array) -> list[Track]:
+    """A track that `strays` no further than its tolerance becomes one key, with its `held` value."""
+    moving = np.flatnonzero(strays > tolerances)
+    masks: list[Array] = []
+    for batch, bundle in Bundle.batches([tracks[i] for i in moving.tolist()]):
+        kept = needed_keys(bundle, tolerances[moving[batch]])
+        masks += [kept[first:end] for first, end in pairwise(bundle.starts.tolist())]
     # Baked tracks share one list of times. One that would save fewer bytes than its own list costs stays whole.
-    counts, width = np.diff(bundle.starts), bundle.values.shape[1]
-    needed = np.add.reduceat(kept.astype(int), bundle.starts[:-1])
-    crowded = needed * (width + 1) > counts * width
-    _, kind, alike = np.unique(
-        (clips * (counts.max() + 1) + counts + 1) * crowded, return_inverse=True, return_counts=True
-    )
-    kept |= (crowded & (alike[kind] > 4))[bundle.owners()]
-    return bundle.keeping(kept).tracks()
+    counts, width = np.array(list(map(len, masks)), int), held.shape[1]
+    crowded = np.array(list(map(np.count_nonzero, masks))) * (width + 1) > counts * width
+    kinds = (clips[moving] * (counts.max(initial=0) + 1) + counts + 1) * crowded
+    _, kind, alike = np.unique(kinds, return_inverse=True, return_counts=True)
+    start = np.zeros(1)
+    result = [Track(start, value) for value in held[:, None]]
+    for i, kept, is_whole in zip(
+        moving.tolist(), masks, (crowded & (alike[kind] > _FEW_SHARERS)).tolist(), strict=True
+    ):
+        times, values = tracks[i].times, tracks[i].values
+        result[i] = Track(times, values) if is_whole else Track(times[kept], values.compress(kept, axis=0))
+    return result
 
 
 def _reduce_weights(clip: Clip, bounds: ErrorBounds, budget: float) -> float:
     """Gives how much of the budget it took."""
     if not clip.weights:
         return 0
-    bundle = Bundle.of([channel.track for channel in clip.weights])
-    strays = bundle.largest(np.abs(bundle.values - bundle.values[bundle.starts[bundle.owners()]])[:, 0])
+    tracks = [channel.track for channel in clip.weights]
+    first, strays, _ = _extent(tracks, "weights")
     _, meshes = np.unique([channel.target for channel in clip.weights], return_inverse=True)
     sharers = np.maximum(np.bincount(meshes, strays > 0)[meshes], 1)
     reach = np.array([bounds.of_shape(channel.target, channel.shape) for channel in clip.weights])
     tolerances = np.minimum(budget / sharers / np.maximum(reach, 1e-12), 0.01)
-    for channel, track in zip(
-        clip.weights, _simplified(bundle, tolerances, strays, np.arange(len(strays))), strict=True
-    ):
+    simplified = _simplified(tracks, tolerances, strays, first, np.arange(len(tracks)))
+    for channel, track in zip(clip.weights, simplified, strict=True):
         channel.track = track
     return budget if strays.any() else 0
 
@@ -160,17 +185,20 @@ def drop_idle_tracks(scene: Scene, clips: list[Clip]) -> set[tuple[str, str]]:
     Gives the target and path of each.
     """
     saved, moved, dropped = scene.saved_pose(), set(), set[tuple[str, str]]()
-    for path, group in _group(scene, scene.clips).items():
-        own = saved[group.nodes, trs.PATHS[path]].take(group.bundle.owners(), axis=0)
-        moves = group.bundle.largest(distances(group.bundle.values, own) > FLOAT_NOISE * np.maximum(length(own), 0.2))
-        moved |= {(scene.nodes[node].name, path) for node in group.nodes[moves].tolist()}
+    for path, group in _groups(scene, scene.clips).items():
+        for batch, bundle in Bundle.batches(group.tracks):
+            nodes = group.nodes[batch]
+            own = saved[nodes, trs.PATHS[path]]
+            farthest = bundle.largest(distances(bundle.values, bundle.for_each_key(own)))
+            moves = farthest > FLOAT_NOISE * np.maximum(length(own), 0.2)
+            moved |= {(scene.nodes[node].name, path) for node in set(nodes[moves].tolist())}
     for clip in clips:
         tracks, clip.transforms = list(clip.transform_tracks()), {}
         needed = [row for row in tracks if row[:2] in moved]
         for row in needed or tracks[:1]:  # neither glTF nor Blender has a use for an empty clip
             clip.set_track(*row)
-        dropped |= {row[:2] for row in tracks} - moved
-    return dropped
+        dropped.update(row[:2] for row in tracks)
+    return dropped - moved
 
 
 def _drop_idle_weights(scene: Scene, clips: list[Clip]) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import limits
 from ..maths import quaternion
-from ..maths.arrays import Array, length, ranges, starts_of
+from ..maths.arrays import Array, length, ranges
 from .bundle import Bundle
+from .turns import with_narrow_turns
 
 Evaluate = Callable[[Array, Array], Array]  # track i[n] at time t[n], as row n
 
@@ -61,10 +62,10 @@ def sample_tracks(evaluate: Evaluate, knots: tuple[Array, Array], spans: Spans, 
     """
     tracks, times = _merged(*knots, len(tolerances), spans)
     values = evaluate(tracks, times)
-    gaps = np.flatnonzero((tracks[1:] == tracks[:-1]) & (np.diff(times) * spans.fps > 1.01))
+    gaps = np.flatnonzero(times[1:] - times[:-1] > 1.01 / spans.fps)  # time goes back where a track begins
     gaps = gaps[np.isfinite(tolerances[tracks[gaps]])]
     found = [(tracks, times, values)]
-    todo = tracks[gaps], times[gaps], times[gaps + 1], values[gaps], values[gaps + 1]
+    todo = tracks[gaps], times[gaps], times[gaps + 1], values.take(gaps, axis=0), values.take(gaps + 1, axis=0)
     while len(todo[0]):
         split, middle, value = _probe(evaluate, todo, spans.fps, tolerances)
         track, t0, t1, v0, v1 = (column[split] for column in todo)
@@ -77,15 +78,17 @@ def sample_tracks(evaluate: Evaluate, knots: tuple[Array, Array], spans: Spans, 
     if len(found) > 1:
         tracks, times, values = (np.concatenate(column) for column in zip(*found, strict=True))
         order = _by_track_then_time(tracks, times)
-        tracks, times, values = tracks[order], times[order], values[order]
-    if values.shape[1] == 4:
-        values = quaternion.continuous(values)
-    bundle = Bundle(starts_of(np.bincount(tracks, minlength=len(tolerances))), times - spans.begin, values)
-    return _without_repeats(bundle, tracks)
+        tracks, times, values = tracks[order], times[order], values.take(order, axis=0)
+    is_rotation, starts = values.shape[1] == 4, tracks.searchsorted(np.arange(len(tolerances) + 1))
+    bundle = _without_repeats(
+        Bundle(starts, times - spans.begin, quaternion.continuous(values) if is_rotation else values)
+    )
+    return with_narrow_turns(bundle) if is_rotation else bundle
 
 
 def _by_track_then_time(tracks: Array, times: Array) -> Array:
-    return np.argsort(tracks * (np.ptp(times) + 1) + (times - times.min()), kind="stable")
+    first = times.min()
+    return np.argsort(tracks * (times.max() - first + 1) + (times - first), kind="stable")
 
 
 def _merged(tracks: Array, times: Array, count: int, spans: Spans) -> tuple[Array, Array]:
@@ -93,7 +96,7 @@ def _merged(tracks: Array, times: Array, count: int, spans: Spans) -> tuple[Arra
     times = np.concatenate([np.full(count, spans.begin), times, np.full(count, spans.end)])
     order = _by_track_then_time(tracks, times)
     tracks, times = tracks[order], times[order]
-    fresh = np.append(True, (tracks[1:] != tracks[:-1]) | (np.diff(times) > 1e-6))
+    fresh = np.append(True, (tracks[1:] != tracks[:-1]) | (times[1:] - times[:-1] > 1e-6))
     return tracks[fresh], times[fresh]
 
 
@@ -117,9 +120,13 @@ def _probe(evaluate: Evaluate, gaps: tuple[Array, ...], fps: float, tolerances: 
     return split, times[0, split], values[0, split]
 
 
-def _without_repeats(bundle: Bundle, owners: Array) -> Bundle:
+def _without_repeats(bundle: Bundle) -> Bundle:
     """A track whose keys are all the same keeps the first."""
-    differs = (bundle.values != bundle.values[bundle.starts[owners]]).any(axis=1)
-    kept = bundle.largest(differs)[owners]
-    kept[bundle.starts[:-1]] = True
-    return bundle if kept.all() else bundle.keeping(kept)
+    firsts, width = bundle.starts[:-1], bundle.values.shape[1]
+    differs = bundle.values != bundle.for_each_key(bundle.values[firsts])
+    moves = np.logical_or.reduceat(differs.ravel(), firsts * width)
+    if moves.all():
+        return bundle
+    kept = bundle.for_each_key(moves)
+    kept[firsts] = True
+    return bundle.keeping(kept)

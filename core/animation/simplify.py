@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths import quaternion
-from ..maths.arrays import Array, length, ranges, starts_of
-from ..model.clip import are_steps, interpolate
+from ..maths.arrays import Array, across, dot, length, starts_of, unit
+from ..model.clip import are_steps
 from .bundle import Bundle
 
 _PATIENCE = 12  # rounds of splitting at the worst key, which can be lopsided, before halving too
+_LONG_GAP = 512  # keys
+_SPOT_CHECKS = 64  # in a long gap, before all of its keys are looked at
 
 
 def distances(a: Array, b: Array) -> Array:
@@ -19,32 +21,67 @@ def distances(a: Array, b: Array) -> Array:
 
 def needed_keys(bundle: Bundle, tolerances: Array) -> Array:
     """A mask of keys from which each track is rebuilt within its tolerance. A track of steps stays one."""
-    times, values, owners = bundle.times, bundle.values, bundle.owners()
-    allowed = tolerances[owners]
-    kept = np.zeros(len(times), bool)
-    kept[bundle.starts[:-1]] = kept[bundle.starts[1:] - 1] = True
-    inner = np.flatnonzero(~kept)
-    # A key this far from the line between its neighbours can never go. In captured motion that settles most.
-    off_line = distances(interpolate(times, values, inner - 1, inner + 1, times[inner]), values[inner])
-    kept[inner[off_line > 2 * allowed[inner]]] = True
-    steps = np.flatnonzero(are_steps(times) & (owners[1:] == owners[:-1]))
-    steps = steps[(values[steps] != values[steps + 1]).any(axis=1)]
-    kept[steps] = kept[steps + 1] = True
-
-    anchors = np.flatnonzero(kept)
+    allowed = bundle.for_each_key(tolerances)
+    kept = _certain_keys(bundle, allowed)
+    anchors = kept.nonzero()[0]
     left, right, rounds = anchors[:-1], anchors[1:], 0
     while (wide := right - left > 1).any():
         left, right, rounds = left[wide], right[wide], rounds + 1
-        counts = right - left - 1
-        keys, firsts = ranges(left + 1, counts), starts_of(counts)[:-1]
-        rebuilt = interpolate(times, values, np.repeat(left, counts), np.repeat(right, counts), times[keys])
-        errors = distances(rebuilt, values.take(keys, axis=0))
-        worst = np.maximum.reduceat(errors, firsts)
-        splits = np.maximum.reduceat(np.where(errors == np.repeat(worst, counts), keys, 0), firsts)
+        strides = np.where(right - left > _LONG_GAP, (right - left) // _SPOT_CHECKS, 1)
+        worst, splits = _worst_keys(bundle, left, right, strides)
+        if len(i := ((strides > 1) & (worst <= allowed[left])).nonzero()[0]):
+            worst[i], splits[i] = _worst_keys(bundle, left[i], right[i], np.ones_like(i))
         if rounds > _PATIENCE:
-            splits = np.where(counts > 64, (left + right) // 2, splits)
+            splits = np.where(right - left > _SPOT_CHECKS + 1, (left + right) // 2, splits)
         failed = worst > allowed[left]
         splits = splits[failed]
         kept[splits] = True
         left, right = np.concatenate([left[failed], splits]), np.concatenate([splits, right[failed]])
     return kept
+
+
+def _certain_keys(bundle: Bundle, allowed: Array) -> Array:
+    """Ends, steps, and keys so far off the line between their neighbours that they cannot go.
+
+    In captured motion that settles most.
+    """
+    times, values = bundle.times, bundle.values
+    kept = np.ones(len(times), bool)
+    u = np.clip((times[1:-1] - times[:-2]) / np.maximum(times[2:] - times[:-2], 1e-300), 0, 1)
+    a, b = values[:-2], values[2:]
+    line = quaternion.slerp(a, b, u) if values.shape[1] == 4 else a + (b - a) * u[:, None]
+    kept[1:-1] = distances(line, values[1:-1]) > 2 * allowed[1:-1]
+    kept[bundle.starts[:-1]] = kept[bundle.starts[1:] - 1] = True
+    steps = are_steps(times).nonzero()[0]  # those from one track to the next are kept already
+    steps = steps[(values[steps] != values[steps + 1]).any(axis=1)]
+    kept[steps] = kept[steps + 1] = True
+    return kept
+
+
+def _worst_keys(bundle: Bundle, left: Array, right: Array, strides: Array) -> tuple[Array, Array]:
+    """Of every `stride`th key in each gap, how far the worst is from the line across it, and which that is."""
+    times, values, counts = bundle.times, bundle.values, (right - left - 1) // strides
+    starts = starts_of(counts)
+    keys = strides.repeat(counts).cumsum()
+    keys += (left + strides - keys[starts[:-1]]).repeat(counts)
+    begin, a, b = times[left], values.take(left, axis=0), values.take(right, axis=0)
+    u = (times[keys] - begin.repeat(counts)) / np.maximum(times[right] - begin, 1e-300).repeat(counts)
+    if is_rotation := values.shape[1] == 4:
+        # The arc is cos(angle) * a + sin(angle) * b, once b is made square to a.
+        b = quaternion.same_side(b, a)
+        angles, b = (quaternion.angle_between(a, b) / 2).repeat(counts) * u, unit(across(b, a))
+        of_a, of_b = np.cos(angles), np.sin(angles)
+    off = values.take(keys, axis=0)
+    if is_rotation:
+        off = (
+            quaternion.same_side(
+                off, line := a.repeat(counts, axis=0) * of_a[:, None] + b.repeat(counts, axis=0) * of_b[:, None]
+            )
+            - line
+        )
+    else:
+        off -= a.repeat(counts, axis=0) + (b - a).repeat(counts, axis=0) * u[:, None]
+    errors = dot(off, off)
+    worst = np.maximum.reduceat(errors, starts[:-1])
+    splits = np.maximum.reduceat(keys * (errors == worst.repeat(counts)), starts[:-1])
+    return 4 * np.arcsin(np.minimum(np.sqrt(worst) / 2, 1)) if is_rotation else np.sqrt(worst), splits

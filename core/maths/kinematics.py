@@ -27,3 +27,15 @@ def to_local(worlds: Array, parents: Array) -> Array:
     local, has_parent = np.array(worlds), parents >= 0
     local[has_parent] = trs.invert(worlds[parents[has_parent]]) @ worlds[has_parent]
     return local
+
+
+def to_roots(own: Array, parents: Array, hand_up: Callable[[int, Array], Array]) -> Array:
+    """From the leaves up: each node gets the largest of its own value and of what its children hand up.
+
+    `hand_up` takes a child and the value that it got.
+    """
+    result = own.copy()
+    for node, parent in reversed(list(enumerate(parents.tolist()))):
+        if parent >= 0:
+            result[parent] = np.maximum(result[parent], hand_up(node, result[node]))
+    return result

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..animation.bundle import Bundle
 from ..maths import quaternion, trs
 from ..maths.arrays import Array
 from ..maths.tolerances import SCALE_NOISE
@@ -77,14 +78,17 @@ def _is_identity(matrices: Array) -> Array:
 def classify_scales(scene: Scene) -> tuple[Array, Array]:
     """For each node, over all poses and clips: whether its scale is always uniform, and whether it never changes."""
     saved, index = scene.saved_pose()[:, trs.S], scene.index()
-    owners, values = [np.arange(len(saved))] * 2, [saved, scene.bind_pose()[:, trs.S]]
+    bind = scene.bind_pose()[:, trs.S]
+    uniform, steady = trs.is_uniform(saved) & trs.is_uniform(bind), ~_differ(bind, saved).any(axis=1)
     clips = (*scene.clips, *scene.poses)
-    tracks = [(index[name], c.tracks["scale"]) for clip in clips for name, c in clip.transforms.items()
-              if "scale" in c.tracks]  # fmt: skip
-    owners.append(np.repeat(np.array([i for i, _ in tracks], int), [len(track.times) for _, track in tracks]))
-    nodes, scales = np.concatenate(owners), np.concatenate(values + [track.values for _, track in tracks])
-    varies = (np.abs(scales - saved[nodes]) > SCALE_NOISE * np.abs(saved[nodes])).any(axis=1)
-    uniform, steady = np.ones((2, len(saved)), bool)
-    uniform[nodes[~trs.is_uniform(scales)]] = False
-    steady[nodes[varies]] = False
+    keyed = [(index[name], c.tracks["scale"]) for clip in clips for name, c in clip.transforms.items()
+             if "scale" in c.tracks]  # fmt: skip
+    for batch, bundle in Bundle.batches([track for _, track in keyed]):
+        nodes = bundle.for_each_key(np.array([node for node, _ in keyed[batch]]))
+        uniform[nodes[~trs.is_uniform(bundle.values)]] = False
+        steady[nodes[_differ(bundle.values, saved.take(nodes, axis=0)).nonzero()[0]]] = False
     return uniform, steady
+
+
+def _differ(scales: Array, saved: Array) -> Array:
+    return np.abs(scales - saved) > SCALE_NOISE * np.abs(saved)

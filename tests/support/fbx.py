@@ -95,14 +95,14 @@ class Fbx:
                 joint, self.add("Deformer", "", "Cluster", children=[_leaf(*item) for item in arrays.items()], to=skin)
             )
 
-    def slider(self, geometry, name, shapes, percent=0.0):
-        """`shapes` maps a full weight to an offset for every vertex."""
+    def slider(self, geometry, name, shapes, percent=0.0, vertices=None):
+        """`shapes` maps a full weight to an offset for each of `vertices`, or else for every vertex."""
         deformer = self.add("Deformer", "shapes", "BlendShape", to=geometry)
         weights = [_leaf("FullWeights", np.array(list(shapes), float))]
         channel = self.add("Deformer", name, "BlendShapeChannel", {"DeformPercent": percent}, weights, to=deformer)
         for offsets in shapes.values():
             parts = [
-                _leaf("Indexes", np.arange(len(offsets), dtype=np.int32)),
+                _leaf("Indexes", np.int32(range(len(offsets)) if vertices is None else vertices)),
                 _leaf("Vertices", np.ravel(offsets) * 1.0),
             ]
             self.add("Geometry", name, "Shape", children=parts, to=channel)

@@ -34,6 +34,27 @@ class Placement(NamedTuple):
     helper: Node | None
 
 
+class Targets:
+    """What takes can move in a scene, and how closely each track must follow its curves."""
+
+    def __init__(self, scene: Scene, placed: list[Placement], channels: Sequence[ShapeChannel]) -> None:
+        self.channels, self.bounds = channels, ErrorBounds(scene)
+        index, tolerances = scene.index(), self.bounds.sampling_tolerances()
+        has_helper = np.array([place.helper is not None for place in placed], bool)
+        own, outer = [place.node.name for place in placed], [(place.helper or place.node).name for place in placed]
+        # A method of `Chain`, the path that it keys, the models that use it, and each model's node and tolerance.
+        self.transforms = [
+            (part, path, rows, names, tolerances[path][[index[name] for name in names]])
+            for part, path, rows, names in (
+                ("translation", "translation", np.arange(len(placed)), outer),
+                ("rotation", "rotation", np.arange(len(placed)), own),
+                ("folded_scale", "scale", np.flatnonzero(~has_helper), own),
+                ("scale", "scale", np.flatnonzero(has_helper), own),
+                ("undo", "scale", np.flatnonzero(has_helper), outer),
+            )
+        ]
+
+
 class TakeSampler:
     def __init__(self, take: Take, models: Models, fps: float) -> None:
         self._take, self._spans = take, Spans(take.begin, take.end, fps)
@@ -46,28 +67,14 @@ class TakeSampler:
         undos = self._sample("undo", np.flatnonzero(self._chain.undoes), np.full(self._count, _UNDO_ERROR))
         return [row for rows, bundle in undos for row in rows[bundle.largest(~trs.is_uniform(bundle.values))].tolist()]
 
-    def clip(
-        self, scene: Scene, placed: list[Placement], channels: Sequence[ShapeChannel], bounds: ErrorBounds
-    ) -> Clip:
-        clip = Clip(self._take.name, self._take.end - self._take.begin)
-        index, tolerances, time_lists = scene.index(), bounds.sampling_tolerances(), TimeLists()
-        has_helper = np.array([place.helper is not None for place in placed], bool)
-        own, outer = [place.node for place in placed], [place.helper or place.node for place in placed]
-        for part, path, rows, nodes in (
-            ("translation", "translation", np.arange(self._count), outer),
-            ("rotation", "rotation", np.arange(self._count), own),
-            ("folded_scale", "scale", np.flatnonzero(~has_helper), own),
-            ("scale", "scale", np.flatnonzero(has_helper), own),
-            ("undo", "scale", np.flatnonzero(has_helper), outer),
-        ):
-            if not len(rows):
-                continue
-            allowed = tolerances[path][[index[node.name] for node in nodes]]
-            for sampled, bundle in self._sample(part, rows, allowed):
+    def clip(self, targets: Targets) -> Clip:
+        clip, time_lists = Clip(self._take.name, self._take.end - self._take.begin), TimeLists()
+        for part, path, rows, names, tolerances in targets.transforms:
+            for sampled, bundle in self._sample(part, rows, tolerances):
                 for row, track in zip(sampled.tolist(), bundle.tracks(time_lists), strict=True):
-                    clip.set_track(nodes[row].name, path, track)
-        if channels:
-            self._add_weights(clip, channels, bounds, time_lists)
+                    clip.set_track(names[row], path, track)
+        if targets.channels:
+            self._add_weights(clip, targets.channels, targets.bounds, time_lists)
         return clip
 
     def _sample(self, part: str, rows: Array, tolerances: Array) -> Iterator[tuple[Array, Bundle]]:

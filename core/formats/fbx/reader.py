@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from ... import limits
-from ...animation.error_bounds import ErrorBounds
 from ...errors import parsing
 from ...files import read_bytes
 from ...maths import trs
@@ -22,7 +21,7 @@ from ...report import Report, listing
 from ...rig.axes import require_unit, to_gltf_space, turn_to_y_up
 from ...rig.rebase import rebase
 from .chain import CHAIN_PROPERTIES, Chain, Models, geometry_to_node
-from .clips import Placement, TakeSampler
+from .clips import Placement, TakeSampler, Targets
 from .document import Document, Object
 from .element import decode
 from .geometry import read_mesh
@@ -65,8 +64,8 @@ class _Reader:
         self._read_attributes()
         scene.sort()
         if samplers:
-            bounds, names = ErrorBounds(scene), NamePool()
-            clips = [sampler.clip(scene, placed, self._channels, bounds) for sampler in samplers]
+            targets, names = Targets(scene, placed, self._channels), NamePool()
+            clips = [sampler.clip(targets) for sampler in samplers]
             scene.clips = [clip for clip in clips if clip.channels]
             name_lone_clip(scene.clips, self._path.stem)
             for clip in scene.clips:

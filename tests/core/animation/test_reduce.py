@@ -65,7 +65,7 @@ def test_no_point_of_a_random_rig_moves_further_than_the_tolerance(seed, tmp_pat
         )
         clip.set_track(node.name, "translation", Track(TIMES, node.saved[:3] + wander(random.choice([0, 0.1]))))
         clip.set_track(node.name, "scale", Track(TIMES, random.choice([0.5, 1, 2]) + wander(random.choice([0, 0.2]))))
-    worst, before, after = worst_move(scene, tmp_path, tolerance, shorts=bool(seed % 2))
+    worst, before, after = worst_move(scene, tmp_path, tolerance, quantize=bool(seed % 2))
     assert 0 < worst <= tolerance
     assert after.animation_bytes() < before.animation_bytes()
 
@@ -114,7 +114,7 @@ def test_steps_stay_steps(tmp_path):
 
 
 def test_short_rotations(tmp_path):
-    after = worst_move(one_track("rotation", about([0, 1, 0], 30 * np.sin(TIMES))), tmp_path, 1e-4, shorts=True)[2]
+    after = worst_move(one_track("rotation", about([0, 1, 0], 30 * np.sin(TIMES))), tmp_path, 1e-4, quantize=True)[2]
     spec = after.json["accessors"][after.samplers("clip")["a", "rotation"]["output"]]
     assert (spec["componentType"], spec["normalized"]) == (5122, True)
 
