@@ -1,6 +1,6 @@
 """Reduces clips so that no point of the model moves further than a tolerance, in the world.
 
-A track that is off by `e` moves a point by at most `e` times its sensitivity, and the errors of a chain of nodes add up.
+A track that is off by `e` moves a point by at most `e` times its sensitivity, and errors add up along a chain of nodes.
 So the tolerance is shared out along every chain, and each track is reduced within its share.
 """
 

@@ -66,22 +66,17 @@ def _worst_keys(bundle: Bundle, left: Array, right: Array, strides: Array) -> tu
     keys += (left + strides - keys[starts[:-1]]).repeat(counts)
     begin, a, b = times[left], values.take(left, axis=0), values.take(right, axis=0)
     u = (times[keys] - begin.repeat(counts)) / np.maximum(times[right] - begin, 1e-300).repeat(counts)
-    if is_rotation := values.shape[1] == 4:
-        # The arc is cos(angle) * a + sin(angle) * b, once b is made square to a.
-        b = quaternion.same_side(b, a)
-        angles, b = (quaternion.angle_between(a, b) / 2).repeat(counts) * u, unit(across(b, a))
-        of_a, of_b = np.cos(angles), np.sin(angles)
-    off = values.take(keys, axis=0)
-    if is_rotation:
-        off = (
-            quaternion.same_side(
-                off, line := a.repeat(counts, axis=0) * of_a[:, None] + b.repeat(counts, axis=0) * of_b[:, None]
-            )
-            - line
+    off, is_rotation = values.take(keys, axis=0), values.shape[1] == 4
+    if is_rotation:  # as `slerp`, with what is the same for a whole gap worked out once
+        angles = (quaternion.angle_between(a, b) / 2).repeat(counts) * u
+        toward = unit(across(quaternion.same_side(b, a), a))
+        line = (
+            a.repeat(counts, axis=0) * np.cos(angles)[:, None] + toward.repeat(counts, axis=0) * np.sin(angles)[:, None]
         )
+        off = quaternion.same_side(off, line) - line
     else:
         off -= a.repeat(counts, axis=0) + (b - a).repeat(counts, axis=0) * u[:, None]
-    errors = dot(off, off)
-    worst = np.maximum.reduceat(errors, starts[:-1])
-    splits = np.maximum.reduceat(keys * (errors == worst.repeat(counts)), starts[:-1])
-    return 4 * np.arcsin(np.minimum(np.sqrt(worst) / 2, 1)) if is_rotation else np.sqrt(worst), splits
+    squares = dot(off, off)
+    worst = np.maximum.reduceat(squares, starts[:-1])
+    splits = np.maximum.reduceat(keys * (squares == worst.repeat(counts)), starts[:-1])
+    return quaternion.chord_to_angle(np.sqrt(worst)) if is_rotation else np.sqrt(worst), splits

@@ -70,3 +70,9 @@ def batches(sizes: ArrayLike) -> Iterator[slice]:
         end = max(int(starts.searchsorted(starts[first] + BATCH, "right")) - 1, first + 1)
         yield slice(first, end)
         first = end
+
+
+def median(values: Array) -> Array:
+    """Along the last axis. The first call of `np.median` imports masked arrays, which takes longer than most files."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2

@@ -73,7 +73,12 @@ def same_side(q: Array, reference: Array) -> Array:
 
 
 def angle_between(a: Array, b: Array) -> Array:
-    return 4 * np.arcsin(np.minimum(length(a - same_side(b, a)) / 2, 1))
+    return chord_to_angle(length(a - same_side(b, a)))
+
+
+def chord_to_angle(chord: Array) -> Array:
+    """The turn between two unit quaternions that lie this far apart."""
+    return 4 * np.arcsin(np.minimum(chord / 2, 1))
 
 
 def slerp(a: Array, b: Array, u: Array | float) -> Array:

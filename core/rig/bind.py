@@ -8,7 +8,7 @@ import numpy as np
 
 from ..animation.motion import pose_of
 from ..maths import quaternion, trs
-from ..maths.arrays import Array, Y, degrees_between, length
+from ..maths.arrays import Array, Y, degrees_between, length, median
 from ..maths.tolerances import SCALE_NOISE
 from ..model.mesh import Mesh, Skin
 from ..model.scene import Node, Scene
@@ -99,7 +99,7 @@ def _bind_space(scene: Scene, skin: Skin, slots: list[int], skinning: Array) -> 
     def tilt(space: Array) -> float:
         turns = trs.from_matrix(skinning @ trs.invert(space))[:, trs.R]
         angles = quaternion.angle_between(turns, quaternion.IDENTITY)
-        return float(np.median(angles) + angles[top]) / 2  # in a pose, most joints may be fingers
+        return float(median(angles) + angles[top]) / 2  # in a pose, most joints may be fingers
 
     if not skin.bind_spaces:
         return skinning[0]
@@ -110,7 +110,7 @@ def _bind_space(scene: Scene, skin: Skin, slots: list[int], skinning: Array) -> 
         space = skin.bind_spaces[0]
     else:
         return skinning[0]  # saved as it was bound, though perhaps moved since
-    ratio = np.cbrt(np.median(np.abs(np.linalg.det(skinning))) / max(abs(np.linalg.det(space)), 1e-300))
+    ratio = np.cbrt(median(np.abs(np.linalg.det(skinning))) / max(abs(np.linalg.det(space)), 1e-300))
     return trs.affine(np.eye(3) * ratio) @ space if 1e-9 < ratio < 1e9 else skinning[0]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths import quaternion, trs
-from ..maths.arrays import Array
+from ..maths.arrays import Array, median
 from ..model.scene import Node, Scene
 from ..report import Report, listing
 from .rebase import classify_scales, rebase
@@ -47,7 +47,7 @@ def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
         _even_out_mirrors(scene, above)
     uniform, steady = classify_scales(scene)
     saved, parents = scene.saved_pose(), scene.parents()
-    typical = np.median(np.abs(saved[:, trs.S]), axis=1) * np.where(saved[:, trs.S].max(axis=1) < 0, -1, 1)
+    typical = median(np.abs(saved[:, trs.S])) * np.where(saved[:, trs.S].max(axis=1) < 0, -1, 1)
     typical[np.abs(typical) < 1e-9] = 1
     is_unit = np.abs(np.log(np.abs(typical))) > np.log(_UNIT_SIZED)
     turns, scales = np.tile(quaternion.IDENTITY, (len(saved) + 1, 1)), np.ones(len(saved) + 1)  # the last is the world
@@ -78,7 +78,11 @@ def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
     if folded:
         report.correct(f"Baked the scale or turn of {listing(folded)} into the skeleton")
     if stuck:
-        report.warn(f"The scale or turn of {listing(stuck)} stays above the skeleton: it cannot be removed exactly")
+        report.warn(
+            "A scale or turn that cannot be removed exactly stays above the skeleton",
+            stuck,
+            code="root-transform-stays",
+        )
 
 
 def _even_out_mirrors(scene: Scene, above: set[Node]) -> None:

@@ -27,11 +27,8 @@ class Models:
 
     def __init__(self, models: list[Object], parents: Array) -> None:
         self.objects, self.parents = models, parents
-        self.saved = {name: vectors(models, name, name == _SCALING) for name in CHAIN_PROPERTIES}
+        self.saved = {name: _checked(models, name, name == _SCALING) for name in CHAIN_PROPERTIES}
         self.targets = {name: [(model, name) for model in models] for name in CHAIN_PROPERTIES}
-        for name, values in self.saved.items():
-            for row in np.flatnonzero(~(np.abs(values) < LARGEST_NUMBER).all(axis=1)):
-                raise TruePoseError(f"the {name.decode()} of '{models[row].name}' is not finite, or far too large")
         self.is_active = np.array(
             [m.number(b"RotationActive", 1) != 0 and not m.number(b"RotationSpaceForLimitOnly") for m in models], bool
         )
@@ -44,6 +41,14 @@ class Models:
             self.scale_sources[row] = parents[row] if types[row] == _BY_AXIS else self.scale_sources[parents[row]]
         self.turns = {name: quaternion.from_euler(np.radians(self.saved[name])) for name in (_PRE, _POST)}
         self.has_pivots = np.any([self.saved[name].any(axis=1) for name in _PIVOTS], axis=0)
+
+
+def _checked(models: list[Object], name: bytes, default: float = 0) -> Array:
+    values = vectors(models, name, default)
+    if not (is_sound := np.abs(values) < LARGEST_NUMBER).all():
+        model = models[int(np.argmin(is_sound.all(axis=1)))]
+        raise TruePoseError(f"the {name.decode()} of '{model.name}' is not finite, or far too large")
+    return values
 
 
 def _enum(model: Object, name: bytes, highest: int) -> int:
@@ -166,6 +171,8 @@ def off_zero(scale: Array) -> Array:
     return np.where(np.abs(scale) < 1e-6, 1e-6, scale)
 
 
-def geometry_to_node(model: Object) -> Array:
-    turn = quaternion.from_euler(np.radians(model.vector(b"GeometricRotation")))
-    return trs.make(model.vector(b"GeometricTranslation"), turn, model.vector(b"GeometricScaling", 1))
+def geometric_transforms(models: list[Object]) -> dict[Object, tuple[float, ...]]:
+    """For those that have one, the transform that moves a model's mesh and not its children."""
+    translation, rotation = (_checked(models, name) for name in (b"GeometricTranslation", b"GeometricRotation"))
+    found = trs.make(translation, quaternion.from_euler(np.radians(rotation)), _checked(models, b"GeometricScaling", 1))
+    return {models[row]: tuple(found[row].tolist()) for row in np.flatnonzero((found != trs.IDENTITY).any(axis=1))}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,16 +78,20 @@ class Object:
         for name, kind, flags, values in self.rows:
             if _USER_DEFINED not in flags or not values:
                 continue
+            is_vector = kind.lower().startswith((b"vector", b"color", b"lcl"))
+            numbers = values if is_vector else values[:1]  # then come its limits
             if isinstance(values[0], bytes):
                 found[decode(name)] = decode(values[0])
+            elif not all(map(math.isfinite, numbers)):
+                found[decode(name)] = " ".join(map(str, numbers))  # JSON has no such number
             elif kind.lower() == b"bool":
                 found[decode(name)] = bool(values[0])
-            elif kind.lower().startswith((b"vector", b"color")) or kind.startswith(b"Lcl"):
+            elif is_vector:
                 found[decode(name)] = [float(value) for value in values]
             elif kind.lower() in (b"int", b"integer", b"enum", b"short"):
                 found[decode(name)] = int(values[0])
             else:
-                found[decode(name)] = float(values[0])  # then come its limits
+                found[decode(name)] = float(values[0])
         return found
 
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ... import limits
-from ...errors import parsing
+from ...errors import TruePoseError, parsing
 from ...files import read_bytes
 from ...maths import trs
-from ...maths.arrays import Array
+from ...maths.arrays import Array, median
+from ...maths.tolerances import LARGEST_NUMBER
 from ...model.clip import name_lone_clip
 from ...model.mesh import Mesh
 from ...model.scene import Node, Scene
@@ -20,7 +25,7 @@ from ...options import ReadOptions
 from ...report import Report, listing
 from ...rig.axes import require_unit, to_gltf_space, turn_to_y_up
 from ...rig.rebase import rebase
-from .chain import CHAIN_PROPERTIES, Chain, Models, geometry_to_node
+from .chain import CHAIN_PROPERTIES, Chain, Models, geometric_transforms
 from .clips import Placement, TakeSampler, Targets
 from .document import Document, Object
 from .element import decode
@@ -28,7 +33,7 @@ from .geometry import read_mesh
 from .materials import MaterialReader
 from .optics import CAMERA_AXES, LIGHT_AXES, read_camera, read_light
 from .shapes import ShapeChannel, read_shapes
-from .skins import read_bind_poses, read_skin
+from .skins import BindPose, read_skin
 from .takes import Take, read_takes
 
 _JOINT_KINDS = (b"LimbNode", b"Limb", b"Root")
@@ -40,8 +45,36 @@ _NOT_CARRIED = {
 
 
 def read_fbx(path: Path, options: ReadOptions, report: Report) -> Scene:
-    with parsing(path):
-        return _Reader(path, options, report).read()
+    with _without_cycle_collection():
+        with parsing(path):
+            scene, turn, metres, is_from_blender = _Reader(path, options, report).read()
+        if any(node.camera or node.light for node in scene.nodes):
+            aims = [CAMERA_AXES if node.camera else LIGHT_AXES if node.light else np.eye(4) for node in scene.nodes]
+            rebase(scene, np.array(aims))
+        content = _blenders_content_space(scene, turn, metres) if is_from_blender and not options.source_up else None
+        to_gltf_space(scene, turn, metres, report, content)
+    return scene
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A file is up to millions of small objects, which Python would search for cycles again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class _Authored(NamedTuple):
+    """A scene in its file's own axes and unit. All of its numbers are finite, and all of its indices in range."""
+
+    scene: Scene
+    turn_to_gltf: Array
+    metres_per_unit: float
+    is_from_blender: bool
 
 
 class _Reader:
@@ -50,17 +83,18 @@ class _Reader:
         self._document = Document(read_bytes(path))
         unit = self._document.metres_per_unit if options.source_unit is None else options.source_unit
         self._metres = require_unit(unit)
-        self._scene = Scene(fps=self._document.fps)
+        self._scene = Scene(fps=self._document.fps, source_files=[path])
         self._nodes: dict[Object, Node] = {}
         self._channels: list[ShapeChannel] = []
 
-    def read(self) -> Scene:
+    @np.errstate(all="ignore")  # what is not finite is refused below
+    def read(self) -> _Authored:
         scene, document, up = self._scene, self._document, self._options.source_up
         turn = turn_to_y_up(up) if up else document.turn_to_gltf
         models, takes = self._read_hierarchy(), read_takes(document)
         samplers = [TakeSampler(take, models, scene.fps) for take in takes]
         placed = self._place(models, samplers)
-        self._read_meshes()
+        self._read_meshes(self._checked_worlds())
         self._read_attributes()
         scene.sort()
         if samplers:
@@ -70,13 +104,9 @@ class _Reader:
             name_lone_clip(scene.clips, self._path.stem)
             for clip in scene.clips:
                 clip.name = names.take(clip.name or "Take")
-        if any(node.camera or node.light for node in scene.nodes):
-            aims = [CAMERA_AXES if node.camera else LIGHT_AXES if node.light else np.eye(4) for node in scene.nodes]
-            rebase(scene, np.array(aims))
-        to_gltf_space(scene, turn, self._metres, self._report, self._content_space(turn))
         self._report_losses(takes)
         scene.facts = self._facts(models, turn)
-        return scene
+        return _Authored(scene, turn, self._metres, document.is_from_blender)
 
     def _read_hierarchy(self) -> Models:
         models = [m for m in self._document.objects(b"Model") if not _is_viewport_furniture(m)]
@@ -105,19 +135,25 @@ class _Reader:
         needs_helper = ~trs.is_uniform(undo)
         for sampler in samplers:
             needs_helper[sampler.uneven_undos()] = True
-        placed = []
+        placed, saved = [], trs.make(translation, rotation, folded)
         for i, model in enumerate(models.objects):
             node, helper = self._nodes[model], None
+            node.saved = saved[i]
             if needs_helper[i]:
                 helper = self._scene.add_above(node, f"{node.label}_unscale", trs.make(translation[i], scale=undo[i]))
                 node.saved = trs.make(rotation=rotation[i], scale=scale[i])
-            else:
-                node.saved = trs.make(translation[i], rotation[i], folded[i])
             placed.append(Placement(node, helper))
-        self._scene.sort()
+        if needs_helper.any():
+            self._scene.sort()
         return placed
 
-    def _read_meshes(self) -> None:
+    def _checked_worlds(self) -> dict[Node, Array]:
+        nodes, worlds = self._scene.nodes, self._scene.worlds()
+        for row in np.flatnonzero(~(np.abs(worlds) < LARGEST_NUMBER).all(axis=(1, 2))):
+            raise TruePoseError(f"the transform of '{nodes[row].label}' is not finite, or far too large")
+        return dict(zip(nodes, worlds, strict=True))
+
+    def _read_meshes(self, worlds: dict[Node, Array]) -> None:
         users: dict[Object, list[Object]] = {}
         for model in self._nodes:
             own = [model] if model.element.find(b"Vertices") else []  # FBX 6 keeps the mesh in the model
@@ -127,16 +163,16 @@ class _Reader:
             return
         materials, binds = (
             MaterialReader(self._document, self._report),
-            read_bind_poses(self._document, self._nodes),
+            BindPose(self._document, self._nodes),
         )
-        worlds = dict(zip(self._scene.nodes, self._scene.worlds(), strict=True))
+        geometry_to_node = geometric_transforms([model for models in users.values() for model in models])
         for geometry, models in users.items():
             mesh = read_mesh(geometry.name or models[0].name, geometry.element, self._report)
             mesh.shapes, channels = read_shapes(geometry, self._document.is_from_blender)
             mesh.validate()
             sound = mesh.without_degenerate_polygons(self._report)
-            offsets = [geometry_to_node(model) for model in models]
-            agree = all(np.array_equal(offset, offsets[0]) for offset in offsets)
+            offsets = [geometry_to_node.get(model) for model in models]
+            agree = len(set(offsets)) == 1
             shared = _moved(sound, offsets[0]) if agree else sound
             for model, offset in zip(models, offsets, strict=True):
                 node, own_mesh = self._nodes[model], shared
@@ -147,8 +183,8 @@ class _Reader:
                     skin.normalize()
                     for joint in skin.joints:
                         joint.is_joint = True
-                elif node.mesh or not (agree or np.array_equal(offset, trs.IDENTITY)):
-                    saved = trs.IDENTITY.copy() if agree else offset
+                elif node.mesh or (offset and not agree):
+                    saved = trs.IDENTITY.copy() if agree or not offset else np.array(offset)
                     node = self._scene.add(f"{node.label}_geometry", node, saved=saved, is_helper=True)
                 node.mesh, node.materials = own_mesh, materials.of_model(model)
                 self._channels += [replace(channel, node=node) for channel in channels]
@@ -180,26 +216,20 @@ class _Reader:
                 member.is_hidden = False
         self._report.warn(
             f"Of the LOD group '{group.label}', only '{finest.label}' is shown and exported, "
-            f"and not {listing((level.label for level in spare), most=16)}"
+            f"and not {listing((level.label for level in spare), most=16)}",
+            code="spare-lods",
+            about=[level.label for level in spare],
         )
 
-    def _content_space(self, turn: Array) -> Array | None:
-        """Blender writes meshes in metres and Z-up, and converts with a turn and a scale on each topmost node."""
-        tops = [node.saved for node in self._scene.nodes if node.parent is None]
-        if not tops or not self._document.is_from_blender or self._options.source_up:
-            return None
-        linear = turn @ trs.to_matrix(np.array(tops))[:, :3, :3] * self._metres
-        is_z_up = np.median(linear[:, 1, 2]) > np.median(linear[:, 1, 1])
-        in_metres = np.median(np.abs(np.array(tops)[:, trs.S])) * self._metres > np.sqrt(self._metres)
-        return (turn_to_y_up("Z") if is_z_up else turn) * (1 if in_metres and self._metres < 1 else self._metres)
-
     def _report_losses(self, takes: list[Take]) -> None:
-        objects = self._document.by_id.values()
+        objects = [o for o in self._document.by_id.values() if o.subkind]
         for what, kinds in _NOT_CARRIED.items():
             if names := [o.name for o in objects if o.subkind in kinds and o.name]:
-                self._report.warn(f"{what} cannot be carried over: {listing(names)}")
+                self._report.warn(f"{what} cannot be carried over", names, code="unsupported-geometry")
         if names := [o.name for o in self._document.objects(b"Constraint") if o.subkind != b"Character"]:
-            self._report.warn(f"Constraints are not evaluated; bake them before saving the FBX: {listing(names)}")
+            self._report.warn(
+                "Constraints are not evaluated; bake them before saving the FBX", names, code="constraints"
+            )
         carried = {channel.target for channel in self._channels}
         sliders = {channel.target[0].name.encode() for channel in self._channels}  # Blender animates these twice
         lost = [
@@ -211,7 +241,9 @@ class _Reader:
             if any(take.curves.swings[curve] for curve in curves)
         ]
         if lost:
-            self._report.warn(f"Only transforms and blend shapes are animated, and not {listing(lost)}")
+            self._report.warn(
+                "Only transforms and blend shapes are animated, and not these", lost, code="unsupported-animation"
+            )
 
     def _facts(self, models: Models, turn: Array) -> dict[str, object]:
         document, up = self._document, int(np.argmax(np.abs(turn[1])))
@@ -228,8 +260,22 @@ class _Reader:
         }
 
 
-def _moved(mesh: Mesh, offset: Array) -> Mesh:
-    return mesh if np.array_equal(offset, trs.IDENTITY) else mesh.transformed(trs.to_matrix(offset))
+def _moved(mesh: Mesh, offset: tuple[float, ...] | None) -> Mesh:
+    if offset:
+        mesh = mesh.transformed(trs.to_matrix(np.array(offset)))
+        mesh.validate()
+    return mesh
+
+
+def _blenders_content_space(scene: Scene, turn: Array, metres: float) -> Array | None:
+    """Blender writes meshes in metres and Z-up, and converts with a turn and a scale on each topmost node."""
+    tops = np.array([node.saved for node in scene.nodes if node.parent is None])
+    if not len(tops):
+        return None
+    linear = turn @ trs.to_matrix(tops)[:, :3, :3] * metres
+    is_z_up = median(linear[:, 1, 2]) > median(linear[:, 1, 1])
+    in_metres = median(np.abs(tops[:, trs.S]).ravel()) * metres > np.sqrt(metres)
+    return (turn_to_y_up("Z") if is_z_up else turn) * (1 if in_metres and metres < 1 else metres)
 
 
 def _is_viewport_furniture(model: Object) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import TruePoseError
 from ...maths.arrays import Array
+from ...maths.tolerances import LARGEST_NUMBER
 from ...model.mesh import Shape, in_between_weights
 from ...model.scene import Node
 from ...names import NamePool
@@ -38,15 +39,17 @@ def read_shapes(geometry: Object, is_from_blender: bool) -> tuple[list[Shape], l
         last = len(elements) - 1
         taken = [names.take(name if i == last else f"{name}_{full_weights[i]:g}") for i in range(len(elements))]
         percent = target[0].number(target[1], target[0].element.get(b"DeformPercent", 0))
+        if not all(abs(number) < LARGEST_NUMBER for number in (percent, *full_weights)):
+            raise TruePoseError(f"the weight of the blend shape '{name}' is not finite, or far too large")
         channel = ShapeChannel(target, percent, full_weights, taken)
         channels.append(channel)
         weights = channel.shape_weights(np.array([channel.percent]))[0]
         shapes.extend(_shape(*shape) for shape in zip(taken, elements, weights.tolist(), strict=True))
 
-    for element in geometry.element.all(b"Shape"):  # FBX 6, and 7.0 and 7.1
-        if not geometry.connected(b"Deformer", b"BlendShape"):
-            add(decode(element.values[0]), (geometry, element.values[0]), [element], [100])
-    for deformer in geometry.connected(b"Deformer", b"BlendShape"):
+    deformers = geometry.connected(b"Deformer", b"BlendShape")
+    for element in [] if deformers else geometry.element.all(b"Shape"):  # FBX 6, and 7.0 and 7.1
+        add(decode(element.values[0]), (geometry, element.values[0]), [element], [100])
+    for deformer in deformers:
         for source in deformer.connected(b"Deformer", b"BlendShapeChannel"):
             targets = source.connected(b"Geometry", b"Shape")
             if not targets:
@@ -63,7 +66,7 @@ def read_shapes(geometry: Object, is_from_blender: bool) -> tuple[list[Shape], l
 
 
 def _shape(name: str, element: Element, weight: float) -> Shape:
-    vertices, offsets = element.array(b"Indexes", int), element.array(b"Vertices")
+    vertices, offsets = element.array(b"Indexes", np.int32), element.array(b"Vertices", np.float32)
     if len(offsets) != 3 * len(vertices):
         raise TruePoseError(f"the blend shape '{name}' has {len(vertices)} indices but {len(offsets) / 3:g} offsets")
     return Shape(name, vertices, offsets.reshape(-1, 3), weight)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 
 from ...errors import TruePoseError
@@ -13,64 +16,83 @@ from ...report import Report
 from .document import Document, Object
 from .element import Element
 
-
-def _matrix(element: Element, name: bytes) -> Array:
-    numbers = element.array(name)
-    matrix = numbers.reshape(4, 4).T if len(numbers) else np.eye(4)
-    return trs.affine(matrix[:3, :3], matrix[:3, 3])
+_CLUSTER_PARTS = (b"Indexes", b"Weights", b"Transform", b"TransformLink", b"Mode")
 
 
-def read_bind_poses(document: Document, nodes: dict[Object, Node]) -> dict[Node, Array]:
+def _matrices(elements: Sequence[Element | None]) -> Array:
+    stated = [numbers if element and len(numbers := element.numbers()) else np.eye(4).ravel() for element in elements]
+    matrices = np.array(stated, float).reshape(len(elements), 4, 4).swapaxes(1, 2)
+    return trs.affine(matrices[:, :3, :3], matrices[:, :3, 3])
+
+
+class BindPose:
     """World matrices, which are all that is known of joints that no skin uses."""
-    found = {}
-    for pose in document.objects(b"Pose"):
-        for entry in pose.element.all(b"PoseNode") if pose.subkind == b"BindPose" else []:
-            if (model := document.by_id.get(entry.get(b"Node"))) and model in nodes:
-                found[nodes[model]] = _matrix(entry, b"Matrix")
-    return found
+
+    def __init__(self, document: Document, nodes: dict[Object, Node]) -> None:
+        self._document, self._nodes = document, nodes
+
+    @cached_property
+    def worlds(self) -> dict[Node, Array]:
+        document = self._document
+        poses = [pose.element for pose in document.objects(b"Pose") if pose.subkind == b"BindPose"]
+        entries = [entry for pose in poses for entry in pose.all(b"PoseNode")]
+        keys, matrices = document.root.find_in_each(entries, (b"Node", b"Matrix"))
+        models = [document.by_id.get(key.values[0]) if key and key.values else None for key in keys]
+        pairs = zip(models, _matrices(matrices), strict=True)
+        return {self._nodes[model]: world for model, world in pairs if model in self._nodes}
+
+    def others(self, joints: list[Node], heaviest: Node, link: Array) -> list[Node]:
+        """The rest of a skin's skeleton, unless this pose disagrees with the skin on where `heaviest` was."""
+        if heaviest not in self.worlds or not np.allclose(self.worlds[heaviest], link, atol=1e-3, rtol=1e-3):
+            return []
+        used, above = set(joints), {node for node in (heaviest, *heaviest.ancestors()) if node.is_joint}
+        unused = (node for node in self.worlds if node.is_joint and node not in used)
+        return [node for node in unused if node in above or not above.isdisjoint(node.ancestors())]
 
 
-def read_skin(owners: list[Object], nodes: dict[Object, Node], binds: dict[Node, Array], report: Report) -> Skin | None:
+def read_skin(owners: list[Object], nodes: dict[Object, Node], pose: BindPose, report: Report) -> Skin | None:
     """`owners` are the model and its geometry. The matrices start from the model's space."""
-    name = owners[0].name
     deformers = list(dict.fromkeys(skin for owner in owners for skin in owner.connected(b"Deformer", b"Skin")))
     if not deformers:
         return None
+    name, clusters = owners[0].name, deformers[0].connected(b"Deformer")
     if len(deformers) > 1:
-        report.warn(f"'{name}' has {len(deformers)} skins; only the first is used")
+        report.warn("Only the first skin is used of meshes that have several", [name], code="several-skins")
     if deformers[0].element.get(b"SkinningType") in (b"DualQuaternion", b"Blend"):
-        report.warn(f"'{name}' uses dual-quaternion skinning, which glTF cannot hold; it is skinned linearly")
+        report.warn(
+            "glTF cannot hold dual-quaternion skinning, so these are skinned linearly",
+            [name],
+            code="dual-quaternion-skin",
+        )
+    parts = deformers[0].element.find_in_each([cluster.element for cluster in clusters], _CLUSTER_PARTS)
     joints, to_joints, links, vertices, weights = [], [], [], [], []
-    for cluster in deformers[0].connected(b"Deformer"):
-        element, models = cluster.element, cluster.connected(b"Model")
-        own_vertices, own_weights = element.array(b"Indexes", int), element.array(b"Weights")
+    for cluster, indices, amounts, to_joint, link, mode in zip(clusters, *parts, strict=True):
+        own_vertices, own_weights = (part.numbers() if part else np.zeros(0, int) for part in (indices, amounts))
         if len(own_vertices) != len(own_weights):
             raise TruePoseError(f"the skin of '{name}' has {len(own_vertices)} indices but {len(own_weights)} weights")
+        models = cluster.connected(b"Model")
         if not models or models[0] not in nodes:
             if len(own_vertices):
-                report.warn(f"The skin of '{name}' has weights for a joint that is not in the file")
+                report.warn("Skins have weights for a joint that is not in the file", [name], code="missing-joint")
             continue
-        if element.get(b"Mode") == b"Additive":
-            report.warn(f"'{name}' uses additive skinning, which glTF cannot hold; its weights are normalised")
+        if mode and b"Additive" in mode.values:
+            report.warn(
+                "glTF cannot hold additive skinning, so these have their weights normalised",
+                [name],
+                code="additive-skin",
+            )
         joints.append(nodes[models[0]])
-        to_joints.append(_matrix(element, b"Transform"))
-        links.append(_matrix(element, b"TransformLink"))
+        to_joints.append(to_joint)
+        links.append(link)
         vertices.append(own_vertices)
         weights.append(own_weights)
-    if not any((part > 0).any() for part in weights):
+    all_weights = np.concatenate([np.zeros(0), *weights])
+    if not (all_weights > 0).any():
         return None
-    heaviest = int(np.argmax([part.sum() for part in weights]))
-    space = links[heaviest] @ to_joints[heaviest]
     slots = np.repeat(np.arange(len(joints)), [len(part) for part in vertices])
-    if joints[heaviest] in binds and np.allclose(binds[joints[heaviest]], links[heaviest], atol=1e-3, rtol=1e-3):
-        for joint in [
-            node for node in binds if node.is_joint and node not in joints and _are_kin(node, joints[heaviest])
-        ]:
-            joints.append(joint)
-            to_joints.append(trs.invert(binds[joint]) @ space)
-    return Skin(joints, np.array(to_joints), np.concatenate(vertices), slots, np.concatenate(weights), [space])
-
-
-def _are_kin(a: Node, b: Node) -> bool:
-    """Whether two nodes hang from one joint."""
-    return any(node.is_joint for node in {a, *a.ancestors()} & {b, *b.ancestors()})
+    heaviest = int(np.argmax(np.bincount(slots, all_weights)))
+    mesh_to_joint, link_to_world = _matrices(to_joints), _matrices([links[heaviest]])[0]
+    space = link_to_world @ mesh_to_joint[heaviest]
+    if others := pose.others(joints, joints[heaviest], link_to_world):
+        mesh_to_joint = np.concatenate([mesh_to_joint, trs.invert(np.array([pose.worlds[o] for o in others])) @ space])
+    return Skin(joints + others, mesh_to_joint, np.concatenate(vertices).astype(int), slots, all_weights, [space])

@@ -15,6 +15,11 @@ from ...model.clip import Track
 from .stage import EVERY_PRIM
 
 
+def spline_knots(attribute: Any) -> list[float]:
+    """Their time codes. A spline has no time samples, and older versions of OpenUSD have no splines."""
+    return list(attribute.GetSpline().GetKnots().keys()) if getattr(attribute, "HasSpline", bool)() else []
+
+
 class Clock:
     def __init__(self, stage: Any) -> None:
         self.rate, self.fps = stage.GetTimeCodesPerSecond(), stage.GetFramesPerSecond()
@@ -23,7 +28,9 @@ class Clock:
         self.first, self.last = stage.GetStartTimeCode(), stage.GetEndTimeCode()
         if not (stage.HasAuthoredTimeCodeRange() and self.last > self.first):
             attributes = (a for prim in stage.Traverse(EVERY_PRIM) for a in prim.GetAuthoredAttributes())
-            codes = [code for attribute in attributes for code in attribute.GetTimeSamples()] or [self.first]
+            codes = [
+                code for attribute in attributes for code in (*attribute.GetTimeSamples(), *spline_knots(attribute))
+            ] or [self.first]
             self.first, self.last = min(codes), max(codes)
 
     @property

@@ -50,8 +50,11 @@ def correct_references(stage: Any, convention: Convention, report: Report, *, ke
     """Authors in the stage's edit target, unless told to `keep` references as they are."""
     found = [mismatch for prim in stage.Traverse(EVERY_PRIM) for mismatch in _mismatches(prim, convention, report)]
     for mismatch in found:
-        tell = report.warn if keep and mismatch.needs_correction else report.correct
-        tell(mismatch.describe(is_corrected=not keep))
+        message = mismatch.describe(is_corrected=not keep)
+        if keep and mismatch.needs_correction:
+            report.warn(message, code="mismatched-reference", about=[str(mismatch.prim)])
+        else:
+            report.correct(message)
     for mismatch in reversed(found):  # inner ones first, so that the positions of outer ones still hold
         if mismatch.needs_correction and not keep:
             prim = make_editable(stage, mismatch.prim, report)
@@ -68,7 +71,9 @@ def _mismatches(prim: Any, convention: Convention, report: Report) -> Iterator[M
         if outer and not layers <= outer[0]:  # beside the last arc, not inside it
             if asset != outer[1]:
                 report.warn(
-                    f"{prim.GetPath()} also refers to {name}, in other axes or units; only its first is followed"
+                    f"{prim.GetPath()} also refers to {name}, in other axes or units; only its first is followed",
+                    code="mixed-references",
+                    about=[str(prim.GetPath())],
                 )
             continue
         is_inside = [_layer_of_op(prim, op) in layers for op in names]

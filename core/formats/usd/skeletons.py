@@ -18,6 +18,8 @@ from ...names import NamePool
 from .clock import Clock
 from .stage import matrix
 
+_ARC_ERROR = 1e-4  # radians
+
 
 class Skeleton:
     """Adds a skeleton's joints below its prim's node."""
@@ -37,9 +39,11 @@ class Skeleton:
         self._binds = kinematics.to_world(rests, parents) if binds is None else binds
         self._parents, self._weighted = parents, np.zeros(len(parents), bool)
         self.joints: list[Node] = []
-        for path, parent, saved in zip(self._paths, parents.tolist(), trs.from_matrix(rests), strict=True):
+        names = list(source.GetJointNamesAttr().Get() or [])  # paths are often only numbers where these are given
+        names = names if len(names) == len(parents) else [""] * len(parents)
+        for name, path, parent, saved in zip(names, self._paths, parents.tolist(), trs.from_matrix(rests), strict=True):
             above = self.joints[parent] if parent >= 0 else node
-            self.joints.append(scene.add(path.rpartition("/")[2], above, saved=saved, is_joint=True))
+            self.joints.append(scene.add(str(name) or path.rpartition("/")[2], above, saved=saved, is_joint=True))
         bound = UsdSkel.BindingAPI(prim).GetInheritedAnimationSource()
         self._animation = cache.GetAnimQuery(bound) if bound else None
 
@@ -54,11 +58,17 @@ class Skeleton:
             return
         translations, rotations, scales = (np.array([np.array(pose[i], float) for pose in poses]) for i in range(3))
         motion = trs.make(translations, quaternion.continuous(quaternion.normalize(rotations)), scales)
+        times = self._clock.seconds(codes)
         for path, own in zip(order, motion.swapaxes(0, 1), strict=True):
             if path in by_path and self._animation.JointTransformsMightBeTimeVarying():
-                clip.set_motion(by_path[path].name, self._clock.seconds(codes), own)
+                clip.set_motion(by_path[path].name, times, own)
+                clip.set_track(by_path[path].name, "rotation", self._along_arcs(codes, Track(codes, own[:, trs.R])))
             elif path in by_path:
                 by_path[path].saved = own[0]
+
+    def _along_arcs(self, codes: Array, keys: Track) -> Track:
+        """UsdSkel follows the arc between two keys. Blender cuts across it, so keys that are far apart need more."""
+        return self._clock.sample(lambda _, at: keys.sample(at), codes, np.array([_ARC_ERROR]))[0]
 
     def skin(self, query: Any, mesh: Mesh) -> Skin | None:
         influences = query.ComputeVaryingJointInfluences(len(mesh.positions), self._clock.first)

@@ -97,9 +97,12 @@ def convention_of(layer: Any, options: ReadOptions, report: Report) -> Conventio
     if up is None:
         up, conflict = _site_up_axis()
         if conflict:
-            report.warn(f"The sites' plugInfo.json files are in conflict over the fallback up axis: {conflict}")
-        report.warn(f"The stage states no upAxis, so the fallback, {up}, was used")
+            report.warn(
+                f"The sites' plugInfo.json files are in conflict over the fallback up axis: {conflict}",
+                code="site-up-axis",
+            )
+        report.warn(f"The stage states no upAxis, so the fallback, {up}, was used", code="no-up-axis")
     if unit is None:
         unit = FALLBACK_UNIT
-        report.warn(f"The stage states no metersPerUnit, so the fallback, {unit}, was used")
+        report.warn(f"The stage states no metersPerUnit, so the fallback, {unit}, was used", code="no-unit")
     return Convention(str(up), float(unit)).checked()

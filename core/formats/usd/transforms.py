@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pxr import Usd, UsdGeom
 
+from ... import limits
 from ...animation.shear import shear_chain
 from ...errors import TruePoseError
 from ...maths import quaternion, trs
@@ -14,7 +15,7 @@ from ...maths.arrays import Array
 from ...maths.tolerances import LARGEST_NUMBER, STATED_SHEAR
 from ...model.clip import Clip
 from ...model.scene import Node, Scene
-from .clock import Clock
+from .clock import Clock, spline_knots
 from .stage import matrix
 
 
@@ -44,10 +45,13 @@ class PrimTransform:
         node.saved = chain[-1]
 
     def _spline_codes(self) -> list[float]:
-        """Splines have no samples, so those ops are looked at on each frame."""
+        """Splines have no samples, so those ops are looked at on each knot and each frame."""
         clock = self._clock
-        has_spline = any(getattr(op.GetAttr(), "HasSpline", bool)() for op in self._ops)
-        return list(np.arange(clock.first, clock.last, clock.rate / clock.fps)) if has_spline else []
+        knots = [code for op in self._ops for code in spline_knots(op.GetAttr())]
+        if not knots:
+            return []
+        limits.require(clock.duration * clock.fps, limits.GENERATED_KEYS, "the number of frames to sample a spline at")
+        return [*knots, *np.arange(clock.first, clock.last, clock.rate / clock.fps)]
 
     def _at(self, code: Any) -> tuple[Array, Array]:
         """The local matrix, and which axes its scale ops mirror: the matrix alone cannot tell."""
