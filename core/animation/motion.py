@@ -55,7 +55,7 @@ def pose_clip(scene: Scene, pose: Array, name: str, pose_type: str) -> Clip:
 
 
 def merge_times(lists: Iterable[Array]) -> Array:
-    times = np.unique(np.concatenate(list({times.tobytes(): times for times in lists}.values())))  # mostly alike
+    times = np.sort(np.concatenate(list({times.tobytes(): times for times in lists}.values())))  # mostly alike
     return times[np.append(True, np.diff(times) > 1e-5)]
 
 

@@ -149,7 +149,8 @@ def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
     skin, joints = mesh.skin, list(mesh.skin.joints)
     rest_inverses = trs.invert(np.array([rests[joint] for joint in joints]))
     errors = length(skin.apply(skin.mesh_to_joint - rest_inverses, mesh.positions))
-    for slot in np.unique(skin.slots[errors > SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7]):
+    is_off = errors > SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7
+    for slot in np.flatnonzero(np.bincount(skin.slots[is_off])):
         joint = joints[slot]
         # The leaf rests at its joint's head, turned so that what remains has no shear.
         head = trs.affine(np.eye(3), rests[joint][:3, 3])

@@ -79,7 +79,8 @@ def classify_scales(scene: Scene) -> tuple[Array, Array]:
     """For each node, over all poses and clips: whether its scale is always uniform, and whether it never changes."""
     saved, index = scene.saved_pose()[:, trs.S], scene.index()
     bind = scene.bind_pose()[:, trs.S]
-    uniform, steady = trs.is_uniform(saved) & trs.is_uniform(bind), ~_differ(bind, saved).any(axis=1)
+    uniform, steady = trs.is_uniform(saved) & trs.is_uniform(bind), np.ones(len(saved), bool)
+    steady[_differ(bind, saved).nonzero()[0]] = False
     clips = (*scene.clips, *scene.poses)
     keyed = [(index[name], c.tracks["scale"]) for clip in clips for name, c in clip.transforms.items()
              if "scale" in c.tracks]  # fmt: skip

@@ -37,7 +37,7 @@ class Element:
         return None
 
     def find_in_each(self, elements: Sequence[Element], names: Sequence[bytes]) -> list[list[Element | None]]:
-        """For each name, the child of that name in each of `elements`, which are from this file. Equal ones may be one."""
+        """For each name, the child of that name in each of some elements of this file. Equal ones may be one."""
         return [[element.find(name) for element in elements] for name in names]
 
     def get(self, name: bytes, default: Any = None) -> Any:

@@ -100,7 +100,7 @@ class MaterialReader:
             values = next((stated[name] for name in names if name in stated), None)
             if values and not isinstance(values[0], bytes):
                 is_color = field in ("base_color", "emission")
-                setattr(material, field, _color((values * 3)[:3]) if is_color else max(float(values[0]), 0))
+                setattr(material, field, _color(([*values] * 3)[:3]) if is_color else max(float(values[0]), 0))
 
     def _attach(self, material: Material, source: Object, name: bytes) -> None:
         slot = _SLOT_OF.get(_short(name) or "diffusecolor")

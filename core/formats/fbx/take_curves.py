@@ -46,7 +46,7 @@ class TakeCurves:
         swings = highest.astype(float) - lowest
         has_slopes = np.logical_or.reduceat(self._key_data(parts[2])[:, :2].ravel() != 0, 2 * first_rows)
         if len(doubtful := np.flatnonzero(has_slopes & (swings <= STEADY_VALUE))):
-            steepest = self._decode([raw[i] for i in doubtful]).steepest_handles(np.arange(len(doubtful)))
+            steepest = self._decode([raw[i] for i in doubtful.tolist()]).steepest_handles(np.arange(len(doubtful)))
             swings[doubtful] = np.maximum(swings[doubtful], steepest)
         return values[firsts], swings
 
