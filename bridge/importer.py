@@ -19,6 +19,7 @@ from .build.scene import Builder
 from .data import store
 from .data.keyframes import LAST_FRAME, frame_rate
 from .data.mapping import store_match
+from .images import use_blender_images
 from .openusd import expose_openusd
 
 _KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "cameras", "lights", "node_groups")
@@ -27,6 +28,7 @@ _KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "c
 def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
     """Gives the new objects, which end up selected."""
     expose_openusd([path])
+    use_blender_images()
     scene = read_source(path, options, report)
     match = find_humanoid(scene)
     context: Any = bpy.context

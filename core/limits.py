@@ -14,6 +14,7 @@ NODES = 200_000
 KEYS = 200_000_000
 # What a few bytes can ask for in one clip, by repeating a curve or by turning for a long time.
 GENERATED_KEYS = 20_000_000
+IMAGE_PIXELS = 8192**2
 
 
 def require(amount: float, limit: int, what: str) -> None:

@@ -36,14 +36,13 @@ def build_mesh(mesh: Mesh, slots: int, report: Report) -> Any:
         data.polygons.foreach_set("material_index", np.minimum(mesh.polygon_materials, slots - 1).astype(np.int32))
     data.update(calc_edges=True)
     if len(mesh.uv_sets) > _MOST_UV_SETS:
-        report.warn(f"Mesh '{mesh.name}' has {len(mesh.uv_sets)} UV sets; Blender holds the first {_MOST_UV_SETS}")
+        report.warn(f"Blender holds only the first {_MOST_UV_SETS} UV sets of a mesh", [mesh.name], code="uv-set-limit")
     for name, uvs in list(mesh.uv_sets.items())[:_MOST_UV_SETS]:
         data.uv_layers.new(name=name, do_init=False).uv.foreach_set("vector", _floats(uvs))
     for name, colors in mesh.color_sets.items():
         data.color_attributes.new(name, "FLOAT_COLOR", "CORNER").data.foreach_set("color", _floats(colors))
     if mesh.color_sets:
         data.color_attributes.active_color_index = data.color_attributes.render_color_index = 0
-        store.put(data, shows_colors=True)
     if mesh.normals is not None and len(mesh.corners):
         data.normals_split_custom_set(mesh.normals.tolist())
     elif not mesh.is_smooth:
@@ -61,7 +60,8 @@ def add_shapes(obj: Any, mesh: Mesh, report: Report) -> None:
         widen_slider(block, shape.weight, shape.weight)
         block.value = saved[block.name] = shape.weight
         if abs(shape.weight) > _SLIDER_LIMIT:
-            report.warn(f"The weight of shape '{shape.name}' is beyond Blender's limit of {_SLIDER_LIMIT}")
+            message = f"The weights of shapes are beyond Blender's limit of {_SLIDER_LIMIT}"
+            report.warn(message, [shape.name], code="shape-weight-limit")
     store.put(obj.data.shape_keys, saved=saved)
 
 

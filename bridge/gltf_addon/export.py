@@ -19,7 +19,7 @@ from ...core.formats.gltf.document import Document
 from ...core.formats.gltf.files import load
 from ...core.formats.gltf.read.meshes import DRACO
 from ...core.options import ExportOptions
-from ...core.report import Report, listing
+from ...core.report import Report
 from ..data import store
 from ..data.control_rigs import deform_parents, is_generated_rig, scaffolding
 from ..data.owners import Owner
@@ -28,7 +28,11 @@ from ..data.state import changed
 PACKAGE = __name__.rsplit(".", 3)[0]
 _OWN_PROPERTIES = (store.KEY, "truepose_recorder")
 _MARK = "truepose_owner"
-_NOT_WORTH_TELLING = ("Armature must be the parent", "More than one shader node tex image")
+_NOT_WORTH_TELLING = (
+    "Armature must be the parent",
+    "More than one shader node tex image",
+    "The active Vertex Color will not",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +94,8 @@ def export_static(
     spare |= set(scene.objects) - content.only if content.only else set()
     session = Session(spare | scaffolding(scene), {o: deform_parents(o) for o in scene.objects if is_generated_rig(o)})
     meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj not in session.left_out]
+    # Version 1.0 marked meshes whose colours tint. Now their materials are wired to say so.
+    shows_colors = any(store.get(obj.data, "shows_colors") for obj in meshes)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="truepose-")))
         path = folder / ("static.gltf" if separate else "static.glb")
@@ -107,7 +113,7 @@ def export_static(
                 export_image_format="NONE" if options.animations_only else content.images,  # type: ignore[arg-type]
                 export_apply=applies,
                 export_draco_mesh_compression_enable=content.compress,
-                export_vertex_color="ACTIVE" if any(store.get(o.data, "shows_colors") for o in meshes) else "MATERIAL",
+                export_vertex_color="ACTIVE" if shows_colors else "MATERIAL",
                 export_morph_normal=options.morph_normals,
                 export_animations=False,
                 export_current_frame=True,
@@ -123,7 +129,7 @@ def export_static(
         document = load(path, report)
     is_compressed = DRACO in document.json.get("extensionsUsed", [])
     if content.compress and document.json.get("meshes") and not is_compressed:
-        report.warn("The meshes were not compressed, because this Blender has no Draco")
+        report.warn("The meshes were not compressed, because this Blender has no Draco", code="no-draco")
     marks = {i: node.get("extras", {}).pop(_MARK, None) for i, node in enumerate(document.json.get("nodes", []))}
     for kind in ("nodes", "meshes", "materials", "scenes", "skins", "cameras"):
         for item in document.json.get(kind, []):
@@ -141,7 +147,8 @@ def _prepare_modifiers(meshes: list[Any], stack: ExitStack, report: Report) -> b
     active = {obj: [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"] for obj in meshes}
     shaped = [obj for obj in meshes if active[obj] and obj.data.shape_keys]
     if shaped:
-        report.warn(f"Modifiers were not applied to meshes that have shape keys: {listing(obj.name for obj in shaped)}")
+        message = "Modifiers were not applied to meshes that have shape keys"
+        report.warn(message, (obj.name for obj in shaped), code="modifiers-not-applied")
     applies = any(active[obj] for obj in meshes if obj not in shaped)
     for modifier in (modifier for obj in shaped for modifier in active[obj] if applies):
         stack.enter_context(changed(modifier, show_viewport=False))
@@ -175,10 +182,9 @@ def _logged(report: Report) -> Iterator[None]:
     def divert(record: logging.LogRecord) -> bool:
         message = record.getMessage()
         if missing := re.search(r'Image\("(.*?)(?:\.\d{3})?"\).* has no size', message):
-            if not any(missing[1] in warning for warning in report.warnings):
-                report.warn(f"The image '{missing[1]}' is missing, and was left out")
+            report.warn("Images are missing, and were left out", [missing[1]], code="image-missing")
         elif record.levelno >= logging.WARNING and not message.startswith(_NOT_WORTH_TELLING):
-            report.warn(f"Blender's glTF exporter: {message}")
+            report.warn(f"Blender's glTF exporter: {message}", code="gltf-exporter")
         return False
 
     loggers = [logging.getLogger(name) for name in ("glTFImporter", "glTFImporter_errors")]

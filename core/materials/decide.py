@@ -2,56 +2,124 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
-from ..files import read_bytes
-from ..model.material import WHITE, Image, ImageReference, Material, Role, Texture
+import numpy as np
+
+from ..model.material import WHITE, Map, Material, MaterialSource, Role
 from ..model.scene import Node, Scene
 from ..options import ReadOptions
 from ..report import Advice, Report
 from . import sets
-from .search import ImageFinder, file_name, image_suffix
+from .lookup import Use
+from .normals import normals_from_heights
+from .packing import Packer
+from .pictures import PictureError, Pictures
+from .ranges import clamp_values
+from .search import ImageFinder, file_name
+from .textures import Found, Texturer
+from .tint import is_tinted
+from .udim import split_tiles
+
+_RELIEF: set[Role] = {"normal", "bump"}  # either stands in for the other
 
 
 def decide_materials(scene: Scene, source: Path, options: ReadOptions, report: Report) -> None:
     """Without this step, materials have their names and their own values, and no textures."""
-    finder, images = ImageFinder(source, options, report), dict[ImageReference, Image | None]()
-
-    def image(reference: ImageReference) -> Image | None:
-        if reference not in images:
-            name, images[reference] = file_name(reference.written[0]), None
-            if reference.content and image_suffix(reference.content):
-                images[reference] = Image(name, reference.content)
-            elif path := finder.locate(reference.written):
-                images[reference] = Image(path.name, read_bytes(path), path)
-                scene.source_files.append(path)
-            else:
-                advice = Advice("Point at them with {}", "texture_folders")
-                report.warn("Textures were not found", [name], code="texture-missing", advice=advice)
-        return images[reference]
-
+    for material in {material for node in scene.nodes for material in node.materials if material}:
+        clamp_values(material)
+    split_tiles(scene)
     users: dict[Material, list[Node]] = {}
     for node in scene.nodes:
-        for material in filter(None, node.materials):
-            users.setdefault(material, []).append(node)
-    for material, nodes in users.items():
-        if material.source is None:
-            continue
-        maps = {role: found for role, found in material.source.maps.items() if image(found.image)}
-        wanted = [role for role in (material.source.maps if maps else get_args(Role)) if role not in maps]
-        if wanted:
-            maps = sets.find_set(finder, material.name, [node.label for node in nodes], wanted) | maps
-        for role in ("base_color", "normal", "emission"):
-            if role in maps and (found := image(maps[role].image)) and image_suffix(found.content) in (".png", ".jpg"):
-                material.textures[role] = Texture(replace(found), maps[role].placement)
-                if role != "normal":
-                    setattr(material, role, WHITE)
-        if (
-            not material.source.states_tint
-            and not material.textures
-            and all(n.mesh and n.mesh.color_sets for n in nodes)
-        ):
-            material.color_set = ""
-        material.alpha_mode, material.source = "BLEND" if material.alpha < 1 else "OPAQUE", None
+        for material in dict.fromkeys(filter(None, node.materials)):
+            if node.mesh and material.source:
+                users.setdefault(material, []).append(node)
+    decider = _Decider(ImageFinder(source, options, report), report)
+    decided = {material: decider.decide(material, nodes) for material, nodes in users.items()}
+    tinted = cache(lambda material: replace(material, color_set=""))
+    untinted = Material("Material")
+    for node in scene.nodes:
+        is_explicit = any(material and material.source and material.source.is_explicit for material in node.materials)
+        node.materials = [material and decided.get(material, material) for material in node.materials]
+        if node.mesh and node.mesh.color_sets and not is_explicit:
+            if is_tinted(node.mesh, node.materials):
+                node.materials = [tinted(material) if material else None for material in node.materials]
+            elif not node.materials:  # with no material, colours would tint
+                node.materials = [untinted]
+        _require_uvs(node, report)
+    scene.source_files += decider.pictures.files
+
+
+def _require_uvs(node: Node, report: Report) -> None:
+    mesh = node.mesh
+    if mesh and not mesh.uv_sets and any(material and material.is_textured for material in node.materials):
+        mesh.uv_sets = {"UVMap": np.zeros((len(mesh.corners), 2))}
+        report.warn("Meshes have textures but no UVs, so they show one texel", [node.label], code="mesh-without-uvs")
+
+
+class _Decider:
+    def __init__(self, finder: ImageFinder, report: Report) -> None:
+        self._finder, self._report, self.pictures = finder, report, Pictures(finder)
+        self._packer, self._to_normals = Packer(), cache(normals_from_heights)
+
+    def decide(self, material: Material, nodes: Sequence[Node]) -> Material:
+        uses = {
+            Use(node.mesh, slot, len(node.materials)): None
+            for node in nodes
+            for slot, each in enumerate(node.materials)
+            if node.mesh and each is material
+        }
+        maps = {role: _on_known_uvs(found, list(uses)) for role, found in self._find(material, nodes).items()}
+        while True:
+            try:
+                texturer = Texturer(material, maps, list(uses), self._packer, self._to_normals, self._report)
+                decided = texturer.textured()
+                break
+            except PictureError as error:
+                message = f"Images were left out because they {error.reason}"
+                self._report.warn(message, [error.picture.name], code="texture-unreadable")
+                maps = {role: found for role, found in maps.items() if found.picture is not error.picture}
+        if not decided.alpha:
+            self._report.warn("Materials are wholly transparent in the source", [decided.name], code="material-unseen")
+        return decided
+
+    def _find(self, material: Material, nodes: Sequence[Node]) -> dict[Role, Found]:
+        linked = (material.source or MaterialSource()).maps
+        found = self._opened(linked)
+        if linked and len(found) == len(linked):
+            return found
+        wanted = [role for role in get_args(Role) if not _is_covered(role, found)]
+        named = self._opened(sets.find_set(self._finder, material.name, [node.label for node in nodes], wanted))
+        for role, (source, picture) in named.items():
+            placement = linked[role].placement if role in linked else source.placement
+            found.setdefault(role, Found(replace(source, placement=placement), picture))
+        if named.keys() & {"roughness", "metallic"}:  # a physical set was painted for the usual reflectance
+            material.specular, material.specular_color = 1, WHITE
+        replaced = {linked[role].image for role in linked if _is_covered(role, found)}
+        if missing := [file_name(each.image.written[0]) for each in linked.values() if each.image not in replaced]:
+            advice = Advice("Point at their folder with {}", "texture_folders")
+            self._report.warn(
+                "Textures were not found, or are not images", missing, code="texture-missing", advice=advice
+            )
+        return found
+
+    def _opened(self, maps: dict[Role, Map]) -> dict[Role, Found]:
+        return {
+            role: Found(each, picture) for role, each in maps.items() if (picture := self.pictures.open(each.image))
+        }
+
+
+def _is_covered(role: Role, found: dict[Role, Found]) -> bool:
+    return bool(found.keys() & (_RELIEF if role in _RELIEF else {role}))
+
+
+def _on_known_uvs(found: Found, uses: Sequence[Use]) -> Found:
+    """A UV set keeps its name only where that means another set than the first."""
+    placement = found.map.placement
+    if any(placement.uv_set in list(use.mesh.uv_sets)[1:] for use in uses):
+        return found
+    return found._replace(map=replace(found.map, placement=replace(placement, uv_set="")))

@@ -19,6 +19,7 @@ Channel = Literal["rgb", "r", "g", "b", "a", "grey", "alpha_or_grey"]
 BLACK: Color = (0, 0, 0)
 WHITE: Color = (1, 1, 1)
 DEFAULT_IOR = 1.5
+DEFAULT_REFLECTANCE = 0.04  # of a surface with that index of refraction, seen head on
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Placement:
 class ImageReference:
     written: tuple[str, ...]  # each path that the source gives for one image, best first
     content: bytes | None = field(default=None, repr=False)  # if the source embeds it
+    package: Path | None = None  # the zip file that the first path leads into
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,14 @@ class Map:
     """An image that takes the place of one of a material's values: its linear texels, times `scale`, plus `bias`.
 
     A normal map's texels count from -1 to 1 before that. A bump map holds heights or normals, as its pixels show.
+    "alpha_or_grey" is the alpha of an image that has one.
     """
 
     image: ImageReference
     channel: Channel = "rgb"
     scale: Color = WHITE
     bias: Color = BLACK
-    is_srgb: bool = False
+    is_srgb: bool | None = False  # None: only if the image has 8 bits for each of three or four channels
     placement: Placement = Placement()
 
 
@@ -62,8 +65,8 @@ class MaterialSource:
     """What a reader cannot settle without the images, or the meshes that use the material."""
 
     maps: dict[Role, Map] = field(default_factory=dict)
-    states_alpha: bool = False  # whether the format says what is see-through, so that no cut-out is guessed at
-    states_tint: bool = False  # whether it says which colour set tints
+    bump_depth: float = 1  # for a bump map that holds heights
+    is_explicit: bool = False  # whether the source says what cuts out, what tints and what holds normals
 
 
 @dataclass(eq=False)

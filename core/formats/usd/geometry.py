@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,19 @@ from ...maths.arrays import Array, unit
 from ...model.mesh import Mesh, require_indices
 from ...report import Report
 from .clock import Clock
+from .materials import DISPLAY_COLOR, DISPLAY_OPACITY
 
 _SEGMENTS = 32
 _CUBE_FACES = [0, 1, 3, 2, 4, 6, 7, 5, 0, 4, 5, 1, 2, 3, 7, 6, 0, 2, 6, 4, 1, 5, 7, 3]
 
 
-def read_geometry(prim: Any, clock: Clock, report: Report) -> Mesh | None:
-    """Polygons are still wound as the prim's `orientation` says."""
+def read_geometry(prim: Any, tinting: Collection[str | None], clock: Clock, report: Report) -> Mesh | None:
+    """Polygons are still wound as the prim's `orientation` says. `tinting` names primvars that count as colours."""
     if not prim.IsA(UsdGeom.Mesh):
         mesh = _solid(prim, clock)
         if mesh is None:
-            report.warn(f"{prim.GetPath()} is {prim.GetTypeName()} geometry, which cannot be carried over")
+            message = f"{prim.GetTypeName()} geometry cannot be carried over"
+            report.warn(message, [str(prim.GetPath())], code="geometry-left-out")
         return mesh
     source = UsdGeom.Mesh(prim)
     mesh = Mesh(
@@ -34,14 +38,18 @@ def read_geometry(prim: Any, clock: Clock, report: Report) -> Mesh | None:
     scheme = source.GetSubdivisionSchemeAttr()
     mesh.is_smooth = scheme.Get() not in ("none", "bilinear")
     if mesh.is_smooth and scheme.HasAuthoredValue():
-        report.warn("Subdivision surfaces arrive as their control meshes")
+        report.warn("Subdivision surfaces arrive as their control meshes", about=[mesh.name], code="subdivision")
     if source.GetPointsAttr().ValueMightBeTimeVarying():
-        report.warn(f"{prim.GetPath()} is a vertex cache, which glTF cannot hold; it keeps its first shape")
-    _read_primvars(source, mesh, clock, report)
+        report.warn(
+            "glTF cannot hold a vertex cache, so these keep their first shape",
+            [str(prim.GetPath())],
+            code="vertex-cache",
+        )
+    _read_primvars(source, mesh, tinting, clock, report)
     return mesh
 
 
-def _read_primvars(source: Any, mesh: Mesh, clock: Clock, report: Report) -> None:
+def _read_primvars(source: Any, mesh: Mesh, tinting: Collection[str | None], clock: Clock, report: Report) -> None:
     rows = dict.fromkeys(("vertex", "varying"), mesh.corners) | {
         "constant": np.zeros(len(mesh.corners), int),
         "uniform": np.repeat(np.arange(len(mesh.polygon_sizes)), mesh.polygon_sizes),
@@ -52,16 +60,19 @@ def _read_primvars(source: Any, mesh: Mesh, clock: Clock, report: Report) -> Non
         if values is None or not len(values):
             return None
         if interpolation not in rows or rows[interpolation].max(initial=-1) >= len(values):
-            report.warn(f"The {name} of {source.GetPath()} do not cover it, and were left out")
+            message = "Primvars that do not cover their mesh were left out"
+            report.warn(message, [f"{source.GetPath()}.{name}"], code="primvar-too-short")
             return None
         return np.nan_to_num(np.array(values, float), nan=0, posinf=0, neginf=0)[rows[interpolation]]
 
+    opacities = None
     normals = by_corner("normals", clock.value(source.GetNormalsAttr()), source.GetNormalsInterpolation())
     for primvar in UsdGeom.PrimvarsAPI(source).FindPrimvarsWithInheritance():
         name, kind, interpolation = primvar.GetPrimvarName(), str(primvar.GetTypeName()), primvar.GetInterpolation()
         is_uv = kind.startswith(("texCoord2", "float2")) and kind.endswith("[]")
-        is_color = kind.startswith("color") and kind.endswith("[]") and interpolation != "constant"
-        if not (is_uv or is_color or name == "normals"):
+        varies = kind.endswith("[]") and interpolation != "constant"
+        is_color = varies and (kind.startswith("color") or (name in tinting and kind.startswith(("float3", "float4"))))
+        if not (is_uv or is_color or name == "normals" or (varies and name == DISPLAY_OPACITY)):
             continue
         values = by_corner(name, primvar.ComputeFlattened(clock.first), interpolation)
         if values is None:
@@ -70,8 +81,12 @@ def _read_primvars(source: Any, mesh: Mesh, clock: Clock, report: Report) -> Non
             mesh.uv_sets[name] = values
         elif is_color:
             mesh.color_sets[name] = np.hstack([values, np.ones((len(values), 4 - values.shape[1]))])
+        elif name == DISPLAY_OPACITY:
+            opacities = values
         else:
             normals = values
+    if opacities is not None:
+        mesh.color_sets.setdefault(DISPLAY_COLOR, np.ones((len(opacities), 4)))[:, 3] = opacities
     mesh.normals = None if normals is None else unit(normals)
     mesh.uv_sets = dict(sorted(mesh.uv_sets.items(), key=lambda item: item[0] != "st"))
 
@@ -85,18 +100,37 @@ def assign_subsets(mesh: Mesh, subsets: list[Any], clock: Clock) -> None:
         mesh.polygon_materials[polygons] = slot
 
 
+def open_holes(mesh: Mesh, prim: Any, clock: Clock) -> Mesh:
+    holes = np.array(clock.value(prim.GetAttribute("holeIndices"), []), int)
+    if not len(holes):
+        return mesh
+    require_indices(holes, len(mesh.polygon_sizes), str(prim.GetPath()), "face")
+    polygons = ~np.isin(np.arange(len(mesh.polygon_sizes)), holes)
+    corners = np.repeat(polygons, mesh.polygon_sizes)
+    return replace(
+        mesh,
+        corners=mesh.corners[corners],
+        polygon_sizes=mesh.polygon_sizes[polygons],
+        polygon_materials=None if mesh.polygon_materials is None else mesh.polygon_materials[polygons],
+        normals=None if mesh.normals is None else mesh.normals[corners],
+        uv_sets={name: values[corners] for name, values in mesh.uv_sets.items()},
+        color_sets={name: values[corners] for name, values in mesh.color_sets.items()},
+    )
+
+
 def _solid(prim: Any, clock: Clock) -> Mesh | None:
-    kind, name = prim.GetTypeName(), prim.GetName()
+    kind, name = prim.GetTypeName().removesuffix("_1"), prim.GetName()  # the second versions have two radii
     size, radius, height, width, depth = (
         clock.value(prim.GetAttribute(key), 1) for key in ("size", "radius", "height", "width", "length")
     )
-    arc = np.linspace(-np.pi / 2, np.pi / 2, _SEGMENTS // 2 + 1)
-    ball = radius * np.column_stack([np.cos(arc), np.sin(arc)])
-    half, middle = np.array([0, height / 2]), len(arc) // 2
+    bottom, top = (clock.value(prim.GetAttribute(key), radius) for key in ("radiusBottom", "radiusTop"))
+    half = np.array([0, height / 2])
+    # A capsule's side touches both of its spheres.
+    joint = np.arcsin(np.clip((bottom - top) / height, -1, 1)) if height else 0
     outlines = {
-        "Sphere": ball,
-        "Capsule": np.vstack([ball[: middle + 1] - half, ball[middle:] + half]),
-        "Cylinder": np.array([-half, [radius, -height / 2], [radius, height / 2], half]),
+        "Sphere": radius * _arc(-np.pi / 2, np.pi / 2, _SEGMENTS // 2),
+        "Capsule": np.vstack([bottom * _arc(-np.pi / 2, joint) - half, top * _arc(joint, np.pi / 2) + half]),
+        "Cylinder": np.array([-half, [bottom, -height / 2], [top, height / 2], half]),
         "Cone": np.array([-half, [radius, -height / 2], half]),
     }
     if kind == "Cube":
@@ -112,6 +146,11 @@ def _solid(prim: Any, clock: Clock) -> Mesh | None:
         return None
     mesh.positions = np.roll(mesh.positions, "ZXY".index(clock.value(prim.GetAttribute("axis"), "Z")), axis=1)
     return mesh
+
+
+def _arc(first: float, last: float, segments: int = _SEGMENTS // 4) -> Array:
+    angles = np.linspace(first, last, segments + 1)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _lathed(name: str, outline: Array) -> Mesh:

@@ -1,117 +1,167 @@
-"""Reads UsdPreviewSurface materials and their textures."""
+"""Reads the UsdPreviewSurface that is bound to a prim, or else its display colour."""
 
 from __future__ import annotations
 
-import math
-import zipfile
+from dataclasses import replace
 from typing import Any
 
-from pxr import Ar, Sdf, UsdGeom, UsdShade
+import numpy as np
+from pxr import UsdGeom, UsdShade
 
-from ... import limits
-from ...model.material import ImageReference, Map, Material, MaterialSource, Placement, Role
+from ...maths.arrays import Array
+from ...model.material import DEFAULT_REFLECTANCE, WHITE, Map, Material, MaterialSource, Role
 from ...report import Report
 from .clock import Clock
+from .shading import Shading, as_color, feeding, is_kind
 
-_INPUTS: dict[str, Role] = {
-    "diffuseColor": "base_color",
-    "emissiveColor": "emission",
-    "metallic": "metallic",
-    "roughness": "roughness",
-    "opacity": "opacity",
-    "normal": "normal",
-    "occlusion": "occlusion",
+DISPLAY_COLOR, DISPLAY_OPACITY = "displayColor", "displayOpacity"
+_GREY = (0.18, 0.18, 0.18)  # UsdPreviewSurface's default
+# For each input, the material's value and the role of a map there.
+_INPUTS: dict[str, tuple[str | None, Role | None]] = {
+    "diffuseColor": ("base_color", "base_color"),
+    "emissiveColor": ("emission", "emission"),
+    "specularColor": ("specular_color", "specular_color"),
+    "metallic": ("metallic", "metallic"),
+    "roughness": ("roughness", "roughness"),
+    "opacity": ("alpha", "opacity"),
+    "normal": (None, "normal"),
+    "occlusion": (None, "occlusion"),
+    "ior": ("ior", None),
+    "clearcoat": ("clearcoat", None),
+    "clearcoatRoughness": ("clearcoat_roughness", None),
+    "displacement": (None, None),
 }
-_NOT_CARRIED = ("clearcoat", "displacement", "useSpecularWorkflow")
-_ONES, _ZEROS = (1, 1, 1), (0, 0, 0)
-_PLAIN = ((_ONES, _ZEROS), ((2, 2, 2), (-1, -1, -1)))  # scale and bias; the second is any normal map's
+_DEFAULT_CLEARCOAT_ROUGHNESS = 0.01
+_VARYING = "varying"
+
+PrimvarState = tuple[float, ...] | str | None  # a constant, `_VARYING`, or none
 
 
 class MaterialReader:
     def __init__(self, clock: Clock, report: Report) -> None:
-        self._clock, self._report = clock, report
+        self._clock, self._report, self._shading = clock, report, Shading(clock, report)
+        self._networks: dict[Any, tuple[Material, dict[str, str]]] = {}
         self._materials: dict[Any, Material] = {}
 
-    def bound_to(self, prim: Any) -> Material | None:
-        source = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0]
-        if not source:
-            return self._display_color(prim)
-        shared = source.GetPrim().GetPrimInPrototype() or source.GetPrim()
-        if shared.GetPath() not in self._materials:
-            self._materials[shared.GetPath()] = self._read(source)
-        return self._materials[shared.GetPath()]
+    def of_slots(self, gprim: Any, subsets: list[Any]) -> list[Material | None]:
+        """The prim's own material and then each subset's, or an empty list if nothing says how it looks."""
+        sources = [_bound(prim) for prim in (gprim, *(subset.GetPrim() for subset in subsets))]
+        primvars = UsdGeom.PrimvarsAPI(gprim)
+        is_double_sided = bool(self._clock.value(UsdGeom.Gprim(gprim).GetDoubleSidedAttr()))
+        has_look = any(sources) or is_double_sided or any(
+            primvar.GetPrimvarName() == DISPLAY_OPACITY or str(primvar.GetTypeName()).startswith("color")
+            for primvar in primvars.FindPrimvarsWithInheritance()
+        )  # fmt: skip
+        return [self._material(source, primvars, is_double_sided) for source in sources] if has_look else []
 
-    def _display_color(self, prim: Any) -> Material | None:
-        primvar = UsdGeom.PrimvarsAPI(prim).FindPrimvarWithInheritance("displayColor")
-        colors = self._clock.value(primvar.GetAttr(), []) if primvar else []
-        if len(colors) != 1:
+    def _material(self, source: Any, primvars: Any, is_double_sided: bool) -> Material:
+        """Prims share one, as long as their sides and the primvars that it reads agree."""
+        path = (source.GetPrim().GetPrimInPrototype() or source.GetPrim()).GetPath() if source else None
+        if path not in self._networks:
+            self._networks[path] = self._read(source)
+        plain, readers = self._networks[path]
+        states = {name: _state(self._primvar(primvars, primvar)) for name, primvar in readers.items()}
+        key = path, is_double_sided, *states.values()
+        if key not in self._materials:
+            self._materials[key] = replace(plain, is_double_sided=is_double_sided)
+            self._apply_primvars(self._materials[key], readers, states)
+        return self._materials[key]
+
+    def _primvar(self, primvars: Any, name: str) -> Array | None:
+        primvar = primvars.FindPrimvarWithInheritance(name) if name else None
+        if not primvar or self._shading.at_start(primvar.GetAttr()) is None:
             return None
-        red, green, blue = colors[0]
-        return self._materials.setdefault((red, green, blue), Material("displayColor", (red, green, blue)))
+        values = np.array(primvar.ComputeFlattened(self._clock.first), float)
+        return np.atleast_1d(values) if primvar.GetTypeName().isArray else values[None]
 
-    def _read(self, source: Any) -> Material:
-        material, surface = Material(source.GetPrim().GetName(), (0.18, 0.18, 0.18)), source.ComputeSurfaceSource()[0]
-        if not surface or surface.GetShaderId() != "UsdPreviewSurface":
-            self._report.warn(f"{source.GetPath()} has no UsdPreviewSurface, so it arrives plain grey")
-            return material
-        material.source = MaterialSource()
-        material.alpha = self._value(surface, "opacity", 1)
-        if lost := [name for name in _NOT_CARRIED if self._value(surface, name, 0) or _feeding(surface, name)[0]]:
-            self._report.warn(f"The {' and '.join(lost)} of {source.GetPath()} was left out")
-        material.alpha_cutoff = self._value(surface, "opacityThreshold", 0)
-        for name, slot in _INPUTS.items():
-            shader, output = _feeding(surface, name)
-            if shader and shader.GetShaderId() == "UsdUVTexture":
-                if texture := self._texture(shader, output):
-                    material.source.maps[slot] = texture
+    def _apply_primvars(self, material: Material, readers: dict[str, str], states: dict[str, PrimvarState]) -> None:
+        shows_display_color = readers.get("diffuseColor") == DISPLAY_COLOR
+        for name, state in states.items():
+            if isinstance(state, tuple):
+                _set(material, name, state)
+            elif state and name == "diffuseColor":
+                material.base_color, material.color_set = WHITE, readers[name]
+            elif state and (name, readers[name]) == ("opacity", DISPLAY_OPACITY) and shows_display_color:
+                # The mesh holds it in the alpha of its display colours, which are white unless they vary too.
+                material.alpha, material.color_set = 1, DISPLAY_COLOR
+                material.alpha_mode = "MASK" if material.alpha_mode == "MASK" else "BLEND"
+            elif state:
+                self._warn_left_out(material, name)
+
+    def _warn_left_out(self, material: Material, name: str) -> None:
+        self._report.warn(
+            "Maps that glTF has no place for were left out", [f"{material.name}.{name}"], code="map-left-out"
+        )
+
+    def _read(self, source: Any) -> tuple[Material, dict[str, str]]:
+        """Also gives the primvar that feeds each input."""
+        maps: dict[Role, Map] = {}
+        name = source.GetPrim().GetName() if source else DISPLAY_COLOR
+        material = Material(name, _GREY, source=MaterialSource(maps, is_explicit=True))
+        surface = _preview_surface(source) if source else None
+        if surface is None:
+            if source:
+                message = "Materials with no UsdPreviewSurface show the display colour, or else grey"
+                self._report.warn(message, [str(source.GetPath())], code="material-no-preview")
+            return material, {"diffuseColor": DISPLAY_COLOR, "opacity": DISPLAY_OPACITY}
+        material.clearcoat_roughness, readers = _DEFAULT_CLEARCOAT_ROUGHNESS, {}
+        is_specular = self._shading.value(surface, "useSpecularWorkflow", 0)
+        if is_specular:
+            _set(material, "specularColor", 0)
+        if (threshold := self._shading.value(surface, "opacityThreshold", 0)) > 0:
+            material.alpha_mode, material.alpha_cutoff = "MASK", threshold
+        for name in (name for name in _INPUTS if name != ("metallic" if is_specular else "specularColor")):
+            shader, output = feeding(surface, name)
+            fallback = self._shading.fallback(shader, output) if shader else None
+            if (value := self._shading.value(surface, name) if fallback is None else fallback) is not None:
+                _set(material, name, value)
+            if is_kind(shader, "UsdPrimvarReader"):
+                readers[name] = str(self._shading.value(shader, "varname", ""))
+            elif is_kind(shader, "UsdUVTexture"):
+                self._link(material, maps, name, self._shading.map(shader, output, name.endswith("Color")))
             elif shader:
-                if not str(shader.GetShaderId()).startswith("UsdPrimvarReader"):
-                    self._report.warn(f"The {name} of {source.GetPath()} comes from a shader that was left out")
-            elif hasattr(material, slot) and (value := self._value(surface, name, None)) is not None:
-                setattr(material, slot, tuple(value)[:3] if hasattr(value, "__len__") else value)
-        return material
+                self._shading.warn_left_out(shader)
+            elif name == "displacement" and value:
+                self._warn_left_out(material, name)
+        return material, readers
 
-    def _value(self, shader: Any, name: str, default: Any) -> Any:
-        socket = shader.GetInput(name)
-        found = [a for a in socket.GetValueProducingAttributes() if UsdShade.Input.IsInput(a)] if socket else []
-        return self._clock.value(found[0], default) if found else default
-
-    def _texture(self, shader: Any, output: str) -> Map | None:
-        asset = self._value(shader, "file", None)
-        if not isinstance(asset, Sdf.AssetPath) or not asset.path:
-            return None
-        wraps = {self._value(shader, name, "repeat") not in ("clamp", "black") for name in ("wrapS", "wrapT")}
-        is_plain = (
-            tuple(self._value(shader, "scale", _ONES))[:3],
-            tuple(self._value(shader, "bias", _ZEROS))[:3],
-        ) in _PLAIN
-        if len(wraps) > 1 or not is_plain:
-            self._report.warn(f"The scale, bias or uneven wrapping of {shader.GetPath()} was left out")
-        placement = Placement()
-        upstream = _feeding(shader, "st")[0]
-        if upstream and upstream.GetShaderId() == "UsdTransform2d":
-            (x, y), (width, height) = (
-                self._value(upstream, "translation", (0, 0)),
-                self._value(upstream, "scale", (1, 1)),
+    def _link(self, material: Material, maps: dict[Role, Map], name: str, source: Map | None) -> None:
+        role = _INPUTS[name][1]
+        if source is None:
+            return
+        scale, bias = np.array(source.scale), np.array(source.bias)
+        if role is None:
+            self._warn_left_out(material, name)
+        elif role == "specular_color":
+            maps[role] = replace(
+                source, scale=as_color(scale / DEFAULT_REFLECTANCE), bias=as_color(bias / DEFAULT_REFLECTANCE)
             )
-            placement = Placement("", (x, y), math.radians(self._value(upstream, "rotation", 0)), (width, height))
-            upstream = _feeding(upstream, "in")[0]
-        return Map(self._image(asset), placement=placement)
-
-    def _image(self, asset: Any) -> ImageReference:
-        if not Ar.IsPackageRelativePath(asset.resolvedPath):
-            return ImageReference(tuple(filter(None, (asset.resolvedPath, asset.path))))
-        package, inner = Ar.SplitPackageRelativePathOuter(asset.resolvedPath)
-        with zipfile.ZipFile(package) as archive:
-            is_there = inner in archive.namelist()
-            limits.require(
-                is_there and archive.getinfo(inner).file_size, limits.ARRAY_BYTES, "an image's size in bytes"
-            )
-            return ImageReference((inner, asset.resolvedPath), archive.read(inner) if is_there else None)
+        elif role == "normal" and (source.scale != WHITE or bias.any()):  # many files leave the usual ones out
+            maps[role] = replace(source, scale=as_color(scale / 2), bias=as_color(bias + scale / 2))
+        else:
+            maps[role] = source
 
 
-def _feeding(shader: Any, name: str) -> tuple[Any, str]:
-    """The shader that an input is connected to, and the name of its output."""
-    socket = shader.GetInput(name)
-    outputs = socket.GetValueProducingAttributes(True) if socket else []
-    return (UsdShade.Shader(outputs[0].GetPrim()), outputs[0].GetBaseName()) if outputs else (None, "")
+def _bound(prim: Any) -> Any:
+    """A preview binding is the one made for real-time use. Each purpose falls back to the binding for all."""
+    api = UsdShade.MaterialBindingAPI(prim)
+    return api.ComputeBoundMaterial("preview")[0] or api.ComputeBoundMaterial("full")[0]
+
+
+def _preview_surface(source: Any) -> Any:
+    surfaces = (source.ComputeSurfaceSource(context)[0] for context in ("", "mtlx"))
+    return next((surface for surface in surfaces if is_kind(surface, "UsdPreviewSurface")), None)
+
+
+def _state(values: Array | None) -> PrimvarState:
+    if values is None or not values.size:
+        return None
+    return tuple(values.ravel().tolist()) if len(values) == 1 else _VARYING
+
+
+def _set(material: Material, name: str, value: Any) -> None:
+    field, color = _INPUTS[name][0], as_color(value)
+    if field == "specular_color":  # USD gives the reflectance itself, and glTF a multiple of the usual one
+        color = as_color(np.array(color) / DEFAULT_REFLECTANCE)
+    if field:
+        setattr(material, field, color if name.endswith("Color") else color[0])

@@ -1,0 +1,140 @@
+"""The images that a source names: each is opened once, and decoded only when its pixels are asked for."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from .. import limits
+from ..errors import TruePoseError
+from ..files import read_bytes
+from ..maths.arrays import Array
+from ..model.material import Channel, Image, ImageReference
+from . import codec
+from .headers import portable_header
+from .search import ImageFinder, file_name, image_suffix
+
+_KEPT_DECODED = 2  # a 4K image takes 64 MB
+_SAMPLE_SIDE = 256  # enough rows and columns to tell what kind of image it is
+_GREY_SPREAD, _GREY_SHARE = 10, 0.99  # JPEG leaves a few levels of colour in a grey image
+_LINEAR_SUFFIXES = (".exr", ".hdr")
+
+
+class PictureError(Exception):
+    def __init__(self, picture: Picture, reason: str) -> None:
+        self.picture, self.reason = picture, reason
+
+
+class Picture:
+    """An image as the source has it, in any format."""
+
+    def __init__(self, name: str, content: bytes, path: Path | None, decode: Callable[[Picture], Array]) -> None:
+        self.name, self.content, self._path, self._decode = name, content, path, decode
+        self.stem = name.rpartition(".")[0] or name
+        self._header = portable_header(content)
+        self.is_linear = image_suffix(content) in _LINEAR_SUFFIXES
+
+    @property
+    def pixels(self) -> Array:
+        return self._decode(self)
+
+    @property
+    def is_too_large(self) -> bool:
+        """To decode. It can still be copied."""
+        return self._header is not None and self._header.pixel_count > limits.IMAGE_PIXELS
+
+    @cached_property
+    def whole(self) -> Image:
+        """As glTF can hold it."""
+        if self._header:
+            return Image(self.stem + self._header.suffix, self.content, self._path)
+        pixels = self.pixels if self.has_alpha else self.pixels[..., :3]
+        return Image(f"{self.stem}.png", codec.active.encode_png(pixels))
+
+    @cached_property
+    def has_alpha(self) -> bool:
+        """Whether any pixel is less than solid."""
+        if self._header and not self._header.may_have_alpha:
+            return False
+        return self.pixels.shape[2] == 4 and bool(self.pixels[..., 3].min() < 255)
+
+    @cached_property
+    def has_color_channels(self) -> bool:
+        if self._header:
+            return self._header.channels >= 3 and self._header.bits <= 8
+        return self.pixels.shape[2] >= 3
+
+    @cached_property
+    def sample(self) -> Array:
+        """Colours from all over it, shaped (count, 3)."""
+        rows, columns = (max(side // _SAMPLE_SIDE, 1) | 1 for side in self.pixels.shape[:2])  # odd, to miss patterns
+        picked = self.pixels[::rows, ::columns, :3]
+        return np.broadcast_to(picked, (*picked.shape[:2], 3)).reshape(-1, 3).copy()
+
+    @cached_property
+    def is_grey(self) -> bool:
+        if self._header and self._header.channels < 3:
+            return True
+        return bool(np.mean(np.ptp(self.sample, axis=1) <= _GREY_SPREAD) >= _GREY_SHARE)
+
+    def plane(self, channel: Channel) -> Array:
+        pixels = self.pixels
+        if channel == "a":
+            return pixels[..., 3] if pixels.shape[2] == 4 else np.full(pixels.shape[:2], 255, np.uint8)
+        if pixels.shape[2] == 1:
+            return pixels[..., 0]
+        if channel in ("r", "g", "b"):
+            return pixels[..., "rgb".index(channel)]
+        return ((pixels[..., 0].astype(np.uint16) + pixels[..., 1] + pixels[..., 2]) // 3).astype(np.uint8)
+
+
+class Pictures:
+    def __init__(self, finder: ImageFinder) -> None:
+        self._finder, self._decode = finder, lru_cache(_KEPT_DECODED)(_decode)
+        self._by_reference: dict[ImageReference, Picture | None] = {}
+        self._by_content: dict[bytes, Picture] = {}
+        self.files: dict[Path, Picture] = {}
+
+    def open(self, reference: ImageReference) -> Picture | None:
+        if reference not in self._by_reference:
+            self._by_reference[reference] = self._open(reference)
+        return self._by_reference[reference]
+
+    def _open(self, reference: ImageReference) -> Picture | None:
+        content = _unzipped(reference.package, reference.written[0]) if reference.package else reference.content
+        if content and image_suffix(content):
+            return self._picture(file_name(reference.written[0]), content, None)
+        path = self._finder.locate(reference.written)
+        if path and path not in self.files:
+            self.files[path] = self._picture(path.name, read_bytes(path), path)
+        return self.files[path] if path else None
+
+    def _picture(self, name: str, content: bytes, path: Path | None) -> Picture:
+        """Copies of one image are one picture."""
+        if content not in self._by_content:
+            self._by_content[content] = Picture(name, content, path, self._decode)
+        return self._by_content[content]
+
+
+def _decode(picture: Picture) -> Array:
+    try:
+        if header := portable_header(picture.content):
+            codec.require_size(header.pixel_count)
+        return codec.active.decode(picture.content)
+    except codec.UndecodableError as error:
+        raise PictureError(picture, str(error)) from error
+
+
+def _unzipped(package: Path, name: str) -> bytes | None:
+    try:
+        with zipfile.ZipFile(package) as archive:
+            if name not in archive.namelist():
+                return None
+            limits.require(archive.getinfo(name).file_size, limits.ARRAY_BYTES, "an image's size in bytes")
+            return archive.read(name)
+    except zipfile.BadZipFile as error:
+        raise TruePoseError(f"the image '{name}' in it is damaged: {error}") from error
