@@ -133,7 +133,8 @@ class SameRig:
 
 def _slides(scene: Scene, joint: Node, longest: float) -> bool:
     tracks = (clip.track(joint.name, "translation") for clip in scene.clips)
-    return any(track and np.abs(track.values - track.values[0]).max() > _LEAST_SLIDE * longest for track in tracks)
+    keyed = (track.values for track in tracks if track and len(track.times) > 1)
+    return any(np.abs(values - values[0]).max() > _LEAST_SLIDE * longest for values in keyed)
 
 
 def borrow_pose(scene: Scene, pose_source: Scene, pose: Array) -> Array | None:
