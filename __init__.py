@@ -1,4 +1,4 @@
-"""True Pose: characters from FBX and USD, through Blender, to glTF exactly as authored."""
+"""True Pose: characters from FBX and USD to glTF exactly as authored."""
 
 from __future__ import annotations
 

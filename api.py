@@ -6,15 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .cli.converter import convert_file, find_openusd
+from .bridge import on_demand
 from .core.errors import TruePoseError, naming
 from .core.formats.gltf.check import Problem, check_file
 from .core.formats.usd import require_openusd
 from .core.inspection import inspect_file
 from .core.options import ExportOptions, ReadOptions
+from .core.recipe import Recipe
 from .core.recording.file import read_recording
-from .core.recording.recorder import Recorder, State, Thresholds
+from .core.recording.recorder import Recorder, State
 from .core.recording.recording import Recording
+from .core.recording.thresholds import Thresholds
 from .core.report import Report
 
 __all__ = [
@@ -40,15 +42,17 @@ AnyPath = str | PathLike[str]
 def convert(
     source: AnyPath, output: AnyPath, options: ExportOptions | None = None, read_options: ReadOptions | None = None
 ) -> Report:
-    """One file to one .glb or .gltf. For FBX, USD and .blend, this replaces whatever Blender has open."""
+    """One file to one .glb or .gltf. Only a .blend needs Blender, and replaces whatever Blender has open."""
     report = Report()
-    convert_file(Path(source), Path(output), read_options or ReadOptions(), options or ExportOptions(), report, False)
+    on_demand.convert(
+        Recipe(Path(source), Path(output), options or ExportOptions(), read_options or ReadOptions()), report
+    )
     return report
 
 
 def inspect(path: AnyPath, read_options: ReadOptions | None = None) -> dict[str, Any]:
     """What `truepose inspect --json` prints."""
-    find_openusd(Path(path))
+    on_demand.find_openusd(Path(path))
     return inspect_file(Path(path), read_options or ReadOptions())
 
 
@@ -63,7 +67,7 @@ def normalize(
     meters_per_unit: float | None = None,
     read_options: ReadOptions | None = None,
 ) -> Report:
-    find_openusd(Path(stage))
+    on_demand.find_openusd(Path(stage))
     with naming(Path(stage)):
         require_openusd()
     from .core.formats.usd.normalize import normalize_stage

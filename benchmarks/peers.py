@@ -1,102 +1,136 @@
-"""True Pose, Blender's own path and FBX2glTF on the same files: python benchmarks/peers.py SHARED FBX2GLTF"""
+"""True Pose and its peers on the same FBX files, on one core and with start-up included.
+
+    python benchmarks/peers.py FOLDER... [--fbx2gltf PROGRAM] [--judges FOLDER] [--earlier CHECKOUT]
+
+Blender's own path runs if this Python has bpy, and Assimp if it is on the path.
+"""
 
 from __future__ import annotations
 
+import argparse
+import importlib.util
 import json
 import os
+import shutil
+import struct
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
-from functools import partial
+import time
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-from measuring import IS_TRIAL, convert, memory, row, seconds, use_one_core
+from measuring import IS_TRIAL, ROOT, row, use_one_core
 
-ROUNDS = 1 if IS_TRIAL else 3
-
-
-def sources(shared: Path) -> list[Path]:
-    return [
-        path
-        for name in ("characters", "clips")
-        for path in sorted((shared / "cases" / name).glob("kenney*.fbx" if IS_TRIAL else "*.fbx"))
-    ]
-
-
-def blenders_own(source: Path, output: Path) -> None:
-    import bpy
-
+ROUNDS = 1 if IS_TRIAL else 5
+BLENDERS_OWN = """
+import os, pathlib, sys
+import bpy
+for source in map(pathlib.Path, sys.argv[2:]):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.wm.fbx_import(filepath=str(source), anim_offset=0)
-    has_actions = bool(bpy.data.actions)
-    bpy.ops.export_scene.gltf(
-        filepath=str(output), export_all_influences=True, export_rest_position_armature=has_actions
-    )
+    output, is_animated = f"{sys.argv[1]}/{source.stem}.glb", bool(bpy.data.actions)
+    bpy.ops.export_scene.gltf(filepath=output, export_all_influences=True, export_rest_position_armature=is_animated)
+os._exit(0)
+"""
+
+Commands = Callable[[list[Path], Path], list[list[object]]]  # what converts these files into a folder
 
 
-def serve(name: str, folder: Path, program: str) -> None:
-    """Times each file that is asked for, and stays warm. FBX2glTF takes one file a run, so its start counts."""
-    peaks = [0.0]
+def true_pose(checkout: Path) -> Commands:
+    return lambda files, folder: [[sys.executable, "-P", checkout / "batch.py", "convert", *files, "-o", folder]]
 
-    def fbx2gltf(source: Path, output: Path) -> None:
-        fps = json.loads(source.with_suffix(".truth.json").read_text())["fps"]
+
+def truth_of(source: Path) -> dict | None:
+    path = source.with_suffix(".truth.json")
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def converters(arguments: argparse.Namespace) -> dict[str, Commands]:
+    def fbx2gltf(source: Path, folder: Path) -> list[object]:
+        fps = (truth_of(source) or {}).get("fps")
         rate = f"bake{fps if fps in (24, 60) else 30:.0f}"
-        command = [program, "-b", "--anim-framerate", rate, "-i", str(source), "-o", str(output.with_suffix(""))]
-        peaks.append(os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)[2].ru_maxrss / 1024)
+        return [arguments.fbx2gltf, "-b", "--anim-framerate", rate, "-i", source, "-o", folder / source.stem]
 
-    run = {"True Pose": convert, "Blender": blenders_own, "FBX2glTF": fbx2gltf}[name]
-    for source in (Path(line.rstrip("\n")) for line in sys.stdin):
-        spent = seconds(partial(run, source, folder / f"{source.stem}.glb"))
-        print(f"\nANSWER {spent} {max(peaks) or memory()}", flush=True)
-    os._exit(0)
-
-
-def ask(server: subprocess.Popen[str], source: Path) -> tuple[float, float]:
-    """Seconds, and the peak memory so far."""
-    print(source, file=server.stdin, flush=True)
-    _, spent, peak = next(line for line in server.stdout if line.startswith("ANSWER")).split()
-    return float(spent), float(peak)
+    found = {"True Pose": true_pose(ROOT)}
+    if arguments.earlier:
+        found["True Pose, earlier"] = true_pose(arguments.earlier)
+    if importlib.util.find_spec("bpy"):
+        found["Blender"] = lambda files, folder: [[sys.executable, "-c", BLENDERS_OWN, folder, *files]]
+    if arguments.fbx2gltf:
+        found["FBX2glTF"] = lambda files, folder: [fbx2gltf(file, folder) for file in files]
+    if shutil.which("assimp"):
+        found["Assimp"] = lambda files, to: [["assimp", "export", f, to / f"{f.stem}.glb", "-fglb2"] for f in files]
+    return found
 
 
-def race(files: list[Path], folders: dict[str, Path], program: str) -> dict[str, tuple[float, float]]:
-    """The converters take turns on each file, so that a machine whose speed drifts treats all alike."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(subprocess.Popen([sys.executable, __file__, name, folder, program], **pipes))
-            for name, folder in folders.items()
-        ]
-        for server in servers:
-            ask(server, files[0])
-        results = np.array([[[ask(server, file) for server in servers] for file in files] for _ in range(ROUNDS)])
-    totals, peaks = results[..., 0].min(axis=0).sum(axis=0), results[..., 1].max(axis=(0, 1))
-    return dict(zip(folders, zip(totals, peaks, strict=True), strict=True))
+def cost(commands: list[list[object]]) -> tuple[float, float]:
+    """Seconds, and the peak MB of the largest process."""
+    began, peak, quiet = time.perf_counter(), 0.0, {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    for command in commands:
+        _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), **quiet).pid, 0)
+        peak = max(peak, usage.ru_maxrss / 1024)
+        if status:
+            print(f"{command[0]} failed on some file", file=sys.stderr)
+    return time.perf_counter() - began, peak
 
 
-def main(shared: Path, program: str) -> None:
-    sys.path.append(str(shared / "judge"))
+def race(rivals: dict[str, Commands], files: list[Path], scratch: Path) -> dict[str, tuple[float, float]]:
+    """They take turns, so that a machine whose speed drifts treats all alike. Each keeps its best time."""
+    for name in rivals:
+        (scratch / name).mkdir(exist_ok=True)
+    rounds = [{name: cost(commands(files, scratch / name)) for name, commands in rivals.items()} for _ in range(ROUNDS)]
+    return {name: (min(r[name][0] for r in rounds), max(r[name][1] for r in rounds)) for name in rivals}
+
+
+def animation_bytes(path: Path) -> int:
+    content = path.read_bytes()
+    root = json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
+    used = {
+        s[side]
+        for animation in root.get("animations", [])
+        for s in animation["samplers"]
+        for side in ("input", "output")
+    }
+    widths, sizes = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}, {5126: 4, 5122: 2}
+    return sum(a["count"] * widths[a["type"]] * sizes[a["componentType"]] for a in (root["accessors"][i] for i in used))
+
+
+def passed(files: list[Path], folder: Path, judges: Path | None) -> str:
+    if judges is None:
+        return ""
+    sys.path.append(str(judges))
     from fidelity import TOLERANCE, file_error
-    from support.viewer import Viewer
 
+    def passes(file: Path) -> bool:
+        try:
+            return file_error(folder / f"{file.stem}.glb", truth_of(file), True) <= TOLERANCE
+        except (OSError, ValueError, LookupError):
+            return False
+
+    return f"{sum(map(passes, files))} of {len(files)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--fbx2gltf", type=Path, help="the program")
+    parser.add_argument("--judges", type=Path, help="the folder of fidelity.py, for files that have their truth")
+    parser.add_argument("--earlier", type=Path, help="a checkout of an earlier True Pose")
+    arguments = parser.parse_args()
+    files = [path for folder in arguments.folders for path in sorted(folder.glob("*.fbx"))][: 2 if IS_TRIAL else None]
+    rivals = converters(arguments)
     use_one_core()
-    row("Converter", "Seconds", "Times ours", "Peak MB", "Animation bytes", "Files within 0.1%", "Worst error")
-    row(*["---"] * 7)
-    truths = {source: json.loads(source.with_suffix(".truth.json").read_text()) for source in sources(shared)}
     with tempfile.TemporaryDirectory() as scratch:
-        folders = {name: Path(tempfile.mkdtemp(dir=scratch)) for name in ("True Pose", "Blender", "FBX2glTF")}
-        results = race(list(truths), folders, program)
+        results = race(rivals, files, Path(scratch))
+        cold = race(rivals, [ROOT / "examples" / "robot.fbx"], Path(tempfile.mkdtemp(dir=scratch)))
+        row("Converter", "Seconds", "Times ours", "Peak MB", "One small file", "Animation bytes", "Files within 0.1%")
+        row(*["---"] * 7)
         for name, (spent, peak) in results.items():
-            outputs = {folders[name] / f"{source.stem}.glb": truth for source, truth in truths.items()}
-            size = sum(Viewer(output).animation_bytes() for output in outputs)
-            errors = [file_error(output, truth, True) for output, truth in outputs.items()]
-            passed = f"{sum(error <= TOLERANCE for error in errors)} of {len(errors)}"
-            ratio = spent / results["True Pose"][0]
-            row(name, f"{spent:.1f}", f"{ratio:.1f}", f"{peak:.0f}", f"{size:,}", passed, f"{max(errors):.3%}")
+            folder, ratio = Path(scratch, name), spent / results["True Pose"][0]
+            size, right = sum(map(animation_bytes, folder.glob("*.glb"))), passed(files, folder, arguments.judges)
+            row(name, f"{spent:.2f}", f"{ratio:.1f}", f"{peak:.0f}", f"{cold[name][0]:.2f} s", f"{size:,}", right)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        serve(sys.argv[1], Path(sys.argv[2]), sys.argv[3])
-    main(Path(sys.argv[1]), sys.argv[2])
+    main()

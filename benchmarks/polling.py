@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 from measuring import seconds, use_one_core
 from truepose.bridge.record.session import Session
-from truepose.core.recording.recorder import Thresholds
+from truepose.core.recording.thresholds import Thresholds
 from truepose.core.report import Report
 
 OBJECTS, FRAMES = 1000, 200

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from ..core.options import ExportOptions
-from ..core.pipeline import finish
+from ..core.pipeline import run_pipeline
+from ..core.recipe import Recipe
 from ..core.report import Report
 from .gltf_addon.export import Content
-from .read.scene import read_blender
+from .read.scene import read_for_export
 
 
-def export_file(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
-    reading = read_blender(content, options, report, keeps_images_apart=path.suffix.lower() == ".gltf")
-    finish(reading.document, reading.scene, path, options, report)
+def export_file(recipe: Recipe, content: Content, report: Report) -> None:
+    run_pipeline(read_for_export(recipe, content, report), recipe, report)

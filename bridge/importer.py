@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ..core.formats.table import read_source
+from ..core.formats.reading import read_source
 from ..core.humanoid.mapping.search import find_humanoid
 from ..core.model.scene import Scene
 from ..core.options import ReadOptions

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import bpy
 
-from ..core.files import USD_SUFFIXES
+from ..core.formats.table import USD
 
 
 def expose_openusd(paths: Iterable[Path]) -> None:
     """If any of these files needs it. Blender's own copy then wins over `usd-core`: two in one process crash it."""
-    if any(path.suffix.lower() in USD_SUFFIXES for path in paths) and hasattr(bpy.utils, "expose_bundled_modules"):
+    if any(path.suffix.lower() in USD.suffixes for path in paths) and hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()

@@ -11,12 +11,13 @@ import bpy
 import numpy as np
 
 from ..core.animation.motion import hold_what_others_move
+from ..core.clip_files import transfer_files
 from ..core.errors import TruePoseError
 from ..core.humanoid.retarget.transfer import Transfer
 from ..core.model.clip import Clip
 from ..core.model.scene import Scene
-from ..core.pipeline import read_clip_file
-from ..core.report import Report, listing
+from ..core.options import ExportOptions
+from ..core.report import Report
 from ..core.rig.normalize import normalize_rig
 from ..core.rig.rebase import rebase
 from .data import store
@@ -31,10 +32,8 @@ from .openusd import expose_openusd
 from .rigs import mapped_rig
 
 
-def add_clips_from_files(
-    armature: Any, paths: list[Path], pose_source: Path | None, plant_feet: bool, report: Report
-) -> list[Any]:
-    expose_openusd([*paths, *([pose_source] if pose_source else [])])
+def add_clips_from_files(armature: Any, paths: list[Path], options: ExportOptions, report: Report) -> list[Any]:
+    expose_openusd([*paths, *filter(None, [options.clip_pose])])
     with progress(0, len(paths)) as reached:
 
         def each_path() -> Iterator[Path]:
@@ -42,18 +41,17 @@ def add_clips_from_files(
                 reached(done)
                 yield path
 
-        pose = read_clip_file(pose_source) if pose_source else None
-        return _add_clips(
-            armature, lambda transfer: transfer.add_files(each_path(), read_clip_file), report, plant_feet, pose
-        )
+        return _add_clips(armature, lambda scene: list(transfer_files(scene, each_path(), options, report)), report)
 
 
-def add_clips_from_armature(armature: Any, source: Any, plant_feet: bool, report: Report) -> list[Any]:
-    scene = mapped_rig(source, "ACTIONS").scene
+def add_clips_from_armature(armature: Any, source: Any, options: ExportOptions, report: Report) -> list[Any]:
+    theirs = mapped_rig(source, "ACTIONS").scene
+
+    def add(scene: Scene) -> list[Clip]:
+        return Transfer(scene, report, plant_feet=options.plant_feet).add(theirs, source.name, names_lone_clip=False)
+
     try:
-        return _add_clips(
-            armature, lambda transfer: transfer.add(scene, source.name, names_lone_clip=False), report, plant_feet
-        )
+        return _add_clips(armature, add, report)
     except TruePoseError as error:
         raise TruePoseError(f"{source.name}: {error}") from error
 
@@ -81,24 +79,18 @@ def _switch_to(armature: Any, bindings: list[Binding]) -> None:
         binding.assign()
 
 
-def _add_clips(
-    armature: Any,
-    take: Callable[[Transfer], list[Clip]],
-    report: Report,
-    plant_feet: bool,
-    pose_source: Scene | None = None,
-) -> list[Any]:
-    """`take` feeds its sources to the transfer. Gives the new actions, of which the first is switched on."""
+def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report) -> list[Any]:
+    """`add` puts new clips on the armature's scene. Gives their actions, of which the first is switched on."""
     reading = mapped_rig(armature, ignores_constraints=True)
     scene, graph = reading.scene, reading.graph
     scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
     before = np.array([node.axes_change for node in scene.nodes])
     normalize_rig(scene, Report(), edit_meshes=False)
-    clips = take(Transfer(scene, report, plant_feet=plant_feet, pose_source=pose_source))
+    clips = add(scene)
     hold_what_others_move(scene, clips)
     rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
     if clips and (constrained := [node.label for node in graph.live if node.is_joint]):
-        report.warn(f"These bones are moved by a control rig, and got no keys: {listing(constrained)}")
+        report.warn("These bones are moved by a control rig, and got no keys", constrained, code="control-rig")
     with undone_on_failure():
         takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
     if takes:

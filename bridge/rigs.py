@@ -91,7 +91,9 @@ def bake_pose(armature: Any, from_rest: bool, pose_type: str | None, name: str, 
     if not name:
         name_pose(action, kind)
     if faults := label_faults(kind, at):
-        report.warn(f"The pose is labelled {kind}, but {', and '.join(faults)}")
+        report.warn(
+            f"The pose is labelled {kind}, but {', and '.join(faults)}", code="wrong-pose-label", about=[action.name]
+        )
     return action
 
 

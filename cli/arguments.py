@@ -8,9 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.formats.gltf.drafts import DRAFTS
-from ..core.options import OPTIONS, POSE_LETTERS, UNITS, UP_AXES, ExportOptions, ReadOptions
-from ..core.recording.recorder import Thresholds
+from ..core.formats.table import FORMATS, READABLE, WRITABLE, either, names_of, suffixes_of
+from ..core.options import OPTIONS, UNITS, UP_AXES, ExportOptions, ReadOptions, declared
+from ..core.recipe import Recipe
+from ..core.recording.thresholds import Thresholds
+
+_NO_POSES = "none"
 
 
 def _number(kind: Callable[[str], float], allows_zero: bool) -> Callable[[str], float]:
@@ -39,21 +42,29 @@ def parse(argv: Sequence[str]) -> Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *adders: Callable[[ArgumentParser], None]) -> ArgumentParser:
-        own = commands.add_parser(name, help=summary, description=summary.capitalize() + ".", allow_abbrev=False)
+        own = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
         own.set_defaults(usage_error=own.error)
+        own.add_argument("--verbose", action="store_true", help="show the traceback of each error")
         for add in adders:
             add(own)
         return own
 
     convert = command(
-        "convert", "convert FBX, USD, .blend and glTF files to glTF", _source, _character, _clips, _keys, _batch
+        "convert", f"convert {names_of(FORMATS)} files", _source, _character, _clips, _keys, _scripts, _batch
     )
     convert.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="files or folders")
     convert.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="OUT", help="a folder, or one .glb or .gltf"
+        "-o",
+        "--output",
+        required=True,
+        type=Path,
+        metavar="OUT",
+        help=f"a folder, or one {either(suffixes_of(WRITABLE))}",
     )
 
-    inspect = command("inspect", "describe an FBX, USD or glTF file", _source)
+    inspect = command("inspect", f"describe an {names_of(READABLE)} file", _source)
     inspect.add_argument("file", type=Path)
     inspect.add_argument("--json", action="store_true", help="print JSON")
 
@@ -66,58 +77,62 @@ def parse(argv: Sequence[str]) -> Namespace:
     normalize.add_argument("--up", required=True, type=str.upper, choices=UP_AXES, help="the new up axis")
     normalize.add_argument("--meters-per-unit", type=_unit, metavar="N", help="the new unit (default: the stage's)")
 
-    command("record", "record what a .blend does over its frames, and export that", _record, _keys)
+    command("record", "record what a .blend does over its frames, and export that", _record, _keys, _scripts)
     arguments = parser.parse_args(argv)
-    if arguments.command == "convert" and "NONE" in (arguments.pose or []) and len(arguments.pose) > 1:
+    if arguments.command == "convert" and _NO_POSES in (arguments.poses or []) and len(arguments.poses) > 1:
         convert.error("--pose none cannot be combined with other poses")
     return arguments
 
 
-def _source(parser: ArgumentParser) -> None:
-    add: Any = parser.add_argument_group("source").add_argument
-    add("--source-up", type=str.upper, choices=UP_AXES, help="the true up axis, where the file lies about it")
-    add("--source-unit", type=_unit, metavar="UNIT", help=f"the true unit: metres, or one of {', '.join(UNITS)}")
-    add("--keep-references", action="store_true", help="do not correct USD references in other axes or units")
-    add("--textures", type=Path, action="append", default=[], metavar="FOLDER", help="also look for textures in here")
+def _declared(title: str, *names: str) -> Callable[[ArgumentParser], None]:
+    def add(parser: ArgumentParser) -> None:
+        group = parser.add_argument_group(title)
+        for name in names:
+            group.add_argument(OPTIONS[name].flag, dest=name, **_grammar(name))
+
+    return add
 
 
-def _character(parser: ArgumentParser) -> None:
-    add: Any = parser.add_argument_group("character").add_argument
-    add("--pose", nargs="+", type=str.upper, choices=(*POSE_LETTERS, "NONE"), metavar="T|A|I|none",
-        help="reference poses to add to the rest pose (default: T, if there is none)")  # fmt: skip
-    add("--stand", choices=OPTIONS["stand"].choices, default="saved", help="the pose that the nodes stand in")
-    add("--bone-names", choices=OPTIONS["bone_names"].choices, default="source", help="humanoid: as in Godot's profile")
-    add("--map", type=Path, metavar="FILE.json", help="bones for humanoid roles, over those that are found")
-    add("--draft", choices=DRAFTS, help="of the character extensions (default: a glTF input's own, or the first)")
-    add("--max-influences", type=_COUNT, metavar="N", help="limit the joints that move one vertex")
-    add("--no-morph-normals", action="store_true", help="leave the normals of blend shapes out")
-    add("--preview", type=Path, metavar="FILE.png", help="draw the reference poses from the front and the side")
+def _grammar(name: str) -> dict[str, Any]:
+    """What is not given stays None, and so takes the option's own default."""
+    option, text = OPTIONS[name], OPTIONS[name].help[0].lower() + OPTIONS[name].help[1:]
+    if option.kind == "switch":
+        is_negative = option.flag.startswith("--no-")
+        return {"action": "store_const", "const": not is_negative, "help": f"do not {text}" if is_negative else text}
+    spelled = {choice.lower(): choice for choice in option.choices}
+    grammars: dict[str, dict[str, Any]] = {
+        "choice": {"choices": list(option.choices), "type": lambda word: spelled.get(word.lower(), word)},
+        "choices": {
+            "choices": [*option.choices, _NO_POSES],
+            "type": lambda word: spelled.get(word.lower(), word.lower()),
+            "nargs": "+",
+        },
+        "count": {"type": _COUNT},
+        "metres": {"type": _NOT_NEGATIVE, "help": f"{text}; 0 keeps every key"},
+        "unit": {"type": _unit, "help": f"{text}: metres, or one of {', '.join(UNITS)}"},
+        "text": {},
+        "path": {"type": Path},
+        # Several words after --textures would swallow the inputs that scripts put there.
+        "paths": {"type": Path, "action": "append"}
+        if name == "texture_folders"
+        else {"type": Path, "nargs": "+", "action": "extend"},
+    }
+    return {"help": text, "metavar": option.metavar} | grammars[option.kind]
 
 
-def _clips(parser: ArgumentParser) -> None:
-    add: Any = parser.add_argument_group("clips").add_argument
-    add(
-        "--clips",
-        nargs="+",
-        action="extend",
-        type=Path,
-        default=[],
-        metavar="FILE",
-        help="files or folders whose motion to add",
-    )
-    add("--clip-pose", type=Path, metavar="FILE", help="borrow the clips' reference pose from this file")
-    add("--root-motion", choices=OPTIONS["root_motion"].choices, default="keep", help="what to do with ground travel")
-    add("--plant-feet", action="store_true", help="keep a retargeted foot still while the source's is")
-    add("--animations-only", action="store_true", help="write nodes and clips, but no meshes")
-    add("--split-clips", action="store_true", help="as --animations-only, in a NAME@CLIP file for each clip")
+_KEYS = ("tolerance", "keep_tracks", "short_rotations")
+_CLIPS = ("clip_files", "clip_pose", "root_motion", "plant_feet", "animations_only", "split_clips")
+_source, _clips, _keys = (
+    _declared("source", *declared(ReadOptions)),
+    _declared("clips", *_CLIPS),
+    _declared("keys", *_KEYS),
+)
+_character = _declared(
+    "character", *(name for name in declared(ExportOptions) if name not in (*_KEYS, *_CLIPS, "write_poses"))
+)
 
 
-def _keys(parser: ArgumentParser) -> None:
-    add: Any = parser.add_argument_group("keys").add_argument
-    add("--tolerance", type=_NOT_NEGATIVE, metavar="METRES",
-        help="how far reduction may move any point; 0 keeps every key (default: 0.1 mm for each 1.8 m)")  # fmt: skip
-    add("--keep-tracks", action="store_true", help="keep tracks that never move")
-    add("--short-rotations", action="store_true", help="store rotations in 16 bits, within the same tolerance")
+def _scripts(parser: ArgumentParser) -> None:
     parser.add_argument("--run-scripts", action="store_true", help="run the scripts and Python drivers inside a .blend")
 
 
@@ -141,40 +156,17 @@ def _record(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{name}-threshold", type=_NOT_NEGATIVE, default=default, metavar=unit, help=explanation)
 
 
+def _given(arguments: Namespace, kind: type) -> dict[str, Any]:
+    return {name: value for name in declared(kind) if (value := getattr(arguments, name, None)) is not None}
+
+
 def read_options(arguments: Namespace) -> ReadOptions:
-    return ReadOptions(
-        source_up=arguments.source_up,
-        source_unit=arguments.source_unit,
-        keep_references=arguments.keep_references,
-        texture_folders=tuple(arguments.textures),
-    )
+    return ReadOptions(**_given(arguments, ReadOptions))
 
 
-def key_options(arguments: Namespace, **others: Any) -> ExportOptions:
-    return ExportOptions(
-        tolerance=arguments.tolerance,
-        keep_tracks=arguments.keep_tracks,
-        short_rotations=arguments.short_rotations,
-        **others,
-    )
-
-
-def export_options(arguments: Namespace, preview: Path | None) -> ExportOptions:
-    return key_options(
-        arguments,
-        poses=None if arguments.pose in (None, ["NONE"]) else tuple(arguments.pose),
-        write_poses=arguments.pose != ["NONE"],
-        stand=arguments.stand,
-        bone_names=arguments.bone_names,
-        draft=arguments.draft,
-        mapping_file=arguments.map,
-        clip_files=tuple(arguments.clips),
-        clip_pose=arguments.clip_pose,
-        root_motion=arguments.root_motion,
-        plant_feet=arguments.plant_feet,
-        animations_only=arguments.animations_only or arguments.split_clips,
-        split_clips=arguments.split_clips,
-        max_influences=arguments.max_influences,
-        morph_normals=not arguments.no_morph_normals,
-        preview=preview,
-    )
+def recipe_of(arguments: Namespace, source: Path, output: Path) -> Recipe:
+    given = _given(arguments, ExportOptions)
+    if given.get("poses") == [_NO_POSES]:
+        given |= {"poses": None, "write_poses": False}
+    given["animations_only"] = bool(given.get("animations_only") or given.get("split_clips"))
+    return Recipe(source, output, ExportOptions(**given), read_options(arguments), arguments.run_scripts)

@@ -8,32 +8,33 @@ import tempfile
 import threading
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..core.errors import TruePoseError
-from ..core.files import INPUT_SUFFIXES, write_whole
-from ..core.humanoid.mapping.file import load_mapping
-from ..core.preview.contact_sheet import write_contact_sheet
-from ..core.preview.png import require_no_other_image
+from ..core.files import write_whole
+from ..core.formats.table import FORMATS, WRITABLE, either, suffixes_of
+from .arguments import recipe_of
+from .attempts import convert
 from .console import Progress, complain, say
-from .converter import convert
-from .jobs import CANCELLED, CONVERTED, FAILED, SKIPPED, Job, identity, names_one_file, plan
+from .jobs import CANCELLED, CONVERTED, FAILED, INTERRUPTED, SKIPPED, Job, identity, names_one_file, plan
 from .pool import run_in_workers
 
 REPORT_VERSION = 1
-INTERRUPTED = 130
 
 
-def run_batch(arguments: Namespace, argv: Sequence[str]) -> int:
-    jobs = plan(arguments.inputs, arguments.output)
+def run_batch(arguments: Namespace) -> int:
+    jobs = plan(arguments.inputs, arguments.output, partial(recipe_of, arguments))
     _check_request(arguments, jobs)
-    progress, is_interrupted = Progress(len(jobs)), False
+    progress, is_interrupted = Progress(len(jobs), arguments.verbose), False
     with tempfile.TemporaryDirectory(prefix="truepose-") as scratch:
         for i, job in enumerate(jobs):
-            job.preview = arguments.preview and (arguments.preview if len(jobs) == 1 else Path(scratch, f"{i}.png"))
-            if arguments.skip_existing and job.is_done_already(arguments.split_clips):
+            if arguments.preview and len(jobs) > 1:
+                job.recipe = replace(job.recipe, options=replace(job.recipe.options, preview=Path(scratch, f"{i}.png")))
+            if arguments.skip_existing and job.is_done_already():
                 job.status, job.report.errors = SKIPPED, []
             if job.status != CANCELLED:
                 progress(job)
@@ -41,17 +42,18 @@ def run_batch(arguments: Namespace, argv: Sequence[str]) -> int:
         try:
             with _interruptible():
                 if len(todo) > 1 or arguments.timeout or arguments.max_memory:
-                    run_in_workers(todo, argv, arguments.jobs, arguments.timeout, progress)
+                    run_in_workers(todo, arguments.jobs, arguments.timeout, arguments.max_memory, progress)
                 elif todo:
-                    convert(todo[0], arguments)
+                    convert(todo[0])
                     progress(todo[0])
         except KeyboardInterrupt:
             is_interrupted = True
         progress.clear()
         if arguments.preview and len(jobs) > 1:
-            write_contact_sheet(
-                [job.preview for job in jobs if job.preview and job.preview.exists()], arguments.preview
-            )
+            from ..core.preview.contact_sheet import write_contact_sheet
+
+            previews = [job.recipe.options.preview for job in jobs]
+            write_contact_sheet([preview for preview in previews if preview and preview.exists()], arguments.preview)
     counts = Counter(job.status for job in jobs)
     if arguments.report:
         totals = {status: counts[status] for status in (CONVERTED, FAILED, SKIPPED, CANCELLED)}
@@ -69,19 +71,24 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
     if len(jobs) > 1 and names_one_file(arguments.output):
         arguments.usage_error(f"{len(jobs)} inputs cannot share {arguments.output}; give a folder for -o")
     if arguments.output.is_file() and not names_one_file(arguments.output):
-        arguments.usage_error(f"{arguments.output} is neither a folder nor a .glb or .gltf file")
-    named = [path for job in jobs for path in (job.source, job.output)] + [arguments.map, arguments.clip_pose]
+        arguments.usage_error(f"{arguments.output} is neither a folder nor a {either(suffixes_of(WRITABLE))} file")
+    named = [path for job in jobs for path in (job.source, job.output)] + [arguments.mapping_file, arguments.clip_pose]
     taken = {identity(path) for path in named if path}
     for extra in filter(None, (arguments.report, arguments.preview)):
-        if identity(extra) in taken or extra.suffix.lower() in (*INPUT_SUFFIXES, ".bin"):
+        if identity(extra) in taken or extra.suffix.lower() in (*suffixes_of(FORMATS), ".bin"):
             arguments.usage_error(f"{extra} is also an input or an output, or is named like one")
         taken.add(identity(extra))
-        require_no_other_image(extra)
-    for folder in arguments.textures:
+        if extra.exists():
+            from ..core.preview.png import require_no_other_image
+
+            require_no_other_image(extra)
+    for folder in arguments.texture_folders or ():
         if not folder.is_dir():
             raise TruePoseError(f"{folder}: no such folder")
-    if arguments.map:
-        load_mapping(arguments.map)
+    if arguments.mapping_file:
+        from ..core.humanoid.mapping.file import load_mapping
+
+        load_mapping(arguments.mapping_file)
 
 
 @contextmanager

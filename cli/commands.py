@@ -7,12 +7,14 @@ from argparse import Namespace
 from typing import Any
 
 from .. import api
+from ..bridge.on_demand import blender
 from ..core.errors import TruePoseError
-from ..core.files import GLTF_SUFFIXES, files_in
-from ..core.recording.recorder import Thresholds
-from .arguments import key_options, read_options
+from ..core.files import files_in
+from ..core.formats.table import PATCHED, suffixes_of
+from ..core.recording.thresholds import Thresholds
+from .arguments import read_options, recipe_of
+from .attempts import attempt
 from .console import Progress, complain, say, tell
-from .converter import attempt, blender
 from .jobs import FAILED, Job, names_one_file
 
 
@@ -40,7 +42,7 @@ def _plain(value: Any) -> str:
 
 def check(arguments: Namespace) -> int:
     status = 0
-    for path in (file for given in arguments.files for file in files_in(given, GLTF_SUFFIXES) or [given]):
+    for path in (file for given in arguments.files for file in files_in(given, suffixes_of(PATCHED)) or [given]):
         try:
             if path.is_dir():
                 raise TruePoseError(f"{path}: the folder holds no glTF file")
@@ -67,12 +69,9 @@ def normalize(arguments: Namespace) -> int:
 
 def record(arguments: Namespace) -> int:
     source, output = arguments.scene, arguments.output
-    job = Job(source, output if names_one_file(output) else output / f"{source.stem}.glb")
+    job = Job(recipe_of(arguments, source, output if names_one_file(output) else output / f"{source.stem}.glb"))
     thresholds = Thresholds(arguments.position_threshold, arguments.rotation_threshold, arguments.scale_threshold)
     with attempt(job):
-        options, frames = key_options(arguments), arguments.frames
-        blender().record(
-            source, job.output, frames, thresholds, arguments.save, options, job.report, arguments.run_scripts
-        )
-    Progress(1)(job)
+        blender().record(job.recipe, arguments.frames, thresholds, arguments.save, job.report)
+    Progress(1, arguments.verbose)(job)
     return int(job.status == FAILED)

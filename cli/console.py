@@ -23,6 +23,11 @@ def complain(message: object) -> None:
     say(f"error: {message}", sys.stderr)
 
 
+def show_traceback(text: str) -> None:
+    for line in text.splitlines():
+        say(line, sys.stderr)
+
+
 def tell(report: Report, subject: object, *, with_corrections: bool) -> None:
     for correction in report.corrections if with_corrections else []:
         say(f"  corrected: {correction}")
@@ -33,8 +38,8 @@ def tell(report: Report, subject: object, *, with_corrections: bool) -> None:
 
 
 class Progress:
-    def __init__(self, total: int) -> None:
-        self._total, self._done = total, 0
+    def __init__(self, total: int, is_verbose: bool) -> None:
+        self._total, self._done, self._is_verbose = total, 0, is_verbose
         self._has_bar = total > 1 and sys.stdout.isatty()
         self._draw()
 
@@ -51,6 +56,8 @@ class Progress:
             job.source,
             with_corrections=self._total == 1 and job.status == CONVERTED,
         )
+        if self._is_verbose:
+            show_traceback(job.traceback)
         self._draw()
 
     def _draw(self) -> None:

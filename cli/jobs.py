@@ -4,33 +4,44 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..core.files import GLTF_SUFFIXES, files_in
+from ..core.files import files_in
+from ..core.formats.table import FORMATS, WRITABLE, names_of, suffixes_of
+from ..core.recipe import Recipe
 from ..core.report import Report
 
 CONVERTED, FAILED, SKIPPED, CANCELLED = "converted", "failed", "skipped", "cancelled"
+INTERRUPTED = 130  # an exit status
 
 
 @dataclass
 class Job:
-    source: Path
-    output: Path
-    preview: Path | None = None
+    recipe: Recipe
     status: str = CANCELLED  # until it has been seen to
     report: Report = field(default_factory=Report)
     seconds: float = 0
+    traceback: str = ""
+
+    @property
+    def source(self) -> Path:
+        assert self.recipe.source is not None
+        return self.recipe.source
+
+    @property
+    def output(self) -> Path:
+        return self.recipe.output
 
     def fail(self, message: str) -> None:
         self.status = FAILED
         self.report.errors.append(message)
 
-    def is_done_already(self, is_split: bool) -> bool:
+    def is_done_already(self) -> bool:
         pattern = f"{glob.escape(self.output.stem)}@*{self.output.suffix}"
-        return any(self.output.parent.glob(pattern)) if is_split else self.output.is_file()
+        return any(self.output.parent.glob(pattern)) if self.recipe.options.split_clips else self.output.is_file()
 
     def summary(self) -> dict[str, Any]:
         facts = {"source": str(self.source), "output": str(self.output), "status": self.status}
@@ -38,7 +49,7 @@ class Job:
 
 
 def names_one_file(output: Path) -> bool:
-    return output.suffix.lower() in GLTF_SUFFIXES and not output.is_dir()
+    return output.suffix.lower() in suffixes_of(WRITABLE) and not output.is_dir()
 
 
 def identity(path: Path) -> str:
@@ -46,20 +57,20 @@ def identity(path: Path) -> str:
     return os.path.realpath(path).casefold()
 
 
-def plan(inputs: Sequence[Path], output: Path) -> list[Job]:
+def plan(inputs: Sequence[Path], output: Path, recipe_of: Callable[[Path, Path], Recipe]) -> list[Job]:
     """No two jobs share an output, and none has a source for its output."""
     jobs: dict[str, Job] = {}
     for given in inputs:
-        sources = files_in(given)
+        sources = files_in(given, suffixes_of(FORMATS))
         if given.is_dir() and given.resolve() in output.resolve().parents:  # the results of an earlier run
             sources = [
                 source for source in sources if output.resolve() not in (source.resolve(), *source.resolve().parents)
             ]
         for source in sources or [given]:
             relative = source.relative_to(given) if source != given else Path(source.name or "unnamed")
-            job = Job(source, output if names_one_file(output) else output / relative.with_suffix(".glb"))
+            job = Job(recipe_of(source, output if names_one_file(output) else output / relative.with_suffix(".glb")))
             if not sources:
-                job.fail(f"{given}: the folder holds no FBX, USD, glTF or .blend file")
+                job.fail(f"{given}: the folder holds no {names_of(FORMATS)} file")
             jobs.setdefault(os.path.realpath(source), job)
     sources_taken, wanted = {identity(job.source) for job in jobs.values()}, {identity(j.output) for j in jobs.values()}
     taken: set[str] = set()
@@ -75,5 +86,6 @@ def plan(inputs: Sequence[Path], output: Path) -> list[Job]:
 def _rename(job: Job, taken: set[str]) -> None:
     first, stem, number = job.output, f"{job.output.stem}_{job.source.suffix[1:].lower()}", 1
     while identity(job.output) in taken:
-        job.output, number = first.with_stem(stem if number == 1 else f"{stem}_{number}"), number + 1
-    job.report.warn(f"Another input becomes {first.name}, so this one becomes {job.output.name}")
+        job.recipe = replace(job.recipe, output=first.with_stem(stem if number == 1 else f"{stem}_{number}"))
+        number += 1
+    job.report.warn(f"Another input becomes {first.name}, so this one becomes {job.output.name}", code="output-renamed")

@@ -20,8 +20,8 @@ from typing import Any
 
 from ..core.errors import TruePoseError
 from ..core.files import remove_parts
+from ..core.formats.table import needs_blender
 from ..core.report import Report
-from .converter import needs_blender
 from .jobs import Job
 from .worker import MARK, WITH_BLENDER, WORKER_FLAG
 
@@ -66,9 +66,8 @@ class _Worker:
     def begin(self, job: Job) -> None:
         assert self.process.stdin is not None
         self.job, self.since = job, time.monotonic()
-        asked = {"source": job.source, "output": job.output, "preview": job.preview, "warnings": job.report.warnings}
         with suppress(OSError):  # a dead worker is noticed by its listener
-            self.process.stdin.write(json.dumps(asked, default=str) + "\n")
+            self.process.stdin.write(job.recipe.to_json() + "\n")
             self.process.stdin.flush()
 
     def stop(self) -> None:
@@ -90,13 +89,13 @@ class _Worker:
 
 
 def run_in_workers(
-    jobs: Sequence[Job], argv: Sequence[str], count: int, timeout: float | None, on_done: Callable[[Job], None]
+    jobs: Sequence[Job], count: int, timeout: float | None, most_gb: float | None, on_done: Callable[[Job], None]
 ) -> None:
     """Jobs that an interruption leaves undone stay cancelled."""
     waiting, workers = deque(jobs), list[_Worker]()
     answers: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
     loads = WITH_BLENDER if any(needs_blender(job.source) for job in jobs) else "alone"
-    command = [*_launcher(), WORKER_FLAG, loads, *argv]
+    command = [*_launcher(), WORKER_FLAG, loads, str(most_gb or 0)]
 
     def retire(worker: _Worker, cause: str) -> None:
         workers.remove(worker)
@@ -135,5 +134,7 @@ def run_in_workers(
 def _take_answer(worker: _Worker, answer: dict[str, Any], on_done: Callable[[Job], None]) -> None:
     job, worker.job = worker.job, None
     if job:
-        job.status, job.seconds, job.report = answer["status"], answer["seconds"], Report(**answer["report"])
+        planned, job.report = job.report, Report(**answer["report"])
+        job.report.adopt_warnings(planned)
+        job.status, job.seconds, job.traceback = answer["status"], answer["seconds"], answer["traceback"]
         on_done(job)

@@ -16,6 +16,12 @@ class TruePoseError(Exception):
     """Bad input, or a request that cannot be met. The message is for users."""
 
 
+def bug_message(error: Exception, where: str) -> str:
+    return (
+        f"this is a bug in True Pose, and no fault of the input ({type(error).__name__}); {where} shows its traceback"
+    )
+
+
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Puts the file's name in front of our own errors and the system's. A bug passes through."""

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import limits
 from .errors import TruePoseError
 
-FBX_SUFFIXES = (".fbx",)
-USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
-GLTF_SUFFIXES = (".glb", ".gltf", ".vrm")
-BLEND_SUFFIXES = (".blend",)
-INPUT_SUFFIXES = FBX_SUFFIXES + USD_SUFFIXES + GLTF_SUFFIXES + BLEND_SUFFIXES
+Content = bytes | Sequence[bytes | bytearray]  # a large file comes in pieces, so that it is never copied
 
 
 def require_file(path: Path) -> None:
@@ -27,7 +23,7 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def files_in(path: Path, suffixes: tuple[str, ...] = INPUT_SUFFIXES) -> list[Path]:
+def files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """A file itself, or what a folder holds at any depth, hidden files aside."""
     if not path.is_dir():
         return [path]
@@ -39,7 +35,7 @@ def is_same_file(a: Path, b: Path) -> bool:
     return a.exists() and b.exists() and a.samefile(b)
 
 
-def write_whole(contents: Mapping[Path, bytes]) -> None:
+def write_whole(contents: Mapping[Path, Content]) -> None:
     """Writes every file under a temporary name, then renames them in order: list the main file last."""
     parts: dict[Path, Path] = {}
     path = Path()
@@ -47,7 +43,8 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             parts[path] = path.with_name(f".truepose-{os.getpid()}-{len(parts)}.part")
-            parts[path].write_bytes(content)
+            with parts[path].open("wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
         for path, part in parts.items():
             part.replace(path)
     except OSError as error:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .animation.motion import pose_of
 from .errors import naming
-from .formats.table import read_source
+from .formats.reading import read_source
 from .humanoid.poses.labels import shape_of
 from .humanoid.poses.reference import measured, settle_mapping
 from .options import ReadOptions
@@ -19,13 +21,14 @@ from .rig.skeletons import skeletons
 def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
     report = Report()
     scene = read_source(path, options, report)
-    with naming(path):
+    with naming(path), np.errstate(all="ignore"):
         settle_mapping(scene, None, report)
         if not is_normalized(scene):
-            report.warn("There is a scale or a turn on or above the skeleton")
+            report.warn("There is a scale or a turn on or above the skeleton", code="root-transform")
         if scene.joints() and not scene.has_bind:
-            report.warn("There is no bind pose, so the saved pose stands in for it")
+            report.warn("There is no bind pose, so the saved pose stands in for it", code="no-bind-pose")
         meshes, joints = [node.mesh for node in scene.nodes if node.mesh], {joint.name for joint in scene.joints()}
+        numbers = {node: number for number, node in enumerate(scene.source_order)}
         return {
             "file": str(path),
             **scene.facts,
@@ -37,7 +40,7 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
             "blend_shapes": sum(len(mesh.shapes) for mesh in meshes),
             "most_influences": max((mesh.skin.most_influences() for mesh in meshes if mesh.skin), default=0),
             "skeletons": [{"root": found[0].label, "joints": len(found)} for found in skeletons(scene).values()],
-            "humanoid": {role: node.label or node.gltf_index for role, node in (scene.mapping or {}).items()},
+            "humanoid": {role: node.label or numbers.get(node) for role, node in (scene.mapping or {}).items()},
             "rest_pose": shape_of(measured(scene, scene.bind_pose())) if joints else None,
             "takes": [clip.summary(clip.count_unmatched_channels(joints)) for clip in scene.clips],
             "poses": [

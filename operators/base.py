@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import traceback
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import CollectionProperty, StringProperty
 
-from ..core.errors import TruePoseError
+from ..core.errors import TruePoseError, bug_message
 from ..core.report import Report
 
 
@@ -36,9 +37,16 @@ class Reporting:
         except TruePoseError as error:
             report.errors.append(str(error))
             summary, status = None, "CANCELLED"
+        except Exception as error:
+            traceback.print_exc()
+            report.errors.append(f"{self.bl_label} failed: {bug_message(error, 'the system console')}")
+            summary, status = None, "CANCELLED"
         if summary:
             self.report({"INFO"}, summary)
-        for level, messages in (("WARNING", report.warnings if status == "FINISHED" else []), ("ERROR", report.errors)):
+        for level, messages in (
+            ("WARNING", report.warnings_for("dialog") if status == "FINISHED" else []),
+            ("ERROR", report.errors),
+        ):
             for message in messages:
                 self.report({level}, message)
         return {status}

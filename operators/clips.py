@@ -3,23 +3,23 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..bridge import rig_clips
 from ..core.errors import TruePoseError
-from ..core.files import FBX_SUFFIXES, GLTF_SUFFIXES, USD_SUFFIXES, files_in
+from ..core.files import files_in
+from ..core.formats.table import READABLE, suffixes_of
+from ..core.options import ExportOptions
 from ..core.report import Report, counted
-from .base import OnArmature, PicksFiles, absolute, active_armature, form, glob_of
+from .base import OnArmature, PicksFiles, active_armature, form, glob_of
+from .options import options_of, with_settings
 
-_SUFFIXES = FBX_SUFFIXES + USD_SUFFIXES + GLTF_SUFFIXES
-
-
-class _AddsClips(OnArmature):
-    plant_feet: BoolProperty(name="Plant Feet", description="Keep a foot still while the source's foot is still")
+_SUFFIXES = suffixes_of(READABLE)
 
 
-class AddClips(_AddsClips, PicksFiles, bpy.types.Operator, ImportHelper):
+@with_settings("plant_feet", "clip_pose")
+class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
     """Retarget the motion in some files, or in a whole folder, onto this armature as actions"""
 
     bl_idname = "truepose.add_clips"
@@ -27,9 +27,6 @@ class AddClips(_AddsClips, PicksFiles, bpy.types.Operator, ImportHelper):
     bl_options = {"UNDO"}
 
     filter_glob: glob_of(_SUFFIXES)
-    clip_pose: StringProperty(
-        name="Borrow Pose", description="A file of the clips' rig to take the reference pose from, if they have none"
-    )
 
     def draw(self, _context: Any) -> None:
         layout = form(self.layout)
@@ -38,14 +35,16 @@ class AddClips(_AddsClips, PicksFiles, bpy.types.Operator, ImportHelper):
 
     def run(self, context: Any, report: Report) -> str:
         paths = [file for path in self.paths() for file in files_in(path, _SUFFIXES)]
-        pose_source = absolute(self.clip_pose) if self.clip_pose else None
-        actions = rig_clips.add_clips_from_files(active_armature(context), paths, pose_source, self.plant_feet, report)
+        actions = rig_clips.add_clips_from_files(
+            active_armature(context), paths, options_of(self, ExportOptions), report
+        )
         if not actions:
             raise TruePoseError("No clips were added")
         return f"Added {counted(len(actions), 'action')}"
 
 
-class CopyClips(_AddsClips, bpy.types.Operator):
+@with_settings("plant_feet")
+class CopyClips(OnArmature, bpy.types.Operator):
     """Retarget the actions of another armature onto this one"""
 
     bl_idname = "truepose.copy_clips"
@@ -70,7 +69,9 @@ class CopyClips(_AddsClips, bpy.types.Operator):
         source = next((obj for obj in _others(context) if obj.name == self.source), None)
         if source is None:
             raise TruePoseError(f"The scene has no other armature called '{self.source}'")
-        actions = rig_clips.add_clips_from_armature(active_armature(context), source, self.plant_feet, report)
+        actions = rig_clips.add_clips_from_armature(
+            active_armature(context), source, options_of(self, ExportOptions), report
+        )
         return f"Added {counted(len(actions), 'action')}"
 
 

@@ -3,18 +3,19 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper, poll_file_object_drop
 
 from ..bridge.data.state import progress
 from ..bridge.importer import import_file
 from ..core.errors import TruePoseError
-from ..core.files import FBX_SUFFIXES, USD_SUFFIXES
-from ..core.options import ReadOptions
+from ..core.formats.table import IMPORTABLE, suffixes_of
+from ..core.options import ReadOptions, declared
 from ..core.report import Report, counted
-from .base import PicksFiles, Reporting, absolute, form, glob_of
+from .base import PicksFiles, Reporting, form, glob_of
+from .options import options_of, setting_name, with_settings
 
 
+@with_settings(*declared(ReadOptions))
 class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
     """Import FBX or USD exactly as authored, upright and in metres"""
 
@@ -22,38 +23,18 @@ class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
     bl_label = "Import with True Pose"
     bl_options = {"UNDO", "PRESET"}
 
-    filter_glob: glob_of(FBX_SUFFIXES + USD_SUFFIXES)
-    source_up: EnumProperty(
-        name="Up Axis",
-        description="Which way is up in the file. Change it only if the file lies about itself",
-        items=[("FILE", "As Stated", "Trust the file"), ("Y", "Y", "Y is up"), ("Z", "Z", "Z is up")],
-    )
-    source_unit: FloatProperty(
-        name="Metres per Unit",
-        description="How long one of the file's units is, such as 0.01 for centimetres. 0 trusts the file",
-        min=0,
-        precision=4,
-    )
-    keep_references: BoolProperty(
-        name="Keep USD References", description="Do not correct referenced assets that have another up axis or unit"
-    )
-    textures: StringProperty(name="Texture Folder", description="Also look for textures in this folder and below it")
+    filter_glob: glob_of(suffixes_of(IMPORTABLE))
 
     def invoke(self: Any, context: Any, _event: Any) -> Any:
         return self.invoke_popup(context)
 
     def draw(self, _context: Any) -> None:
         layout = form(self.layout)
-        for name in ("source_up", "source_unit", "textures", "keep_references"):
-            layout.prop(self, name)
+        for name in declared(ReadOptions):
+            layout.prop(self, setting_name(name))
 
     def run(self, context: Any, report: Report) -> str:
-        options = ReadOptions(
-            source_up=None if self.source_up == "FILE" else self.source_up,
-            source_unit=float(f"{self.source_unit:.7g}") or None,
-            keep_references=self.keep_references,
-            texture_folders=(absolute(self.textures),) if self.textures else (),
-        )
+        options = options_of(self, ReadOptions)
         paths, objects, failures = self.paths(), [], []
         with progress(0, len(paths)) as reached:
             for done, path in enumerate(paths):
@@ -76,7 +57,7 @@ class DropHandler(bpy.types.FileHandler):
     bl_idname = "TRUEPOSE_FH_import"
     bl_label = "True Pose"
     bl_import_operator = ImportFile.bl_idname
-    bl_file_extensions = ";".join(FBX_SUFFIXES + USD_SUFFIXES)
+    bl_file_extensions = ";".join(suffixes_of(IMPORTABLE))
 
     @classmethod
     def poll_drop(cls, context: Any) -> bool:

@@ -8,7 +8,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..bridge import rigs
 from ..bridge.data.mapping import stored_mapping
 from ..core.humanoid.mapping.file import save_mapping
-from ..core.report import Report
+from ..core.report import Advice, Report
 from .base import OnArmature, active_armature, glob_of
 
 
@@ -21,7 +21,13 @@ class FindBones(OnArmature, bpy.types.Operator):
     def run(self, context: Any, report: Report) -> str | None:
         armature = active_armature(context)
         if not rigs.find_bones(armature):
-            report.warn(f"'{armature.name}' does not look like a humanoid. Its bones can still be mapped one by one")
+            advice = Advice("Its bones can still be mapped one by one")
+            report.warn(
+                f"'{armature.name}' does not look like a humanoid",
+                code="not-humanoid",
+                about=[armature.name],
+                advice=advice,
+            )
             return None
         return f"Mapped {len(stored_mapping(armature.data) or {})} bones"
 

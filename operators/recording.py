@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ImportHelper
 from ..bridge.record import session
 from ..bridge.record.replay import build_replay, looks_by_name
 from ..core.recording.file import SUFFIX, read_recording
-from ..core.recording.recorder import Thresholds
+from ..core.recording.thresholds import Thresholds
 from ..core.report import Report
 from .base import Reporting, absolute, glob_of
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import bpy
 
+from ..core.formats.table import IMPORTABLE, names_of
+
 
 def _import_entry(menu: Any, _context: Any) -> None:
-    menu.layout.operator("import_scene.truepose", text="True Pose (.fbx, .usd*)")
+    menu.layout.operator("import_scene.truepose", text=f"True Pose ({names_of(IMPORTABLE)})")
 
 
 def _export_entry(menu: Any, _context: Any) -> None:

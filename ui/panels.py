@@ -10,6 +10,7 @@ from ..bridge.data.actions import assigned
 from ..bridge.data.mapping import doubtful_roles, stored_mapping
 from ..bridge.data.takes import bindings_of, is_pose
 from ..bridge.record.session import live_session
+from ..core.formats.table import IMPORTABLE, names_of
 from ..core.model.roles import REQUIRED, BodyPart, Role
 from ..core.options import POSE_LETTERS
 from ..operators.base import active_armature, form
@@ -48,7 +49,7 @@ class TRUEPOSE_PT_character(_Sidebar, bpy.types.Panel):
         row.operator("export_scene.truepose", text="Export", icon="EXPORT")
         armature = active_armature(context)
         if armature is None:
-            _paragraph(context, self.layout, "Drop in an FBX or USD file, or select an armature", "INFO")
+            _paragraph(context, self.layout, f"Drop in an {names_of(IMPORTABLE)} file, or select an armature", "INFO")
             return
         for field, title, icon in (("warnings", "Needs Attention", "ERROR"), ("corrections", "Corrected", "CHECKMARK")):
             if notes := store.get(armature.data, field, "").splitlines():

@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProper
 
 from ..bridge.data.mapping import doubtful_roles, store_mapping, stored_mapping
 from ..core.model.roles import ROLES
-from ..core.recording.recorder import Thresholds
+from ..core.recording.thresholds import Thresholds
 
 
 def role_title(role: str) -> str:

@@ -16,6 +16,9 @@ def build_camera(name: str, source: Camera) -> Any:
     camera = bpy.data.cameras.new(name)
     camera.lens, camera.clip_start, camera.clip_end = source.focal_length, source.near, source.far
     camera.sensor_width, camera.sensor_height = source.sensor
+    camera.sensor_fit = (
+        "VERTICAL" if source.orthographic_width is None else "HORIZONTAL"
+    )  # glTF states the vertical angle
     if source.orthographic_width is not None:
         camera.type, camera.ortho_scale = "ORTHO", source.orthographic_width
     return camera

@@ -54,6 +54,7 @@ def read_character(scene: Scene, owners: Mapping[Node, Owner], report: Report) -
             scene.has_bind = not store.get(armature.data, "rest_is_saved_pose")
             return
         if mapping:
-            report.warn(f"The mapping of '{armature.name}' names bones that are gone, so they were found afresh")
+            message = "The mapping names bones that are gone, so they were found afresh for"
+            report.warn(message, [armature.name], code="mapping-outdated")
     scene.mapping = {} if all(mapping == {} for mapping in stored.values()) else None
     scene.has_bind = not any(store.get(armature.data, "rest_is_saved_pose") for armature in joints)

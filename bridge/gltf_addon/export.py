@@ -15,9 +15,8 @@ from typing import Any
 import bpy
 
 from ...core.errors import TruePoseError
-from ...core.formats.gltf.document import Document
+from ...core.formats.gltf.document import DRACO, Document
 from ...core.formats.gltf.files import load
-from ...core.formats.gltf.read.meshes import DRACO
 from ...core.options import ExportOptions
 from ...core.report import Report
 from ..data import store

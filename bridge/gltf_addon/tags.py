@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.formats.gltf import drafts
 from ...core.formats.gltf.document import Document
-from ...core.formats.gltf.patch.scene import tag_character
+from ...core.formats.gltf.write.tags import tag_character
 from ...core.maths import trs
 from ...core.maths.arrays import Array
 from ..data import store

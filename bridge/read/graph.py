@@ -10,7 +10,7 @@ import numpy as np
 from ...core.maths import quaternion, trs
 from ...core.maths.arrays import Array
 from ...core.model.scene import Node, Scene
-from ...core.report import Report, listing
+from ...core.report import Report
 from ...core.rig.rebase import rebase
 from ..data import store
 from ..data.control_rigs import deform_parents, is_generated_rig
@@ -111,8 +111,8 @@ class Graph:
             node for node in turns if node in uneven and np.abs(turns[node]).max(axis=0).min() < _NEARLY_AN_EXCHANGE
         ]
         if stuck:
-            names = listing(node.label for node in stuck)
-            report.warn(f"These joints are scaled unevenly along their bones, so they keep the bones' axes: {names}")
+            message = "These joints are scaled unevenly along their bones, so they keep the bones' axes"
+            report.warn(message, [node.label for node in stuck], code="bone-axes-kept")
         turns |= dict.fromkeys(stuck, np.eye(4))
         rebase(self._scene, np.array([turns.get(node, np.eye(4)) for node in self._scene.nodes]))
         for node, owner in self.owners.items():

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...core.model.scene import Node
-from ...core.report import Report, listing
+from ...core.report import Report
 from ..data.owners import Owner
 from ..data.takes import bindings_of, instanced, resolves, shape_keys
 from .live import driven_paths
 
 _CACHES = ("MESH_CACHE", "MESH_SEQUENCE_CACHE", "CLOTH", "SOFT_BODY")
+_SIMULATIONS = ("CLOTH", "SOFT_BODY", "FLUID", "PARTICLE_SYSTEM")
 _FOLLOWERS = ("HOOK", "LATTICE", "CURVE", "MESH_DEFORM", "SURFACE_DEFORM", "WAVE")
 _TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
@@ -26,40 +26,42 @@ def report_losses(owners: dict[Node, Owner], report: Report) -> None:
     bones = {node: owner.bone.bone for node, owner in owners.items() if owner.bone}
     weighted = [skin.joints[slot] for skin in skinned.values() for slot in np.flatnonzero(skin.totals()).tolist()]
     blocks = [block for obj in objects if (key := shape_keys(obj)) for block in key.key_blocks]
-    in_scene = set(bpy.context.scene.objects if bpy.context.scene else ())  # the rest is seen through instances
-    for message, names in {
-        "Preserve Volume (dual-quaternion skinning) cannot be held by glTF, so these are skinned linearly": [
+    for (code, message), names in {
+        (
+            "dual-quaternion-skin",
+            "Preserve Volume (dual-quaternion skinning) cannot be held by glTF, so these are skinned linearly",
+        ): [
             name for name, modifier in modifiers if modifier.type == "ARMATURE" and modifier.use_deform_preserve_volume
         ],
-        "Vertex caches, simulations and deforming modifiers cannot play in glTF, so these keep one shape": [
-            name for name, modifier in modifiers if modifier.type in _CACHES + _FOLLOWERS
-        ],
-        "Bendy bones cannot be held by glTF, so these stay straight": [
+        (
+            "vertex-cache",
+            "Vertex caches, simulations and deforming modifiers cannot play in glTF, so these keep one shape",
+        ): [name for name, modifier in modifiers if modifier.type in _CACHES + _FOLLOWERS],
+        ("bendy-bones", "Bendy bones cannot be held by glTF, so these stay straight"): [
             bone.name for bone in bones.values() if bone.use_deform and bone.bbone_segments > 1
         ],
-        "These bones have weights but Deform is off; in glTF they deform": [
+        ("weights-without-deform", "These bones have weights but Deform is off; in glTF they deform"): [
             bones[joint].name for joint in weighted if joint in bones and not bones[joint].use_deform
         ],
-        "In glTF a skinned mesh follows its joints alone, but these also move apart from their armature": [
-            obj.name for obj in skinned if _moves_apart(obj)
-        ],
-        "glTF cannot limit a shape key to a vertex group, so these move all their vertices": [
+        (
+            "skin-moves-apart",
+            "In glTF a skinned mesh follows its joints alone, but these also move apart from their armature",
+        ): [obj.name for obj in skinned if _moves_apart(obj)],
+        ("shape-vertex-group", "glTF cannot limit a shape key to a vertex group, so these move all their vertices"): [
             block.name for block in blocks if block.vertex_group
         ],
-        "In glTF every shape key is relative to the basis, and these are not": [
+        ("shape-not-relative", "In glTF every shape key is relative to the basis, and these are not"): [
             block.name
             for block in blocks
             if not block.id_data.use_relative or block.relative_key != block.id_data.reference_key
         ],
-        "glTF skins by vertex groups and one Armature modifier that is switched on, so these deform differently": [
-            obj.name for obj in objects if _is_skinned_oddly(obj)
-        ],
-        "glTF cannot hide an object, so these hidden ones will show": [
-            obj.name for obj in objects if obj in in_scene and not obj.visible_get()
-        ],
+        (
+            "odd-skinning",
+            "glTF skins by vertex groups and one Armature modifier that is switched on, so these deform differently",
+        ): [obj.name for obj in objects if _is_skinned_oddly(obj)],
     }.items():
         if names:
-            report.warn(f"{message}: {listing(names)}")
+            report.warn(message, names, code=code)
 
 
 def _is_skinned_oddly(obj: Any) -> bool:
@@ -101,18 +103,34 @@ def report_lost_animation(
     blocks += [(material.name, block) for material in materials for block in (material, material.node_tree) if block]
     lost += [f"{name}: {f.data_path}" for name, block in blocks for b in bindings_of(block) for f in b.fcurves()]
     if lost:
-        report.warn(f"Only transforms and shape keys are animated, and not {listing(sorted(lost))}")
+        report.warn("Only transforms and shape keys are animated, and not", sorted(lost), code="animation-not-carried")
 
 
 def report_unrecorded(obj: Any, report: Report) -> None:
     kinds, collection, shapes = {modifier.type for modifier in obj.modifiers}, instanced(obj), shape_keys(obj)
-    if shapes and shapes.animation_data:
-        report.warn(f"Only transforms are recorded, so the shape keys of '{obj.name}' stay still")
-    if kinds.intersection(("CLOTH", "SOFT_BODY", "FLUID", "PARTICLE_SYSTEM")):
-        report.warn(f"Only transforms are recorded, so the simulation on '{obj.name}' is left out")
-    if "NODES" in kinds:
-        report.warn(f"The Geometry Nodes of '{obj.name}' replay with their inputs at the defaults")
-    if collection and any(inner.animation_data or inner.constraints for inner in collection.all_objects):
-        report.warn(f"What moves inside the collection instance '{obj.name}' is not recorded; make it real first")
-    if obj.hide_viewport and (obj.animation_data or obj.constraints or obj.parent):
-        report.warn(f"'{obj.name}' is disabled in viewports, so Blender does not move it, and it is recorded as still")
+    is_moving_inside = collection and any(inner.animation_data or inner.constraints for inner in collection.all_objects)
+    for code, is_lost, message in (
+        (
+            "shapes-not-recorded",
+            shapes and shapes.animation_data,
+            "Only transforms are recorded, so shape keys stay still on",
+        ),
+        (
+            "simulation-not-recorded",
+            kinds.intersection(_SIMULATIONS),
+            "Only transforms are recorded, so the simulation is left out of",
+        ),
+        ("nodes-not-recorded", "NODES" in kinds, "Geometry Nodes replay with their inputs at the defaults on"),
+        (
+            "instance-not-recorded",
+            is_moving_inside,
+            "What moves inside a collection instance is not recorded; first make these real",
+        ),
+        (
+            "disabled-not-recorded",
+            obj.hide_viewport and (obj.animation_data or obj.constraints or obj.parent),
+            "Blender does not move what is disabled in viewports, so these are recorded as still",
+        ),
+    ):
+        if is_lost:
+            report.warn(message, [obj.name], code=code)

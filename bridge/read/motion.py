@@ -79,5 +79,7 @@ def _has_live_timeline(takes: list[Take], graph: Graph, player: Player) -> bool:
 
 def _is_previewing(users: list[Any], report: Report) -> bool:
     if is_previewing := any((binding := assigned(user)) and is_pose(binding.action) for user in users):
-        report.warn("The timeline was not exported, because a reference pose is being previewed")
+        report.warn(
+            "The timeline was not exported, because a reference pose is being previewed", code="timeline-left-out"
+        )
     return is_previewing

@@ -44,7 +44,8 @@ class Player:
         for obj in self._objects:
             stack.enter_context(changed(obj, hide_viewport=False))
             if not obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).is_evaluated:
-                report.warn(f"'{obj.name}' is in a switched-off collection, so its constraints do not play")
+                message = "These are in a switched-off collection, so their constraints do not play"
+                report.warn(message, [obj.name], code="constraints-not-played")
 
     def moves_outside(self, take: Take) -> bool:
         """Whether time alone moves something in the parts of the timeline that a take does not cover."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 from itertools import product
 from typing import NamedTuple
 
-from ...core.formats.gltf.document import Document
+import bpy
+
 from ...core.formats.gltf.read.scene import read_scene
 from ...core.maths import trs
 from ...core.model.clip import Track
 from ...core.model.scene import Node, Scene
 from ...core.options import ExportOptions
+from ...core.recipe import Recipe
 from ...core.report import Report
 from ...core.rig.prepare import report_helpers
 from ..data import store
@@ -25,10 +27,15 @@ from .motion import read_motion
 
 
 class Reading(NamedTuple):
-    document: Document
     scene: Scene
     graph: Graph
     shapes: ShapeKeys
+
+
+def read_for_export(recipe: Recipe, content: Content, report: Report) -> Scene:
+    return read_blender(
+        content, recipe.options, report, keeps_images_apart=recipe.output.suffix.lower() == ".gltf"
+    ).scene
 
 
 def read_blender(
@@ -38,17 +45,31 @@ def read_blender(
     with object_mode():
         document, by_index = export_static(content, options, keeps_images_apart, report)
         scene = read_scene(document)
+        exported = {scene.source_order[index]: owner for index, owner in by_index.items()}
         if not scene.nodes:
-            report.warn("Nothing is selected, so the file is empty" if content.selected_only else "The scene is empty")
-        owners = {node: by_index[node.gltf_index] for node in scene.nodes if node.gltf_index in by_index}
+            report.warn(
+                "Nothing is selected, so the file is empty" if content.selected_only else "The scene is empty",
+                code="empty-scene",
+            )
+        owners = {node: owner for node in scene.nodes if (owner := exported.get(node))}
         graph, shapes = read_motion(scene, owners, content, report)
     if options.keep_tracks:
         _restore_idle_tracks(scene, owners)
     read_character(scene, owners, report)
-    _write_saved_weights(document, scene)
+    _read_what_shows(owners)
     report_losses(owners, report)
     report_helpers(scene, report)
-    return Reading(document, scene, graph, shapes)
+    return Reading(scene, graph, shapes)
+
+
+def _read_what_shows(owners: dict[Node, Owner]) -> None:
+    """Blender's exporter says neither what is hidden, nor that it has baked an object's mirror into its skin."""
+    in_scene = set(bpy.context.scene.objects if bpy.context.scene else ())  # the rest is seen through instances
+    for node, owner in owners.items():
+        if not owner.bone:
+            node.is_hidden = owner.obj in in_scene and not owner.obj.visible_get()
+            if node.mesh and node.mesh.skin:
+                node.mesh.skin.winds_backwards = owner.obj.matrix_world.determinant() < 0
 
 
 def _restore_idle_tracks(scene: Scene, owners: dict[Node, Owner]) -> None:
@@ -57,10 +78,3 @@ def _restore_idle_tracks(scene: Scene, owners: dict[Node, Owner]) -> None:
         for path, clip in product(store.get(owner.object_or_bone, "idle", "").split(), scene.clips):
             if clip.track(node.name, path) is None:
                 clip.set_track(node.name, path, Track.constant(node.saved[trs.PATHS[path]]))
-
-
-def _write_saved_weights(document: Document, scene: Scene) -> None:
-    for node in scene.nodes:
-        if node.mesh and node.mesh.shapes:
-            mesh = document.item("meshes", document.item("nodes", node.gltf_index)["mesh"])
-            mesh["weights"] = [shape.weight for shape in node.mesh.shapes]

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...core.model.scene import Node
-from ...core.options import ExportOptions
+from ...core.recipe import Recipe
 from ...core.recording.recording import Recording
 from ...core.report import Report
 from ..build.scene import attach
@@ -80,11 +79,11 @@ def showing(scene: Any) -> Iterator[None]:
         yield
 
 
-def export_replay(path: Path, content: Content, options: ExportOptions, report: Report) -> None:
+def export_replay(recipe: Recipe, content: Content, report: Report) -> None:
     """For the current scene. A skin cannot be exported from a frame at which its armature has no size yet."""
     scene: Any = bpy.context.scene
     objects = list(scene.objects)
     playback = Playback(objects, [])
     with playback.taking_over(scene):
         playback.play([])
-        export_file(path, replace(content, clips="ACTIONS") if content.clips != "NONE" else content, options, report)
+        export_file(recipe, replace(content, clips="ACTIONS") if content.clips != "NONE" else content, report)

@@ -11,8 +11,9 @@ import bpy
 
 from ...core.errors import TruePoseError
 from ...core.recording.file import RecordingWriter
-from ...core.recording.recorder import Changes, Recorder, Thresholds
+from ...core.recording.recorder import Changes, Recorder
 from ...core.recording.recording import Recording
+from ...core.recording.thresholds import Thresholds
 from ...core.report import Report
 from ..data.keyframes import frame_rate
 from ..data.owners import Owner

@@ -70,7 +70,8 @@ class SceneWatcher:
             local[hung] = trs.invert(self._worlds[parents[hung]]) @ local[hung]
             sheared = rows[hung[trs.shear_of(local[hung]) > EVALUATED_SHEAR]].tolist()
             if any(self._owners[row].bone for row in sheared):
-                self._report.warn("Some bones are sheared by their parents' stretch, which a recording does not hold")
+                message = "Some bones are sheared by their parents' stretch, which a recording does not hold"
+                self._report.warn(message, code="shear-not-recorded")
             if freed := {int(self._state.ids[row]) for row in sheared if not self._owners[row].bone}:
                 self._set_free |= freed
                 return False

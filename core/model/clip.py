@@ -99,7 +99,7 @@ class Clip:
     transforms: dict[str, TransformChannel] = field(default_factory=dict)  # by target
     weights: list[WeightChannel] = field(default_factory=list)
     pose_type: str | None = None  # set on a reference pose
-    gltf_index: int | None = None  # set on a clip that a document already holds
+    keeps_keys: bool = False  # for a glTF's own clip, which is not reduced again
 
     @property
     def channels(self) -> list[TransformChannel | WeightChannel]:

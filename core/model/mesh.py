@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import TruePoseError
-from ..maths import trs
+from ..maths import polygons, trs
 from ..maths.arrays import Array, ranges, starts_of, unit
 from ..maths.tolerances import LARGEST_NUMBER
 from ..report import Report
@@ -50,6 +50,9 @@ class Skin:
     slots: Array
     weights: Array
     bind_spaces: list[Array] = field(default_factory=list)  # guesses at mesh-to-world when bound, best first
+    winds_backwards: bool = (
+        False  # where the source shows the back of its polygons, through a mirror on the mesh's node
+    )
 
     def totals(self) -> Array:
         """The weight that each joint carries."""
@@ -58,6 +61,12 @@ class Skin:
     def most_influences(self) -> int:
         """On any one vertex."""
         return int(np.bincount(self.vertices).max(initial=0))
+
+    def ranks(self) -> Array:
+        """For each influence, how many heavier ones its vertex has."""
+        order, ranks = np.lexsort((-self.weights, self.vertices)), np.empty(len(self.weights), np.int64)
+        ranks[order] = np.arange(len(order)) - starts_of(np.bincount(self.vertices))[self.vertices[order]]
+        return ranks
 
     def apply(self, matrices: Array, positions: Array) -> Array:
         """For each influence, its vertex moved by its joint's matrix."""
@@ -88,6 +97,7 @@ class Mesh:
     shapes: list[Shape] = field(default_factory=list)
     skin: Skin | None = None
     is_smooth: bool = False  # for a mesh with no normals
+    is_compressed: bool = False  # then only the corners of its box are known
 
     def validate(self) -> None:
         count = len(self.positions)
@@ -125,17 +135,19 @@ class Mesh:
 
     def without_degenerate_polygons(self, report: Report) -> Mesh:
         """Without corners that repeat their neighbour, and then without points and lines."""
-        starts, count = starts_of(self.polygon_sizes), len(self.polygon_sizes)
-        owners, following = np.repeat(np.arange(count), self.polygon_sizes), np.arange(1, starts[-1] + 1)
-        filled = self.polygon_sizes > 0
-        following[starts[1:][filled] - 1] = starts[:-1][filled]
-        distinct = self.corners != self.corners[following]
+        count, distinct = (
+            len(self.polygon_sizes),
+            self.corners != self.corners[polygons.following_corners(self.polygon_sizes)],
+        )
+        if distinct.all() and self.polygon_sizes.min(initial=3) >= 3:
+            return self
+        owners = np.repeat(np.arange(count), self.polygon_sizes)
         sizes = np.bincount(owners[distinct], minlength=count)
         sound = sizes >= 3
-        if distinct.all() and sound.all():
-            return self
-        if lost := np.count_nonzero(~sound):
-            report.warn(f"Mesh '{self.name}' has {lost} polygons that are only points or lines; they were left out")
+        if not sound.all():
+            report.warn(
+                "Polygons that are only points or lines were left out of", [self.name], code="degenerate-polygons"
+            )
         mesh = self._with_corners(np.flatnonzero(distinct & sound[owners]))
         mesh.polygon_sizes = sizes[sound]
         mesh.polygon_materials = None if self.polygon_materials is None else self.polygon_materials[sound]
@@ -186,10 +198,8 @@ class Mesh:
         )
 
     def triangles(self) -> Array:
-        """A fan for each polygon: good enough to draw a preview."""
-        firsts, counts = starts_of(self.polygon_sizes)[:-1], np.maximum(self.polygon_sizes - 2, 0)
-        seconds = ranges(firsts + 1, counts)
-        return self.corners[np.stack([np.repeat(firsts, counts), seconds, seconds + 1], axis=1)]
+        """Three vertices for each."""
+        return self.corners[polygons.triangulate(self.positions, self.corners, self.polygon_sizes)]
 
     def skinned(self, joint_worlds: Array) -> Array:
         """World positions, given the world matrix of each of the skin's joints."""

@@ -38,7 +38,6 @@ class Node:
     camera: Camera | None = None
     light: Light | None = None
     properties: dict[str, Any] = field(default_factory=dict)
-    gltf_index: int | None = None
     axes_change: Array = field(default_factory=lambda: np.eye(4))  # what rebasing has put after its world matrix
 
     def ancestors(self) -> Iterator[Node]:
@@ -69,6 +68,10 @@ class Scene:
     fps: float = 30
     facts: dict[str, Any] = field(default_factory=dict)  # what the source said about itself
     source_files: list[Path] = field(default_factory=list)  # every file that its reader opened
+    source_order: list[Node] = field(default_factory=list)  # as the source numbers its nodes, if it does
+    draft: str | None = None  # of the character extensions, where the source has one
+    nodes_must_stay: str | None = None  # why no node's transform may change, if so
+    origin: object = field(default=None, repr=False)  # for a writer that patches the source; opaque to all else
     _names: NamePool = field(default_factory=NamePool, repr=False)
 
     def add(self, label: str, parent: Node | None = None, **fields: Any) -> Node:

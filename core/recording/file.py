@@ -81,7 +81,8 @@ def read_recording(path: Path, report: Report) -> Recording:
             else:
                 polls.append(_changes(facts, arrays))
         if end is None:
-            report.warn(f"{path.name} was not closed, as after a crash; everything up to its last whole block was read")
+            message = f"{path.name} was not closed, as after a crash; everything up to its last whole block was read"
+            report.warn(message, code="recording-cut-short", about=[path.name])
         return Recording(polls, end, header[0])
 
 

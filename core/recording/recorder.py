@@ -11,18 +11,12 @@ import numpy as np
 from ..animation.simplify import distances
 from ..maths import trs
 from ..maths.arrays import Array
+from .thresholds import Thresholds
 
 NO_PARENT = -1
 FIELDS = {"position": 3, "rotation": 4, "scale": 3, "parent": 1, "sibling": 1}  # and their widths
 WHOLE_FIELDS = ("parent", "sibling")
 TRANSFORM_FIELDS = {"position": trs.T, "rotation": trs.R, "scale": trs.S}
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    position: float = 0.001  # metres
-    rotation: float = 0.001  # radians
-    scale: float = 0.001
 
 
 @dataclass

@@ -289,3 +289,22 @@ def test_odd_skinning_and_chained_shape_keys_are_named(setting, blender, tmp_pat
     exported(tmp_path / "a.glb")
     said = capfd.readouterr().out
     assert "deform differently: 'Skin'" in said and "these are not: 'Second'" in said
+
+
+@pytest.mark.parametrize("mirrored", ["armature", "mesh"])
+def test_a_mirrored_skin_faces_outward(mirrored, blender, tmp_path):
+    armature = arm()
+    blender.data.objects.remove(armature.children[0])
+    box = cube(parent=armature)
+    box.vertex_groups.new(name="a").add(range(8), 1, "REPLACE")
+    box.modifiers.new("Armature", "ARMATURE").object = armature
+    (armature if mirrored == "armature" else box).scale.x = -1
+    assert exported(tmp_path / "a.glb").faces_outward()
+
+
+def test_hidden_objects_are_marked_or_dropped(blender, tmp_path):
+    cube("Shown")
+    cube("Spare").hide_set(True)
+    result = exported(tmp_path / "a.glb")
+    assert result.nodes[result.names.index("Spare")]["extensions"] == {"KHR_node_visibility": {"visible": False}}
+    assert len(exported(tmp_path / "a.glb", drop_hidden=True).json["meshes"]) == 1

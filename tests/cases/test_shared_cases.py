@@ -1,48 +1,16 @@
-"""Real files, scored by the judges that lie beside the checkout."""
-
-import json
+"""Real files through Blender, scored by the judges that lie beside the checkout."""
 
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
-from support.blender import go_to, imported, shown_points
+from support.blender import exported, go_to, imported, shown_points
+from support.cases import SETS, truths
 from support.maths import apply, cloud_distance, stretch, turn
 from support.places import judge, shared, truepose, validate
 from support.viewer import Viewer
 from truepose.bridge.data.takes import animatable, find_takes, take_name
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
-
-SETS = {"transforms": 82, "chains": 18, "characters": 11, "clips": 7, "curves": 76, "fbx6": 36, "usd": 24, "gltf": 5}
-HUMANOIDS = ["kaykit_knight", "kenney_medium", "ozz_arnaud", "ozz_skeleton", "quaternius_banana",
-             "quaternius_male_casual", "quaternius_zombie", "rocketbox_female05", "rocketbox_male04"]  # fmt: skip
-
-
-def truths(name, pattern="*"):
-    for path in sorted(shared("cases", name).glob(f"{pattern}.truth.json")):
-        stem = path.name.removesuffix(".truth.json")
-        yield (
-            next(file for file in path.parent.glob(f"{stem}.*") if file.suffix != ".json"),
-            json.loads(path.read_text()),
-        )
-
-
-@pytest.mark.parametrize("name", SETS)
-def test_every_file_plays_like_its_source(name, tmp_path):
-    cases = shared("cases", name)
-    truepose("convert", cases, "-o", tmp_path)
-    assert judge("fidelity", cases, tmp_path).startswith(f"{SETS[name]} of {SETS[name]}")
-    if name in ("characters", "clips", "gltf"):
-        judge("character", cases, tmp_path, "--humanoid")
-    truepose("check", tmp_path)
-    # The source of cesium_man has weights that do not sum to 1, and its truth depends on them.
-    validate(*(path for path in tmp_path.glob("*.glb") if path.stem != "cesium_man"))
-    for result in map(Viewer, tmp_path.glob("*.glb") if name == "usd" else []):
-        assert bool(result.poses) == bool(result.joints)
-        for pose in result.poses:
-            assert np.linalg.svd([result.named(pose)[joint][:3, :3] for joint in result.joints])[1] == pytest.approx(
-                1, abs=1e-3
-            )
 
 
 @pytest.mark.parametrize("name", ["transforms", "chains", "characters", "clips", "curves", "usd"])
@@ -75,32 +43,26 @@ def test_the_viewport_matches_the_same_truth(name, blender):
             assert max(errors) <= 1e-3 * snapshot["size"] * snapshot.get("slack", 1), (source.name, snapshot["time"])
 
 
-@pytest.mark.parametrize("character", HUMANOIDS)
-def test_every_clip_on_every_humanoid(character, tmp_path):
-    source, clips = shared("cases", "characters", f"{character}.fbx"), shared("cases", "clips")
-    truepose("convert", source, "--clips", clips, "-o", tmp_path / "a.glb")
-    assert judge(
-        "retarget", tmp_path / "a.glb", source.with_suffix(".bones.json"), *clips.glob("*.truth.json")
-    ).startswith("7 of 7")
-
-
-@pytest.mark.parametrize("character", ["kaykit_knight", "quaternius_male_casual"])
-def test_the_planted_feet_of_a_real_walk_slide_no_more_than_its_own(character, tmp_path):
-    walk, times = shared("cases", "clips", "ozz_walk.fbx"), np.arange(41) / 30
-
-    def feet(*arguments):
-        truepose("convert", *arguments, "-o", tmp_path / "a.glb")
-        result = Viewer(tmp_path / "a.glb")
-        names = [result.mapping()[side + "Foot"] for side in ("left", "right")]
-        return np.array([[result.places(result.clips[-1], time)[name] for time in times] for name in names])
-
-    def slides(places):
-        return np.array([np.linalg.norm((places[stay] - places[stay][0])[:, [0, 2]], axis=1).max() for stay in stays])
-
-    stays = [np.s_[0, :7], np.s_[1, 12:25], np.s_[0, 30:]]
-    own, hero = slides(feet(walk)), (shared("cases", "characters", f"{character}.fbx"), "--clips", walk)
-    assert own.max() < 0.03 and (slides(feet(*hero)) - own).max() > 0.02
-    assert (slides(feet(*hero, "--plant-feet")) - own).max() < 0.005
+@pytest.mark.parametrize("name", [name for name in SETS if name != "gltf"])
+def test_import_then_export_gives_what_the_direct_way_does(name, blender, tmp_path):
+    truepose("convert", shared("cases", name), "-o", tmp_path / "direct")
+    for source, _ in truths(name):
+        blender.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        imported(source)
+        menus, direct = exported(tmp_path / f"{source.stem}.glb"), Viewer(tmp_path / "direct" / f"{source.stem}.glb")
+        for facts in (
+            lambda v: sorted(v.paths()),
+            lambda v: sorted(v.joints),
+            lambda v: sorted(v.clips),
+            lambda v: (v.poses, v.mapping()),
+        ):
+            assert facts(menus) == facts(direct), source.name
+        for clip in direct.clips:
+            assert menus.duration(clip) == pytest.approx(direct.duration(clip), abs=1e-4), source.name
+    assert judge("fidelity", shared("cases", name), tmp_path).startswith(f"{SETS[name]} of {SETS[name]}")
+    if name in ("characters", "clips"):
+        judge("character", shared("cases", name), tmp_path, "--humanoid")
+    validate(*tmp_path.glob("*.glb"))
 
 
 @pytest.mark.parametrize("up", ["Y", "Z"])

@@ -16,11 +16,9 @@ from support.example import png
 from support.fbx import BOX, USER, Fbx
 from support.gltf import skinned
 from support.scenes import read
+from truepose import api
 from truepose.core.errors import TruePoseError
 from truepose.core.formats.gltf.check import check_file
-from truepose.core.options import ExportOptions, ReadOptions
-from truepose.core.pipeline import convert_gltf
-from truepose.core.report import Report
 
 RUNS = int(os.environ.get("TRUEPOSE_FUZZ_RUNS", "200"))
 
@@ -57,7 +55,7 @@ def test_a_file_that_is_cut_short(binary, share, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("a.fbx", "not an FBX"), ("a.glb", "not a glTF"), ("a.obj", "not an FBX, USD or glTF")]
+    ("name", "message"), [("a.fbx", "not an FBX"), ("a.glb", "not a glTF"), ("a.obj", "not an FBX, USD")]
 )
 @pytest.mark.parametrize("content", [b"", b"<html>", bytes(range(256))])
 def test_a_file_of_another_kind(name, message, content, tmp_path):
@@ -127,7 +125,7 @@ def test_fuzzed_fbx(binary, tmp_path):
                 [b"0", b"-1", b"1e30", b"1001", b"99999999999", b"nan", b'""']
             )
         path.write_bytes(mutated)
-        outcomes.add(ends_well(lambda: read(path), path))
+        outcomes.add(ends_well(lambda: api.convert(path, tmp_path / "out.glb"), path))
     assert outcomes == {True, False}
 
 
@@ -146,7 +144,15 @@ def test_fuzzed_gltf(tmp_path):
         holder[key] = chance.choice([None, -1, 0, 1, 5, 10**9, 1e300, 0.5, "", "x", [], {}, [0], True])
         path.write_text(json.dumps(mutated))
         ends_well(lambda: check_file(path), path)
-        outcomes.add(
-            ends_well(lambda: convert_gltf(path, tmp_path / "out.glb", ReadOptions(), ExportOptions(), Report()), path)
-        )
+        outcomes.add(ends_well(lambda: api.convert(path, tmp_path / "out.glb"), path))
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("step", ["formats.reading.prepare_rig", "pipeline.reduce_clips", "formats.gltf.writer.encode"])
+def test_a_bug_in_a_step_fails_the_fuzzing_and_is_not_blamed_on_the_file(step, tmp_path, monkeypatch):
+    monkeypatch.setattr(f"truepose.core.{step}", lambda *_, **__: None.missing)
+    with pytest.raises(AttributeError):
+        test_fuzzed_fbx(False, tmp_path)
+    if step != "formats.reading.prepare_rig":
+        with pytest.raises(AttributeError):
+            test_fuzzed_gltf(tmp_path)

@@ -60,14 +60,22 @@ def test_from_pip(source, clone, tmp_path):
     converts_a_real_character([programs / "truepose"], tmp_path)
 
 
-def test_the_core_alone_converts_gltf_and_says_what_needs_more(clone, tmp_path):
+def test_a_plain_install_converts_fbx_and_gltf_and_says_what_needs_more(clone, tmp_path):
     programs, cases = environment(tmp_path / "venv", borrows_blender=False), shared("cases", "gltf")
     run(programs / "pip", "install", clone)
+    converts_a_real_character([programs / "truepose"], tmp_path)
     run(programs / "truepose", "convert", cases, "-o", tmp_path / "out")
     judge("character", cases, tmp_path / "out", "--humanoid")
-    for command, source, says in (("convert", "robot.fbx", "'blender' extra"), ("inspect", "crate.usda", "'usd'")):
-        arguments = [clone / "examples" / source, *["-o", tmp_path] * (command == "convert")]
-        assert says in run(programs / "truepose", command, *arguments, status=1).stderr
+    blend = shared("released", "1.0", "robot_4.3.blend")
+    for source, says in ((blend, "'blender' extra"), (clone / "examples" / "crate.usda", "'usd'")):
+        assert says in run(programs / "truepose", "convert", source, "-o", tmp_path, status=1).stderr
+
+
+def test_the_example_runs_with_no_blender(clone, tmp_path):
+    folder = shutil.copytree(clone, tmp_path / "checkout")
+    settings = {name: value for name, value in os.environ.items() if name != "TRUEPOSE_VENV"}
+    run("./dev", "example", cwd=folder, env=settings | {"PYTHON": sys.executable})
+    assert Viewer(folder / "out" / "robot.glb").clips == ["Wave"] and not list(folder.glob(".venv/lib/*/*/bpy*"))
 
 
 def test_from_the_zip_in_a_real_blender(clone, tmp_path):

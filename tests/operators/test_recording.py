@@ -172,7 +172,7 @@ def test_what_a_recording_misses_is_named(blender, tmp_path, capfd):
     put(blender.context.scene, frame_end=2).truepose_recorder.folder = str(tmp_path)
     blender.ops.truepose.record()
     said = capfd.readouterr().out
-    assert "'Off' is disabled in viewports" in said and "simulation on 'Flag'" in said
+    assert "recorded as still: 'Off'" in said and "simulation on 'Flag'" in said
 
 
 def test_a_recording_that_ends_in_edit_mode_can_be_exported(blender, tmp_path):

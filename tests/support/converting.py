@@ -1,13 +1,17 @@
-"""Converts glTF without Blender, and opens the result."""
+"""Converts a file, and opens the result."""
 
+from truepose.bridge.on_demand import convert
 from truepose.core.options import ExportOptions, ReadOptions
-from truepose.core.pipeline import convert_gltf
+from truepose.core.recipe import Recipe
 from truepose.core.report import Report
 
 from .viewer import Viewer
 
 
-def converted(source, report=None, name="out.glb", **options):
+def converted(source, report=None, name="out.glb", read_options=None, **options):
     output = source.with_name(name)
-    convert_gltf(source, output, ReadOptions(), ExportOptions(**options), Report() if report is None else report)
+    convert(
+        Recipe(source, output, ExportOptions(**options), read_options or ReadOptions()),
+        Report() if report is None else report,
+    )
     return Viewer(output) if output.exists() else None

@@ -2,7 +2,7 @@
 
 import numpy as np
 from truepose.core.animation.motion import sample_poses
-from truepose.core.formats.table import read_source
+from truepose.core.formats.reading import read_source
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.interpolate import CubicHermiteSpline, interp1d
 from scipy.spatial.transform import Rotation, Slerp
 
-from .maths import apply, move, stretch
+from .maths import apply, degrees, move, stretch
 
 TAG = "KHR_character_reference_pose"
 _KINDS = {5120: np.int8, 5121: np.uint8, 5122: np.int16, 5123: np.uint16, 5125: np.uint32, 5126: np.float32}
@@ -47,6 +47,12 @@ class Viewer:
             self.names[i] for i in dict.fromkeys(j for skin in self.json.get("skins", []) for j in skin["joints"])
         ]
         self.read, self._curves = cache(self._read), cache(self._make_curves)
+
+    def paths(self):
+        def path(i):
+            return f"{path(self.parents[i])}/{self.names[i]}" if i in self.parents else self.names[i]
+
+        return [path(i) for i in range(len(self.nodes))]
 
     def view(self, index):
         view = self.json["bufferViews"][index]
@@ -155,6 +161,13 @@ class Viewer:
             blended = (matrices[slots.astype(int)] * shares[..., None, None]).sum(axis=1)
             clouds.append((blended[:, :3, :3] @ points[..., None])[..., 0] + blended[:, :3, 3])
         return np.concatenate(clouds)
+
+    def faces_outward(self):
+        """For one convex mesh."""
+        ((node, primitive),) = self.primitives()
+        a, b, c = self.points()[self.read(primitive["indices"]).astype(int).reshape(-1, 3)].swapaxes(0, 1)
+        facing = np.cross(b - a, c - a) * np.sign(np.linalg.det(self.worlds()[node]))  # as a viewer swaps the winding
+        return (degrees(facing, (a + b + c) / 3 - self.points().mean(axis=0)) < 90).all()
 
     def mapping(self):
         rigs = self.json.get("extensions", {}).get("KHR_character_skeleton_mapping", {}).get("skeletalRigMappings", {})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...errors import TruePoseError
+from ...maths import polygons
 from ...maths.arrays import Array, unit
 from ...model.mesh import Mesh, require_indices
 from ...names import NamePool
@@ -37,9 +38,29 @@ def read_mesh(name: str, element: Element, report: Report) -> Mesh:
     if (materials := element.find(b"LayerElementMaterial")) and len(slots := materials.array(b"Materials", int)):
         polygons = np.arange(len(mesh.polygon_sizes)) * (materials.get(b"MappingInformationType") != b"AllSame")
         mesh.polygon_materials = np.maximum(slots[np.minimum(polygons, len(slots) - 1)], 0)
-    smoothing = element.find(b"LayerElementSmoothing")
-    mesh.is_smooth = bool(smoothing and smoothing.array(b"Smoothing").any())
+    if mesh.normals is None and (smoothing := element.find(b"LayerElementSmoothing")):
+        _smooth(mesh, smoothing, element.array(b"Edges", int))
     return mesh
+
+
+def _smooth(mesh: Mesh, layer: Element, edges: Array) -> None:
+    """Maya marks soft edges, and Max gives each polygon the bits of its smoothing groups."""
+    marks, sizes = layer.array(b"Smoothing", int), mesh.polygon_sizes
+    if not marks.any() or not np.isfinite(mesh.positions).all():
+        return
+    first, second = polygons.shared_edges(mesh.corners, sizes)
+    if layer.get(b"MappingInformationType") == b"ByEdge" and len(edges) == len(marks):
+        require_indices(edges, len(mesh.corners), f"mesh '{mesh.name}'", "corner")
+        is_marked = np.zeros(len(mesh.corners), bool)
+        is_marked[edges[marks != 0]] = True
+        is_soft = is_marked[first] | is_marked[second]
+    else:
+        groups = np.repeat(marks if len(marks) == len(sizes) else np.ones(len(sizes), int), sizes)
+        is_soft = groups[first] & groups[second] != 0
+    mesh.is_smooth = True
+    if not is_soft.all():
+        fans = polygons.smooth_fans(mesh.corners, sizes, first[is_soft], second[is_soft])
+        mesh.normals = polygons.corner_normals(mesh.positions, mesh.corners, sizes, fans)
 
 
 def _srgb_to_linear(values: Array) -> Array:
@@ -64,7 +85,8 @@ class _Layers:
         indices = layer.array(index_name, int)
         is_indexed = layer.get(b"ReferenceInformationType") != b"Direct" and len(indices) > 0
         if rows is None or rows.max(initial=-1) >= len(indices if is_indexed else values):
-            self._report.warn(f"A layer of {name.decode()} does not cover mesh '{self._name}', and was left out")
+            message = f"A layer of {name.decode()} does not cover its mesh, and was left out of"
+            self._report.warn(message, [self._name], code="layer-incomplete")
             return None
         if not is_indexed:
             return values[rows]

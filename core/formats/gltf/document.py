@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,8 +19,10 @@ Json = dict[str, Any]
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _COMPONENT_TYPES = {np.dtype(dtype): code for code, dtype in _DTYPES.items()}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "MAT2": 4, "VEC4": 4, "MAT3": 9, "MAT4": 16}
 _TYPES = {width: name for name, width in _WIDTHS.items()}
+DRACO, LIGHTS, VISIBILITY = "KHR_draco_mesh_compression", "KHR_lights_punctual", "KHR_node_visibility"
+_ATTRIBUTES, _INDICES = 34962, 34963  # what a buffer view is for
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
 
@@ -30,6 +34,10 @@ class Document:
     files: list[Path] = field(default_factory=list)  # those beside it that it was loaded from
     _open_view: int | None = None
     _bytes_read: int = 0
+
+    def copy(self) -> Document:
+        buffers = [None if buffer is None else bytearray(buffer) for buffer in self.buffers]
+        return Document(json.loads(json.dumps(self.json)), buffers, dict(self.images), list(self.files))
 
     def item(self, kind: str, index: object) -> Json:
         items = self.json.get(kind, [])
@@ -87,6 +95,27 @@ class Document:
             raise TruePoseError(f"accessors[{accessor}] holds a number that is not finite")
         return np.maximum(data / np.iinfo(dtype).max, -1) if spec.get("normalized") and dtype.kind != "f" else data
 
+    def stored(self, accessor: int) -> Array:
+        """The accessor's own bytes, which can be written to."""
+        spec = self.item("accessors", accessor)
+        return self._strided(
+            accessor, spec, spec["count"], _WIDTHS[spec["type"]], np.dtype(_DTYPES[spec["componentType"]])
+        )
+
+    def byte_span(self, accessor: int) -> tuple[int, int, int]:
+        """The accessor's buffer, and where it begins and ends there."""
+        spec = self.item("accessors", accessor)
+        view, size = (
+            self.item("bufferViews", spec["bufferView"]),
+            _WIDTHS[spec["type"]] * np.dtype(_DTYPES[spec["componentType"]]).itemsize,
+        )
+        begin = view.get("byteOffset", 0) + spec.get("byteOffset", 0)
+        return (
+            view["buffer"],
+            operator.index(begin),
+            operator.index(begin + (spec["count"] - 1) * view.get("byteStride", size) + size),
+        )
+
     def _strided(self, accessor: int, spec: Json, count: int, width: int, dtype: np.dtype[Any]) -> Array:
         view = self.item("bufferViews", spec["bufferView"])
         self.item("buffers", view["buffer"])
@@ -101,23 +130,26 @@ class Document:
 
     def replace_buffers(self, content: bytearray) -> None:
         self.json["buffers"], self.buffers, self._open_view = [{}], [content], None
+        if not content:
+            del self.json["buffers"], self.buffers[0]
 
-    def add_view(self, content: bytes, **fields: Any) -> int:
+    def add_view(self, content: bytes | Array, **fields: Any) -> int:
         if not self.buffers or self.buffers[-1] is None:
             self.buffers.append(bytearray())
             self.append("buffers", {})
         buffer = self.buffers[-1]
         assert buffer is not None
         buffer += bytes(-len(buffer) % 4)
-        view = {"buffer": len(self.buffers) - 1, "byteOffset": len(buffer), "byteLength": len(content), **fields}
-        buffer += content
+        begin = len(buffer)
+        buffer += content if isinstance(content, bytes) else np.ascontiguousarray(content).data
+        view = {"buffer": len(self.buffers) - 1, "byteOffset": begin, "byteLength": len(buffer) - begin, **fields}
         self._open_view = None
         return self.append("bufferViews", view)
 
     def add(self, data: Array, **fields: Any) -> int:
         """An accessor for animation or skin data, shaped (count, width). Keys share a view, which saves JSON."""
         if data.shape[1] == 16:  # a view of inverse bind matrices may hold nothing else
-            return self._add_accessor(data, bufferView=self.add_view(data.tobytes()))
+            return self._add_accessor(data, bufferView=self.add_view(data))
         if self._open_view is None:
             self._open_view = self.add_view(b"")
         view, buffer = self.json["bufferViews"][self._open_view], self.buffers[-1]
@@ -127,21 +159,40 @@ class Document:
         view["byteLength"] += data.nbytes
         return self._add_accessor(data, bufferView=self._open_view, byteOffset=offset, **fields)
 
-    def add_attribute(self, data: Array) -> int:
-        return self._add_accessor(data, bufferView=self.add_view(data.tobytes(), target=34962))
+    def add_attribute(self, data: Array, *, with_bounds: bool = False, is_normalized: bool = False) -> int:
+        fields = (_bounds(data) if with_bounds else {}) | ({"normalized": True} if is_normalized else {})
+        return self._add_accessor(data, bufferView=self.add_view(data, target=_ATTRIBUTES), **fields)
+
+    def add_indices(self, indices: Array, vertex_count: int) -> int:
+        data: Array = indices.reshape(-1, 1).astype(_index_type(vertex_count))
+        return self._add_accessor(data, bufferView=self.add_view(data, target=_INDICES))
+
+    def add_offsets(self, count: int, rows: Array, values: Array, *, with_bounds: bool) -> int:
+        """`count` vectors, which are zero but for the rising `rows`. The accessor is sparse where that is smaller."""
+        if not len(rows):  # some loaders fail on an accessor with no data at all
+            rows, values = np.zeros(1, int), np.zeros((1, 3), np.float32)
+        rows = rows.astype(_index_type(count))
+        if rows.nbytes + values.nbytes >= count * values[0].nbytes:
+            dense = np.zeros((count, 3), np.float32)
+            dense[rows] = values
+            return self.add_attribute(dense, with_bounds=with_bounds)
+        sparse = {
+            "count": len(rows),
+            "indices": {"bufferView": self.add_view(rows), "componentType": _COMPONENT_TYPES[rows.dtype]},
+            "values": {"bufferView": self.add_view(values)},
+        }
+        bounds = _bounds(np.vstack([values, np.zeros(3, np.float32)])) if with_bounds else {}
+        return self._add_accessor(values, count=count, sparse=sparse, **bounds)
 
     def _add_accessor(self, data: Array, **fields: Any) -> int:
         spec = {"componentType": _COMPONENT_TYPES[data.dtype], "count": len(data), "type": _TYPES[data.shape[1]]}
-        return self.append("accessors", fields | spec)
+        return self.append("accessors", spec | fields)
 
-    def overwrite(self, accessor: int, data: Array) -> bool:
-        """Puts new floats in place of an accessor's own, if they fit exactly."""
-        spec = self.item("accessors", accessor)
-        shape = spec["count"], _WIDTHS[spec["type"]]
-        if spec["componentType"] != 5126 or shape != data.shape or "sparse" in spec or "bufferView" not in spec:
-            return False
-        stored = self._strided(accessor, spec, *shape, np.dtype("<f4"))
-        stored[:] = data
-        if "min" in spec or "max" in spec:
-            spec["min"], spec["max"] = stored.min(axis=0).tolist(), stored.max(axis=0).tolist()
-        return True
+
+def _index_type(count: int) -> type:
+    return np.uint16 if count < 2**16 else np.uint32  # the largest number of a type restarts a strip
+
+
+def _bounds(data: Array) -> Json:
+    columns = np.ascontiguousarray(data.T)  # several times as fast to reduce
+    return {"min": columns.min(axis=1).tolist(), "max": columns.max(axis=1).tolist()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ...model.roles import ROLES
 from ...options import DRAFTS
 from .document import Json
 
@@ -69,7 +70,8 @@ def mapping(existing: Json, nodes: Mapping[str, int], draft: str) -> Json:
     rigs = {rig: roles for rig, roles in rigs.items() if rig not in _RIG_NAMES.values()}
     if nodes:
         same = {role: e for role, e in before.items() if isinstance(e, dict) and e["node"] == nodes.get(role)}
-        rigs[_RIG_NAMES[draft]] = dict(nodes) | same
+        foreign = {role: entry for role, entry in before.items() if role not in ROLES}
+        rigs[_RIG_NAMES[draft]] = dict(nodes) | same | foreign
 
     def spelled(entry: Json | int) -> Json | int:
         if isinstance(entry, dict):

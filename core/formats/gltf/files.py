@@ -4,28 +4,71 @@ from __future__ import annotations
 
 import base64
 import json
+import math
+import operator
 import os
 import struct
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
+from ... import limits
 from ...errors import TruePoseError, parsing
-from ...files import read_bytes, safe_stem
+from ...files import Content, read_bytes, safe_stem
 from ...materials.search import ImageFinder, image_suffix
 from ...names import NamePool
 from ...options import ReadOptions
-from ...report import Report
+from ...report import Advice, Report
 from .document import MESHOPT, Document, Json
 
 _MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp", ".ktx2": "image/ktx2",
                ".avif": "image/avif", ".dds": "image/vnd-ms.dds"}  # fmt: skip
+_LARGEST_GLB = 2**32 - 64  # its length has 32 bits, and counts the headers
+_WHOLE_NUMBERS = frozenset(
+    [
+        "animation",
+        "attributes",
+        "buffer",
+        "bufferView",
+        "byteLength",
+        "byteOffset",
+        "byteStride",
+        "camera",
+        "children",
+        "componentType",
+        "count",
+        "index",
+        "indices",
+        "input",
+        "inverseBindMatrices",
+        "joint",
+        "joints",
+        "light",
+        "material",
+        "mesh",
+        "mode",
+        "node",
+        "nodes",
+        "output",
+        "rootNode",
+        "sampler",
+        "scene",
+        "skeletalRigMappings",
+        "skeleton",
+        "skin",
+        "source",
+        "target",
+        "targets",
+        "texCoord",
+    ]
+)
 
 
 def load(path: Path, report: Report, options: ReadOptions | None = None) -> Document:
     with parsing(path):
         text, binary = _chunks(read_bytes(path))
         try:
-            root = json.loads(text, parse_constant=_refuse_constant)
+            root = json.loads(text, parse_float=_finite, parse_constant=_finite, object_hook=_with_whole_indices)
         except ValueError as error:
             raise TruePoseError(f"this is not a glTF file, or it is cut short: {error}") from error
         if not isinstance(root, dict) or not isinstance(root.get("asset"), dict):
@@ -37,14 +80,31 @@ def load(path: Path, report: Report, options: ReadOptions | None = None) -> Docu
         document.files = [path.parent / unquote(uri) for uri in uris if not uri.startswith("data:")]
         for i, view in enumerate(root.get("bufferViews", [])):
             size = document.item("buffers", view["buffer"])["byteLength"]
-            if not 0 <= view.get("byteOffset", 0) <= size - view["byteLength"]:
+            if not 0 <= operator.index(view.get("byteOffset", 0)) <= size - operator.index(view["byteLength"]):
                 raise TruePoseError(f"bufferViews[{i}] needs more bytes than its buffer has: the buffer is too short")
         _load_images(document, ImageFinder(path, options or ReadOptions(), report), report)
         return document
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON number")
+def _with_whole_indices(item: Json) -> Json:
+    """JSON does not tell 1.0 from 1, so an index may be written either way."""
+    for key in _WHOLE_NUMBERS.intersection(item):
+        item[key] = _whole(item[key])
+    return item
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, list):
+        return [part if isinstance(part, dict) and "POSITION" not in part else _whole(part) for part in value]
+    return {key: _whole(part) for key, part in value.items()} if isinstance(value, dict) else value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
 
 
 def _chunks(data: bytes) -> tuple[bytes, bytes]:
@@ -87,13 +147,16 @@ def _load_images(document: Document, finder: ImageFinder, report: Report) -> Non
         content = read_bytes(found) if found else b""
         if image_suffix(content) in _MIME_TYPES:
             document.images[index] = content
+            document.files += [found] if found else []
         else:
-            report.warn(f"The texture '{uri}' was not found, or is not an image that glTF can hold")
+            advice = Advice("Point at their folder with {}", "texture_folders")
+            message = "These textures were not found, or are not images that glTF can hold"
+            report.warn(message, [unquote(uri)], code="texture-missing", advice=advice)
 
 
-def encode(document: Document, path: Path) -> dict[Path, bytes]:
+def encode(document: Document, path: Path) -> dict[Path, Content]:
     """The content of `path` and of what lies beside it, with `path` last. The document is used up."""
-    root, files = document.json, {}
+    root, files = document.json, dict[Path, Content]()
     is_binary, names = path.suffix.lower() != ".gltf", NamePool()
     for index, content in document.images.items():
         image, suffix = root["images"][index], image_suffix(content) or ""
@@ -104,7 +167,7 @@ def encode(document: Document, path: Path) -> dict[Path, bytes]:
             name = f"{path.stem}_textures/{names.take(written)}{suffix}"
             image["uri"], files[path.parent / name] = quote(name), content
     _merge_buffers(document)
-    binary = b""
+    binary = bytearray()
     for index, (spec, buffer) in enumerate(zip(root.get("buffers", []), document.buffers, strict=True)):
         if buffer is None:
             continue
@@ -112,9 +175,9 @@ def encode(document: Document, path: Path) -> dict[Path, bytes]:
         spec.pop("uri", None)
         if not is_binary:
             name = f"{path.stem}{f'_{index}' if index else ''}.bin"
-            spec["uri"], files[path.with_name(name)] = quote(name), bytes(buffer)
+            spec["uri"], files[path.with_name(name)] = quote(name), [buffer]
         elif index == 0:
-            binary = bytes(buffer)
+            binary = buffer
         else:
             spec["uri"] = "data:application/octet-stream;base64," + base64.b64encode(buffer).decode()
     layout: Json = {"separators": (",", ":")} if is_binary else {"indent": 1}
@@ -141,10 +204,11 @@ def _merge_buffers(document: Document) -> None:
     document.buffers = [merged, *[None] * (len(kept) - 1)]
 
 
-def _glb(text: bytes, binary: bytes) -> bytes:
-    body = b""
-    for content, kind, padding in ((text, b"JSON", b" "), (binary, b"BIN\0", b"\0")):
+def _glb(text: bytes, binary: bytearray) -> Content:
+    limits.require(len(text) + len(binary), _LARGEST_GLB, "the size of the .glb in bytes")
+    pieces: list[bytes | bytearray] = []
+    for content, kind, filler in ((text, b"JSON", b" "), (binary, b"BIN\0", b"\0")):
         if content:
-            padded = content + padding * (-len(content) % 4)
-            body += struct.pack("<I", len(padded)) + kind + padded
-    return b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body
+            padding = filler * (-len(content) % 4)
+            pieces += [struct.pack("<I", len(content) + len(padding)) + kind, content, padding]
+    return [b"glTF" + struct.pack("<II", 2, 12 + sum(map(len, pieces))), *pieces]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .document import MESHOPT, Document
 from .read.clips import is_readable
+from .references import EXPRESSIONS
 
 # These say nothing about a joint's axes, or about which accessor is which.
 _HARMLESS = (
@@ -13,6 +14,7 @@ _HARMLESS = (
     "KHR_draco_mesh_compression",
     "KHR_mesh_quantization",
     "KHR_lights_punctual",
+    "KHR_node_visibility",
     "KHR_xmp",
     "KHR_character_reference_pose",
     "KHR_character_skeleton_",
@@ -26,6 +28,13 @@ _TIED_TO_NODES = ("VRM", "KHR_animation_pointer", "KHR_interactivity", "KHR_phys
 def unknown_extensions(document: Document) -> list[str]:
     used = document.json.get("extensionsUsed", [])
     return [name for name in used if not name.startswith(_HARMLESS) and name != "KHR_character"]
+
+
+def may_count_animations(document: Document) -> bool:
+    """Whether an extension might refer to an animation by its index, in a way that is not known here."""
+    return any(
+        not name.startswith((EXPRESSIONS, "VRM", "KHR_animation_pointer")) for name in unknown_extensions(document)
+    )
 
 
 def why_nodes_must_stay(document: Document) -> str | None:

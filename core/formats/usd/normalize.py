@@ -10,9 +10,10 @@ from typing import Any
 from pxr import Sdf, UsdGeom, UsdUtils
 
 from ...errors import TruePoseError
-from ...files import USD_SUFFIXES, is_same_file, write_whole
+from ...files import is_same_file, write_whole
 from ...options import ReadOptions
 from ...report import Report
+from ..table import USD
 from .corrections import RECORD, RECORD_VERSION, STAGE_SUFFIX, insert_ops, make_editable
 from .references import correct_references
 from .stage import EVERY_PRIM, Convention, compose, convention_of, open_layer, reading_stage, stated
@@ -22,7 +23,7 @@ def normalize_stage(
     path: Path, output: Path, up: str, unit: float | None, options: ReadOptions, report: Report
 ) -> None:
     """The source becomes a sublayer of `output`. A `unit` of None keeps the stage's."""
-    if output.suffix.lower() not in USD_SUFFIXES:
+    if output.suffix.lower() not in USD.suffixes:
         raise TruePoseError(f"{output}: the output must be a .usd, .usda, .usdc or .usdz file")
     with reading_stage(path):
         source = open_layer(path)

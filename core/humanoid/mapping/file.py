@@ -75,8 +75,9 @@ def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> d
     """Stated bones replace those that were found. A stated bone gives up any other role that it was found in."""
     joints = list(dict.fromkeys([*main_skeleton(scene), *scene.joints()]))[::-1]
     known: dict[str | int | None, Node] = {without_namespace(joint.label): joint for joint in joints}
-    for field in ("name", "label", "gltf_index"):
+    for field in ("name", "label"):
         known.update((getattr(joint, field), joint) for joint in joints)
+    known.update((number, node) for number, node in enumerate(scene.source_order) if node.is_joint)
 
     def joint_of(bone: str | int) -> Node | None:
         return known.get(bone) or known.get(without_namespace(str(bone).strip()))

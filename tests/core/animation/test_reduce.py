@@ -5,13 +5,14 @@ from support.fbx import BOX
 from support.maths import degrees
 from support.viewer import Viewer
 from truepose.core.animation.reduce import reduce_clips
-from truepose.core.formats.gltf.document import Document
-from truepose.core.formats.gltf.files import encode
-from truepose.core.formats.gltf.patch.scene import write_scene
+from truepose.core.files import write_whole
+from truepose.core.formats.gltf.writer import write_gltf
 from truepose.core.maths import trs
 from truepose.core.model.clip import Clip, Track, WeightChannel
 from truepose.core.model.mesh import Mesh
 from truepose.core.model.scene import Scene
+from truepose.core.options import ExportOptions
+from truepose.core.report import Report
 
 TIMES = np.arange(91) / 30
 
@@ -22,11 +23,7 @@ def about(axis, angles):
 
 def written(scene, path):
     """Played by the tests' own viewer, so that rounding to 32 or 16 bits counts too."""
-    for item in (*scene.nodes, *scene.clips):
-        item.gltf_index = None
-    document = Document({"asset": {"version": "2.0"}})
-    write_scene(document, scene, "2026-07")
-    path.write_bytes(encode(document, path)[path])
+    write_whole(write_gltf(scene, path, ExportOptions(), Report()))
     return Viewer(path)
 
 

@@ -5,8 +5,9 @@ from support.scenes import worlds_at
 from truepose.core.errors import TruePoseError
 from truepose.core.maths import trs
 from truepose.core.recording.file import RecordingWriter, read_recording
-from truepose.core.recording.recorder import Recorder, State, Thresholds
+from truepose.core.recording.recorder import Recorder, State
 from truepose.core.recording.recording import Recording
+from truepose.core.recording.thresholds import Thresholds
 from truepose.core.report import Report
 
 

@@ -1,92 +1,85 @@
-"""Takes out of meshes what some engines cannot use: influences beyond a limit, and morph normals."""
+"""Writes what a scene has changed about its meshes: weights, influences, winding, and which are there at all."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import Counter
+from copy import deepcopy
 
 import numpy as np
 
-from ....animation.motion import sample_poses
-from ....maths.arrays import Array, length, starts_of
 from ....model.mesh import Mesh
 from ....model.scene import Scene
-from ....report import Report, listing
 from ..document import Document, Json
-from ..read.meshes import influences, is_packed
-from .pruning import prune_accessors
+from ..origin import Origin
+from ..read.meshes import drawn_primitives
+from ..write.skins import influence_table, write_influences
+from .pruning import prune_meshes
 
-_USUAL_INFLUENCES = 4
-_POSES_MEASURED = 60
-
-
-def limit_influences(document: Document, scene: Scene, most: int | None, report: Report) -> None:
-    """With no limit, only warns of skins that go beyond four."""
-    primitives = [primitive for primitive in document.primitives() if "JOINTS_0" in primitive["attributes"]]
-    if any(is_packed(document, primitive) for primitive in primitives):
-        if most is not None:
-            report.warn("Skin weights were not limited, because the meshes are compressed")
-        return
-    skins = {node.label or node.name: node.mesh.skin for node in scene.nodes if node.mesh and node.mesh.skin}
-    if uneven := [
-        name for name, s in skins.items() if np.abs(np.bincount(s.vertices, s.weights) - 1).max(initial=0) > 0.02
-    ]:
-        report.warn(f"The skin weights of {listing(uneven)} do not sum to 1, which is invalid glTF; they were kept")
-    counts = {node: node.mesh.skin.most_influences() for node in scene.nodes if node.mesh and node.mesh.skin}
-    crowded = [node for node, count in counts.items() if count > (most or _USUAL_INFLUENCES)]
-    if not crowded:
-        return
-    names = listing(node.label for node in crowded)
-    if most is None:
-        report.warn(
-            f"Vertices of {names} have up to {max(counts.values())} influences, and some engines read only four; "
-            "--max-influences 4 limits them"
-        )
-        return
-    each = max(_POSES_MEASURED // max(len(scene.clips), 1), 3)
-    poses = [
-        sample_poses(scene, clip, np.linspace(0, clip.duration, each if clip.duration else 1))
-        for clip in scene.clips + scene.poses
-    ]
-    worlds = scene.worlds(np.concatenate([scene.saved_pose()[None], *poses]))
-    error = max(_error(scene, node.mesh, most, worlds) for node in crowded if node.mesh)
-    prune_accessors(document, {old for primitive in primitives for old in _limit(document, primitive, most)})
-    report.warn(
-        f"Limiting {names} to {most} influences moves vertices by up to {error * 1000:.2f} mm in the clips and poses"
-    )
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
-def _error(scene: Scene, mesh: Mesh, most: int, worlds: Array) -> float:
+def patch_meshes(document: Document, scene: Scene, origin: Origin, morph_normals: bool) -> None:
+    specs = dict(zip(origin.nodes, document.json.get("nodes", []), strict=False))
+    users, dropped = Counter(specs[node]["mesh"] for node in origin.meshes), set()
+    worlds = dict(zip(scene.nodes, scene.worlds(), strict=True))
+    for node, as_read in origin.meshes.items():
+        spec, mesh = specs[node], node.mesh
+        if mesh is None or node not in worlds:
+            dropped.add(spec["mesh"])
+            for key in ("mesh", "skin", "weights"):
+                spec.pop(key, None)
+            continue
+        _write_weights(spec, document.item("meshes", spec["mesh"]), mesh, is_shared=users[spec["mesh"]] > 1)
+        if not (mesh.skin and as_read.skin):
+            continue
+        is_inside_out = mesh.skin.winds_backwards != (np.linalg.det(worlds[node]) < 0)
+        if is_inside_out and mesh.is_compressed:  # the node's transform does not move a skin, but swaps its winding
+            spec["scale"] = [-part for part in spec.get("scale", (1, 1, 1))]
+        elif is_inside_out or mesh.skin.weights is not as_read.skin.weights:
+            if users[spec["mesh"]] > 1:
+                users[spec["mesh"]] -= 1
+                spec["mesh"] = document.append("meshes", deepcopy(document.item("meshes", spec["mesh"])))
+            primitives = drawn_primitives(document.item("meshes", spec["mesh"]))
+            if mesh.skin.weights is not as_read.skin.weights:
+                _write_influences(document, primitives, mesh)
+            for primitive in primitives if is_inside_out else []:
+                _reverse_winding(document, primitive)
+    prune_meshes(document, dropped)
+    for target in (t for p in document.primitives() for t in p.get("targets", []) if not morph_normals):
+        for name in ("NORMAL", "TANGENT") if "POSITION" in target else ():
+            target.pop(name, None)
+
+
+def _write_weights(node: Json, spec: Json, mesh: Mesh, is_shared: bool) -> None:
+    weights = [float(shape.weight) for shape in mesh.shapes]
+    if weights != node.get("weights", spec.get("weights", [0] * len(weights))):
+        (node if is_shared or "weights" in node else spec)["weights"] = weights
+
+
+def _count(document: Document, primitive: Json) -> int:
+    return int(document.item("accessors", primitive["attributes"]["POSITION"])["count"])
+
+
+def _write_influences(document: Document, primitives: list[Json], mesh: Mesh) -> None:
     assert mesh.skin is not None
-    skin, index = mesh.skin, scene.index()
-    order = np.lexsort((-skin.weights, skin.vertices))
-    ranks = np.arange(len(order)) - starts_of(np.bincount(skin.vertices))[skin.vertices[order]]
-    kept = order[ranks < most]
-    limited = replace(skin, vertices=skin.vertices[kept], slots=skin.slots[kept], weights=skin.weights[kept])
-    limited.normalize()
-    joints = worlds[:, [index[joint.name] for joint in skin.joints]]
-    slimmed = replace(mesh, skin=limited)
-    return max(float(length(mesh.skinned(pose) - slimmed.skinned(pose)).max()) for pose in joints)
+    joints, weights = influence_table(mesh.skin, np.arange(len(mesh.skin.joints)), len(mesh.positions))
+    first = 0
+    for primitive in primitives:
+        own = slice(first, first := first + _count(document, primitive))
+        kept = {
+            name: index
+            for name, index in primitive["attributes"].items()
+            if not name.startswith(("JOINTS_", "WEIGHTS_"))
+        }
+        primitive["attributes"] = kept | write_influences(document, joints[own], weights[own])
 
 
-def _limit(document: Document, primitive: Json, most: int) -> list[int]:
-    """Gives the accessors that it stopped using."""
-    slots, weights = influences(document, primitive)
-    if np.count_nonzero(weights, axis=1).max() <= most:
-        return []
-    heaviest, padding = np.argsort(-weights, axis=1, kind="stable")[:, :most], ((0, 0), (0, -most % 4))
-    slots, weights = (np.pad(np.take_along_axis(values, heaviest, axis=1), padding) for values in (slots, weights))
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    attributes = primitive["attributes"]
-    old = [attributes.pop(name) for name in list(attributes) if name.startswith(("JOINTS_", "WEIGHTS_"))]
-    for i in range(weights.shape[1] // 4):
-        own = slice(4 * i, 4 * i + 4)
-        attributes[f"JOINTS_{i}"] = document.add_attribute((slots * (weights > 0))[:, own].astype(np.uint16))
-        attributes[f"WEIGHTS_{i}"] = document.add_attribute(weights[:, own].astype(np.float32))
-    return old
-
-
-def drop_morph_normals(document: Document) -> None:
-    targets = [target for p in document.primitives() for target in p.get("targets", []) if "POSITION" in target]
-    prune_accessors(
-        document, {target.pop(name) for target in targets for name in ("NORMAL", "TANGENT") if name in target}
-    )
+def _reverse_winding(document: Document, primitive: Json) -> None:
+    mode, count = primitive.get("mode", _TRIANGLES), _count(document, primitive)
+    order = document.read(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(count)
+    if mode == _TRIANGLES:
+        primitive["indices"] = document.add_indices(order[::-1], count)
+    elif mode == _STRIP:
+        primitive["indices"] = document.add_indices(np.append(order[:1], order), count)
+    elif mode == _FAN:
+        primitive["indices"] = document.add_indices(np.append(order[:1], order[:0:-1]), count)

@@ -2,83 +2,82 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 import numpy as np
 
 from ....animation.motion import differences
-from ....maths import quaternion, trs
-from ....maths.arrays import Array
+from ....maths import trs
 from ....model.scene import Node, Scene
+from ....report import Report
 from ..document import Document, Json
+from ..origin import Origin
 from ..read.meshes import inverse_binds
 from ..read.scene import node_transform
+from ..write.nodes import transform_fields, write_visibility
+from ..write.skins import as_columns
+from .overwriting import Overwriter
 
 
-def write_nodes(document: Document, scene: Scene) -> None:
-    """What has not changed stays as it was written. Afterwards every node has a `gltf_index`."""
+def patch_nodes(document: Document, scene: Scene, origin: Origin, report: Report) -> dict[str, int]:
+    """Gives each node's index, by name. Nodes keep theirs, since any extension may refer to them."""
+    indices = {node.name: index for index, node in enumerate(origin.nodes)}
+    added = [node for node in scene.nodes if node.name not in indices]
+    indices |= {node.name: document.append("nodes", {}) for node in added}
     if not scene.nodes:
-        return
-    added = [node for node in scene.nodes if node.gltf_index is None]
-    for node in added:
-        node.gltf_index = document.append("nodes", {})
-    specs = [document.json["nodes"][node.gltf_index] for node in scene.nodes]
+        return indices
+    specs = {node: document.json["nodes"][indices[node.name]] for node in scene.nodes}
     saved = scene.saved_pose()
-    changed = np.any(list(differences(saved, np.array([node_transform(spec) for spec in specs])).values()), axis=0)
+    changed = np.any(list(differences(saved, np.array([*map(node_transform, specs.values())])).values()), axis=0)
     animated = {target for clip in (*scene.clips, *scene.poses) for target in clip.transforms}
-    saved[:, trs.R] = quaternion.same_side(quaternion.normalize(saved[:, trs.R]), quaternion.IDENTITY)
-    stated = differences(saved, trs.IDENTITY)
-    for i, (node, spec) in enumerate(zip(scene.nodes, specs, strict=True)):
+    for (node, spec), is_changed, fields in zip(specs.items(), changed, transform_fields(saved), strict=True):
         if node.label and node.label != spec.get("name"):
             spec["name"] = node.label
-        if changed[i] or ("matrix" in spec and (node.is_joint or node.name in animated)):
-            spec.pop("matrix", None)
-            for path, part in trs.PATHS.items():
-                spec.pop(path, None)
-                if stated[path][i] or (path == "translation" and np.abs(saved[i, part]).max() > 1e-9):
-                    spec[path] = (saved[i, part] + 0.0).tolist()
-    _write_hierarchy(document, scene)
-    _write_skins(document, scene, [node for node in added if node.is_joint])
+        if is_changed or ("matrix" in spec and (node.is_joint or node.name in animated)):
+            for key in ("matrix", *trs.PATHS):
+                spec.pop(key, None)
+            spec.update(fields)
+    _write_hierarchy(document, scene, origin, specs, indices)
+    _write_skins(document, scene, origin, [node for node in added if node.is_joint], indices)
+    newly_hidden = {
+        node: spec for node, spec in specs.items() if node not in origin.hidden and (node.mesh or node.light)
+    }
+    write_visibility(document, scene, newly_hidden, report)
+    return indices
 
 
-def _write_hierarchy(document: Document, scene: Scene) -> None:
+def _write_hierarchy(
+    document: Document, scene: Scene, origin: Origin, specs: dict[Node, Json], indices: dict[str, int]
+) -> None:
     children = scene.children()
-    for node in scene.nodes:
-        spec, wanted = document.json["nodes"][node.gltf_index], [child.gltf_index for child in children[node]]
+    for node, spec in specs.items():
+        wanted = [indices[child.name] for child in children[node]]
         if set(wanted) != set(spec.get("children", [])):
             spec["children"] = wanted
             if not wanted:
                 del spec["children"]
-    by_index = {node.gltf_index: node for node in scene.nodes}
-    for listed in document.json.get("scenes", []):
-        if "nodes" in listed:
-            tops = [[by_index[index], *by_index[index].ancestors()][-1].gltf_index for index in listed["nodes"]]
-            listed["nodes"] = list(dict.fromkeys(tops))
+    for listed in (listed for listed in document.json.get("scenes", []) if "nodes" in listed):
+        nodes = (origin.nodes[index] for index in listed["nodes"])
+        tops = (indices[[node, *node.ancestors()][-1].name] for node in nodes if node in specs)
+        listed["nodes"] = list(dict.fromkeys(tops))
 
 
-def _write_skins(document: Document, scene: Scene, new_joints: list[Node]) -> None:
-    by_index = {node.gltf_index: node for node in scene.nodes}
-    skins = document.json.get("skins", [])
-    users = Counter(skin.get("inverseBindMatrices") for skin in skins)
+def _write_skins(
+    document: Document, scene: Scene, origin: Origin, new_joints: list[Node], indices: dict[str, int]
+) -> None:
     binds = dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True)) if new_joints else {}
-    for skin in skins:
-        joints = [by_index[index] for index in skin["joints"]]
+    overwriter = Overwriter(document)
+    for skin in document.json.get("skins", []):
+        joints = [origin.nodes[index] for index in skin["joints"]]
         changes = np.array([joint.axes_change for joint in joints])
         above = {ancestor for joint in joints for ancestor in joint.ancestors()} if new_joints else set()
         joining = [joint for joint in new_joints if joint in above]
-        if not joining and np.abs(changes - np.eye(4)).max() < 1e-12:
+        if not joining and np.allclose(changes, np.eye(4), rtol=0, atol=1e-12):
             continue
         matrices = np.linalg.inv(changes) @ inverse_binds(document, skin)
         if joining:
             mesh_to_world = binds[joints[0]] @ matrices[0]
             matrices = np.concatenate([matrices, [trs.invert(binds[joint]) @ mesh_to_world for joint in joining]])
-            skin["joints"] += [joint.gltf_index for joint in joining]
+            skin["joints"] += [indices[joint.name] for joint in joining]
             skin.pop("skeleton", None)
-        _store_inverse_binds(document, skin, matrices, is_shared=users[skin.get("inverseBindMatrices")] > 1)
-
-
-def _store_inverse_binds(document: Document, skin: Json, matrices: Array, is_shared: bool) -> None:
-    matrices[:, 3] = 0, 0, 0, 1
-    data = matrices.transpose(0, 2, 1).reshape(-1, 16).astype(np.float32)
-    if is_shared or "inverseBindMatrices" not in skin or not document.overwrite(skin["inverseBindMatrices"], data):
-        skin["inverseBindMatrices"] = document.add(data)
+        columns = as_columns(matrices)
+        if "inverseBindMatrices" not in skin or not overwriter.overwrite(skin["inverseBindMatrices"], columns):
+            skin["inverseBindMatrices"] = document.add(columns)

@@ -1,14 +1,19 @@
-"""Removes accessors that nothing uses any more, with their bytes."""
+"""Removes meshes and accessors that nothing uses any more, with their bytes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from ..document import MESHOPT, Document, Json
-from ..read.meshes import DRACO
+from ..document import MESHOPT, Document
+from ..references import Reference, accessor_references, view_references
 from ..safety import unknown_extensions
 
-Reference = tuple[Json, str]  # an object, and the key under which it holds an index
+
+def used_accessors(document: Document) -> set[int]:
+    return {holder[key] for holder, key in accessor_references(document)}
+
+
+def prune_meshes(document: Document, candidates: set[int]) -> None:
+    if candidates and not unknown_extensions(document):
+        _remove(document, "meshes", candidates, [(node, "mesh") for node in document.json["nodes"] if "mesh" in node])
 
 
 def prune_accessors(document: Document, candidates: set[int]) -> None:
@@ -16,11 +21,11 @@ def prune_accessors(document: Document, candidates: set[int]) -> None:
     used = document.json.get("extensionsUsed", [])
     if not candidates or unknown_extensions(document) or any(name in used for name in MESHOPT):
         return
-    views_before = {holder[key] for holder, key in _view_references(document)}
-    _remove(document, "accessors", candidates, list(_accessor_references(document)))
-    _remove(document, "bufferViews", views_before, list(_view_references(document)))
+    views_before = {holder[key] for holder, key in view_references(document)}
+    _remove(document, "accessors", candidates, list(accessor_references(document)))
+    _remove(document, "bufferViews", views_before, list(view_references(document)))
     old, packed = document.buffers, bytearray()
-    for view in document.json["bufferViews"]:
+    for view in document.json.get("bufferViews", []):
         start = view.get("byteOffset", 0)
         packed += bytes(-len(packed) % 4)
         content = (old[view["buffer"]] or bytearray())[start : start + view["byteLength"]]
@@ -31,30 +36,9 @@ def prune_accessors(document: Document, candidates: set[int]) -> None:
 
 def _remove(document: Document, kind: str, candidates: set[int], references: list[Reference]) -> None:
     gone = candidates - {holder[key] for holder, key in references}
-    kept = [index for index in range(len(document.json[kind])) if index not in gone]
+    kept = [index for index in range(len(document.json.get(kind, []))) if index not in gone]
     document.json[kind], renumbered = [document.json[kind][i] for i in kept], {old: new for new, old in enumerate(kept)}
     for holder, key in references:
         holder[key] = renumbered[holder[key]]
-
-
-def _accessor_references(document: Document) -> Iterator[Reference]:
-    for primitive in document.primitives():
-        for attributes in (primitive["attributes"], *primitive.get("targets", [])):
-            yield from ((attributes, name) for name in attributes)
-        if "indices" in primitive:
-            yield primitive, "indices"
-    yield from (
-        (skin, "inverseBindMatrices") for skin in document.json.get("skins", []) if "inverseBindMatrices" in skin
-    )
-    for animation in document.json.get("animations", []):
-        yield from ((sampler, side) for sampler in animation["samplers"] for side in ("input", "output"))
-
-
-def _view_references(document: Document) -> Iterator[Reference]:
-    accessors = document.json.get("accessors", [])
-    sparse = [
-        accessor["sparse"][part] for accessor in accessors if "sparse" in accessor for part in ("indices", "values")
-    ]
-    packed = [primitive.get("extensions", {}).get(DRACO, {}) for primitive in document.primitives()]
-    holders = (*accessors, *sparse, *packed, *document.json.get("images", []))
-    return ((holder, "bufferView") for holder in holders if "bufferView" in holder)
+    if not kept:
+        del document.json[kind]

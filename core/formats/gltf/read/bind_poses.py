@@ -19,7 +19,8 @@ OLD_EXTENSIONS = ("KHR_character_skeleton_bindpose", "KHR_avatar_skeleton_bindpo
 
 def migrate_bind_poses(document: Document, scene: Scene, report: Report) -> None:
     """Takes the old extension out of the document, and adds its poses to the scene."""
-    rows, parents = {node.gltf_index: i for i, node in enumerate(scene.nodes)}, scene.parents()
+    index, parents = scene.index(), scene.parents()
+    rows = [index[node.name] for node in scene.source_order]
     merged: dict[tuple[str, int], dict[int, list[float]]] = {}  # skins that share a skeleton each state its poses
     for name in OLD_EXTENSIONS:
         for order, spec, matrices in _old_poses(document, name):
@@ -31,12 +32,11 @@ def migrate_bind_poses(document: Document, scene: Scene, report: Report) -> None
         stated = {rows[joint]: np.array(values, float).reshape(4, 4).T for joint, values in matrices.items()}
         if not all(np.isfinite(matrix).all() for matrix in stated.values()):
             raise TruePoseError("an old bind pose holds a number that is not finite")
-        local = trs.to_matrix(scene.saved_pose())
-        worlds = np.tile(np.eye(4), (len(parents) + 1, 1, 1))
-        for row, parent in enumerate(parents):
-            worlds[row] = stated[row] if row in stated else worlds[parent] @ local[row]
-        pose = scene.saved_pose()
-        pose[list(stated)] = trs.from_matrix(kinematics.to_local(worlds[:-1], parents))[list(stated)]
+        local, pinned, pose = trs.to_matrix(scene.saved_pose()), parents.copy(), scene.saved_pose()
+        local[list(stated)], pinned[list(stated)] = list(stated.values()), -1
+        pose[list(stated)] = trs.from_matrix(kinematics.to_local(kinematics.to_world(local, pinned), parents))[
+            list(stated)
+        ]
         scene.poses.append(pose_clip(scene, pose, pose_type, pose_type))
         report.correct(f"Migrated the old bind-pose extension's {pose_type} to a reference pose")
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from typing import NamedTuple
+
 import numpy as np
 
 from ....animation.sampling import Spans, sample_tracks
@@ -15,6 +18,23 @@ from .. import drafts
 from ..document import Document, Json
 
 _SPLINE_RATE = 60
+_NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale|weights)(?:/(\d+))?")
+
+
+class Target(NamedTuple):
+    node: int
+    path: str
+    shapes: slice = slice(None)  # a pointer can name one weight
+
+
+def target_of(channel: Json) -> Target | None:
+    """None for a channel that drives anything but a node's transform or weights."""
+    target = channel["target"]
+    pointer = target.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
+    if match := _NODE_POINTER.fullmatch(pointer):
+        return Target(int(match[1]), match[2], slice(int(match[3]), int(match[3]) + 1) if match[3] else slice(None))
+    is_ours = "node" in target and target["path"] in (*trs.PATHS, "weights")
+    return Target(target["node"], target["path"]) if is_ours else None
 
 
 def is_readable(document: Document, animation: Json) -> bool:
@@ -25,14 +45,13 @@ def read_clip(document: Document, index: int, nodes: list[Node]) -> Clip:
     animation = document.item("animations", index)
     tag = drafts.pose_tag(animation)
     pose_type = None if tag is None else drafts.read_pose_type(tag)
-    clip = Clip(str(animation.get("name", "")), pose_type=pose_type, gltf_index=index)
+    clip = Clip(str(animation.get("name", "")), pose_type=pose_type, keeps_keys=True)
     for channel in animation["channels"] if is_readable(document, animation) else []:
-        target, path = channel["target"].get("node"), channel["target"]["path"]
-        if target is None or (path not in trs.PATHS and path != "weights"):
+        if (target := target_of(channel)) is None:
             continue
-        document.item("nodes", target)
-        node, place = nodes[target], f"animations[{index}].samplers[{channel['sampler']}]"
-        shapes = node.mesh.shapes if node.mesh else []
+        document.item("nodes", target.node)
+        node, path, place = nodes[target.node], target.path, f"animations[{index}].samplers[{channel['sampler']}]"
+        shapes = node.mesh.shapes[target.shapes] if node.mesh else []
         width = len(shapes) if path == "weights" else 4 if path == "rotation" else 3
         if not width:
             continue

@@ -12,9 +12,8 @@ from ....maths.arrays import Array, starts_of
 from ....model.mesh import Mesh, Shape, Skin, require_indices
 from ....model.scene import Node, Scene
 from ....names import NamePool
-from ..document import Document, Json
+from ..document import DRACO, Document, Json
 
-DRACO = "KHR_draco_mesh_compression"
 _TRIANGLES = 4
 
 
@@ -34,6 +33,7 @@ def read_meshes(document: Document, scene: Scene, nodes: list[Node]) -> None:
         if "skin" in spec and (skin := _skin(document, document.item("skins", spec["skin"]), mesh_spec, nodes)):
             holder = next((above for above in skin.joints[0].ancestors() if not above.is_joint), node)
             skin.bind_spaces = [np.eye(4), worlds[node], worlds[holder]]
+            skin.winds_backwards = bool(np.linalg.det(worlds[node]) < 0)
             node.mesh = replace(node.mesh, skin=skin)
         node.mesh.validate()
 
@@ -51,7 +51,7 @@ def is_packed(document: Document, primitive: Json) -> bool:
     )
 
 
-def _drawn(mesh: Json) -> list[Json]:
+def drawn_primitives(mesh: Json) -> list[Json]:
     return [primitive for primitive in mesh["primitives"] if "POSITION" in primitive["attributes"]]
 
 
@@ -65,7 +65,7 @@ def _vectors(document: Document, primitive: Json, accessor: int) -> Array:
 
 
 def _mesh(document: Document, spec: Json) -> Mesh:
-    primitives = _drawn(spec)
+    primitives = drawn_primitives(spec)
     clouds = [_vectors(document, primitive, primitive["attributes"]["POSITION"]) for primitive in primitives]
     starts = starts_of([len(cloud) for cloud in clouds])
     mesh = Mesh(str(spec.get("name", "Mesh")), np.concatenate([np.zeros((0, 3)), *clouds]))
@@ -75,6 +75,7 @@ def _mesh(document: Document, spec: Json) -> Mesh:
             corners = document.read(primitive["indices"])[:, 0].astype(int) if has_indices else np.arange(len(cloud))
             mesh.corners = np.append(mesh.corners, corners[: len(corners) // 3 * 3] + start)
     mesh.polygon_sizes = np.full(len(mesh.corners) // 3, 3)
+    mesh.is_compressed = any(is_packed(document, primitive) for primitive in primitives)
     weights = spec.get("weights", [])
     for i, name in enumerate(shape_names(spec)):
         offsets = np.zeros_like(mesh.positions)
@@ -106,7 +107,7 @@ def influences(document: Document, primitive: Json) -> tuple[Array, Array]:
 
 
 def _skin(document: Document, spec: Json, mesh: Json, nodes: list[Node]) -> Skin | None:
-    joints, primitives = [nodes[index] for index in spec["joints"]], _drawn(mesh)
+    joints, primitives = [nodes[index] for index in spec["joints"]], drawn_primitives(mesh)
     if not primitives or not all("JOINTS_0" in primitive["attributes"] for primitive in primitives):
         return None
     if "inverseBindMatrices" in spec and document.is_compressed(spec["inverseBindMatrices"]):

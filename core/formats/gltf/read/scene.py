@@ -1,4 +1,4 @@
-"""Reads a glTF document as a scene whose nodes and clips remember their place in it."""
+"""Reads a glTF document as a scene, which keeps the document as its origin."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from ....model.optics import Camera, Light
 from ....model.roles import ROLES, Role
 from ....model.scene import Scene
 from .. import drafts
-from ..document import Document, Json
+from ..document import LIGHTS, VISIBILITY, Document, Json
+from ..origin import Origin, StoredClip, channels_of
+from ..safety import why_nodes_must_stay
 from .clips import read_clip
 from .meshes import read_meshes
 
@@ -31,9 +33,7 @@ def node_transform(spec: Json) -> Array:
 
 def read_scene(document: Document) -> Scene:
     scene, specs = Scene(), document.json.get("nodes", [])
-    nodes = [
-        scene.add(str(spec.get("name", "")), saved=node_transform(spec), gltf_index=i) for i, spec in enumerate(specs)
-    ]
+    nodes = [scene.add(str(spec.get("name", "")), saved=node_transform(spec)) for spec in specs]
     if not (np.abs(scene.saved_pose()) < LARGEST_NUMBER).all():
         raise TruePoseError("a node's transform is not finite, or far too large")
     for node, spec in zip(nodes, specs, strict=True):
@@ -43,16 +43,24 @@ def read_scene(document: Document) -> Scene:
                 raise TruePoseError(f"nodes[{child}] has two parents, or is part of a cycle")
             nodes[child].parent = node
         node.camera = Camera() if "camera" in spec else None
-        node.light = Light() if "KHR_lights_punctual" in spec.get("extensions", {}) else None
+        node.light = Light() if LIGHTS in spec.get("extensions", {}) else None
+        node.is_hidden = spec.get("extensions", {}).get(VISIBILITY, {}).get("visible") is False
     for skin in document.json.get("skins", []):
         for joint in skin["joints"]:
             document.item("nodes", joint)
             nodes[joint].is_joint = True
     scene.sort()
+    for node in scene.nodes:
+        node.is_hidden |= bool(node.parent and node.parent.is_hidden)
     read_meshes(document, scene, nodes)
+    meshes, hidden = {node: node.mesh for node in nodes if node.mesh}, {node for node in nodes if node.is_hidden}
+    scene.origin = origin = Origin(document, nodes, meshes, hidden, {})
+    scene.source_order, scene.draft = nodes, drafts.draft_of(document.json)
+    scene.nodes_must_stay = why_nodes_must_stay(document)
     for index in range(len(document.json.get("animations", []))):
         clip = read_clip(document, index, nodes)
         (scene.clips if clip.pose_type is None else scene.poses).append(clip)
+        origin.clips[clip] = StoredClip(index, channels_of(clip))
     if stated := drafts.read_mapping(document.json) or _vrm_mapping(document):
         for index in stated.values():
             document.item("nodes", index)

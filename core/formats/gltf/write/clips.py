@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,35 +15,31 @@ from ....maths.arrays import Array
 from ....model.clip import Clip, Track
 from ....model.roles import Role
 from ....model.scene import Scene
+from .. import drafts
 from ..document import Document, Json
+
+_LONG_TRACK = 2**16  # bytes
 
 
 class ClipWriter:
-    """Equal arrays are stored once. `stored` are the tracks that the document holds already, unchanged."""
+    """Makes animations, and puts their keys in the document. Equal arrays are stored once."""
 
-    def __init__(self, document: Document, scene: Scene, stored: Iterable[Track] = ()) -> None:
-        self._document, self._scene, self._stored = document, scene, set(stored)
-        self._nodes = {node.name: node for node in scene.nodes}
+    def __init__(self, document: Document, scene: Scene, indices: Mapping[str, int]) -> None:
+        """`indices` has each node's index in the document, by name."""
+        self._document, self._scene, self._indices = document, scene, indices
+        self._meshes = {node.name: node.mesh for node in scene.nodes if node.mesh}
         self._accessors: dict[tuple[str, bytes], int] = {}
-        samplers = [s for animation in document.json.get("animations", []) for s in animation["samplers"]]
-        self._uses = Counter(sampler[side] for sampler in samplers for side in ("input", "output"))
 
-    def write_clip(self, clip: Clip) -> None:
-        if clip.gltf_index is not None:
-            self._update(self._document.item("animations", clip.gltf_index), clip)
-        elif clip.channels:
-            animation: Json = {"name": clip.name, "channels": [], "samplers": []}
-            for target, path, track in clip.transform_tracks():
-                self._add_channel(animation, target, path, self._sampler(track))
-            for target in dict.fromkeys(channel.target for channel in clip.weights):
-                self._add_channel(animation, target, "weights", self._weights_sampler(clip, target))
-            clip.gltf_index = self._document.append("animations", animation)
+    def clip(self, clip: Clip) -> Json:
+        animation: Json = {"name": clip.name, "channels": [], "samplers": []}
+        for target, path, track in clip.transform_tracks():
+            self._add(animation, target, path, self.sampler(track))
+        for target in dict.fromkeys(channel.target for channel in clip.weights):
+            self.add_channel(animation, clip, target, "weights")
+        return animation
 
-    def write_pose(self, pose: Clip) -> None:
+    def pose(self, pose: Clip, draft: str) -> Json:
         """One STEP key at time 0 for every joint's rotation, each root's translation, and whatever else differs."""
-        if pose.gltf_index is not None:
-            self.write_clip(pose)
-            return
         animation: Json = {"name": pose.name, "channels": [], "samplers": []}
         transforms = pose_of(self._scene, pose)
         differs, time = differences(transforms, self._scene.saved_pose()), self._times(np.zeros(1, np.float32))
@@ -53,48 +49,24 @@ class ClipWriter:
             for path, is_required in (("translation", is_root), ("rotation", node.is_joint), ("scale", False)):
                 if is_required or differs[path][i]:
                     output = self._values(floats[i : i + 1, trs.PATHS[path]])
-                    self._add_channel(
-                        animation, node.name, path, {"input": time, "output": output, "interpolation": "STEP"}
-                    )
-        pose.gltf_index = self._document.append("animations", animation)
+                    self._add(animation, node.name, path, {"input": time, "output": output, "interpolation": "STEP"})
+        tag_pose(animation, pose.pose_type, draft)
+        return animation
 
-    def _add_channel(self, animation: Json, target: str, path: str, sampler: Json) -> None:
-        place = {"node": self._nodes[target].gltf_index, "path": path}
+    def add_channel(self, animation: Json, clip: Clip, target: str, path: str) -> None:
+        if track := clip.track(target, path):
+            self._add(
+                animation, target, path, self.sampler(track) | ({"interpolation": "STEP"} if clip.pose_type else {})
+            )
+        elif "mesh" in self._document.item("nodes", self._indices[target]):
+            self._add(animation, target, path, self._weights_sampler(clip, target))
+
+    def _add(self, animation: Json, target: str, path: str, sampler: Json) -> None:
+        place = {"node": self._indices[target], "path": path}
         animation["channels"].append({"sampler": len(animation["samplers"]), "target": place})
         animation["samplers"].append(sampler)
 
-    def _update(self, animation: Json, clip: Clip) -> None:
-        channels = {(c["target"].get("node"), c["target"]["path"]): c for c in animation["channels"]}
-        sharing = Counter(channel["sampler"] for channel in animation["channels"])
-        for target, path, track in clip.transform_tracks():
-            if track in self._stored:
-                continue
-            channel = channels.get((self._nodes[target].gltf_index, path))
-            if channel is None:
-                held = {"interpolation": "STEP"} if clip.pose_type else {}
-                self._add_channel(animation, target, path, self._sampler(track) | held)
-            elif sharing[channel["sampler"]] > 1:
-                sharing[channel["sampler"]] -= 1
-                channel["sampler"] = len(animation["samplers"])
-                animation["samplers"].append(self._sampler(track))
-            elif not self._overwrite(old := animation["samplers"][channel["sampler"]], track):
-                if len(track.times) > 1:
-                    old.pop("interpolation", None)
-                old.update(self._sampler(track))
-
-    def _overwrite(self, sampler: Json, track: Track) -> bool:
-        """Puts new values in the old ones' place, if the keys are still at the same times."""
-        times = self._document.read(sampler["input"])[:, 0]
-        if track.spline:
-            values = track.spline[1].reshape(-1, track.values.shape[1])
-        else:
-            stride = 2 if sampler.get("interpolation") == "STEP" else 1
-            if not np.array_equal(track.times[::stride], times):
-                return False
-            values = track.values[::stride]
-        return self._uses[sampler["output"]] == 1 and self._document.overwrite(sampler["output"], values)
-
-    def _sampler(self, track: Track, is_weights: bool = False) -> Json:
+    def sampler(self, track: Track, is_weights: bool = False) -> Json:
         if track.spline:
             times, values, mode = track.spline[0], track.spline[1].reshape(-1, track.values.shape[1]), "CUBICSPLINE"
         else:
@@ -108,26 +80,37 @@ class ClipWriter:
 
     def _weights_sampler(self, clip: Clip, target: str) -> Json:
         """glTF keys all of a mesh's weights together."""
-        mesh = self._nodes[target].mesh
-        assert mesh is not None
+        mesh = self._meshes[target]
         own = {channel.shape: channel.track for channel in clip.weights if channel.target == target}
         tracks = [own.get(shape.name) or Track.constant(np.array(shape.weight)) for shape in mesh.shapes]
         times = merge_times(track.times for track in tracks)
-        return self._sampler(Track(times, Bundle.of(tracks).sample(times)[..., 0].T), is_weights=True)
+        return self.sampler(Track(times, Bundle.of(tracks).sample(times)[..., 0].T), is_weights=True)
 
     def _times(self, times: Array) -> int:
-        key = "times", times.tobytes()
+        key = "times", _fingerprint(times)
         if key not in self._accessors:
             self._accessors[key] = self._document.add(times[:, None], min=[float(times[0])], max=[float(times[-1])])
         return self._accessors[key]
 
     def _values(self, values: Array) -> int:
-        key = f"{values.dtype.char}{values.shape[1]}", values.tobytes()
+        key = f"{values.dtype.char}{values.shape[1]}", _fingerprint(values)
         if key not in self._accessors:
             self._accessors[key] = self._document.add(
                 values, **({"normalized": True} if values.dtype.kind == "i" else {})
             )
         return self._accessors[key]
+
+
+def _fingerprint(values: Array) -> bytes:
+    """A long track is not kept a second time, only to be recognised."""
+    content = values.tobytes()
+    return content if len(content) < _LONG_TRACK else hashlib.sha256(content).digest()
+
+
+def tag_pose(animation: Json, pose_type: str | None, draft: str) -> None:
+    if pose_type is not None:
+        tag = animation.setdefault("extensions", {}).setdefault(drafts.REFERENCE_POSE, {})
+        tag["poseType"] = drafts.written_pose_type(pose_type, draft)
 
 
 def _spelled(track: Track) -> tuple[Array, Array, str]:

@@ -1,0 +1,42 @@
+"""What a scene remembers of the glTF that it was read from. The reader makes it, and only the patch writer looks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...maths.arrays import Array
+from ...model.clip import Clip, Track
+from ...model.mesh import Mesh
+from ...model.scene import Node
+from .document import Document
+
+Channel = tuple[str, str]  # a node's name, and a path
+
+
+def channels_of(clip: Clip) -> dict[Channel, list[tuple[Array, Array]]]:
+    """The times and values behind each of glTF's channels, which keys all of a mesh's weights together."""
+    found: dict[Channel, list[tuple[Array, Array]]] = {}
+    for channel, track in _tracks(clip):
+        found.setdefault(channel, []).append((track.times, track.values))
+    return found
+
+
+def _tracks(clip: Clip) -> Iterator[tuple[Channel, Track]]:
+    yield from (((target, path), track) for target, path, track in clip.transform_tracks())
+    yield from (((channel.target, "weights"), channel.track) for channel in clip.weights)
+
+
+@dataclass
+class StoredClip:
+    index: int
+    channels: dict[Channel, list[tuple[Array, Array]]]  # as read; steps replace arrays, and never write into them
+
+
+@dataclass
+class Origin:
+    document: Document
+    nodes: list[Node]  # by their index in the document
+    meshes: dict[Node, Mesh]  # as read
+    hidden: set[Node]
+    clips: dict[Clip, StoredClip]

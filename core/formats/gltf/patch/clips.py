@@ -1,0 +1,111 @@
+"""Brings a document's animations in line with a scene's clips and poses."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ....maths.arrays import Array
+from ....model.clip import Clip, Track
+from ....model.scene import Scene
+from ....report import Report
+from .. import drafts
+from ..document import Document, Json
+from ..origin import Channel, Origin, channels_of
+from ..read.clips import target_of
+from ..references import animation_references
+from ..safety import may_count_animations
+from ..write.clips import ClipWriter, tag_pose
+from .overwriting import Overwriter
+
+
+def patch_clips(
+    document: Document, scene: Scene, origin: Origin, indices: Mapping[str, int], draft: str, report: Report
+) -> None:
+    writer, overwriter = ClipWriter(document, scene, indices), Overwriter(document)
+    stored: list[Json] = document.json.get("animations", [])
+    kept, added = set(), []
+    for clip in (*scene.clips, *scene.poses):
+        if clip not in origin.clips:
+            added.append(writer.pose(clip, draft) if clip.pose_type else writer.clip(clip))
+            continue
+        animation = stored[origin.clips[clip].index]
+        if clip.name != str(animation.get("name", "")):
+            animation["name"] = clip.name
+        tag_pose(animation, clip.pose_type, draft)
+        _update(animation, clip, origin, writer, overwriter)
+        if animation["channels"]:
+            kept.add(origin.clips[clip].index)
+    animations = _without_deleted(document, stored, kept, report) + [a for a in added if a["channels"]]
+    if all(drafts.pose_tag(animation) is not None for animation in stored) and not may_count_animations(document):
+        order = sorted(
+            animations, key=lambda animation: drafts.pose_tag(animation) is not None
+        )  # viewers play the first
+        animations = animations if any(animation_references(document)) else order
+    document.json["animations"] = animations
+    if not animations:
+        del document.json["animations"]
+    if all(drafts.pose_tag(animation) is None for animation in animations):
+        document.undeclare(drafts.REFERENCE_POSE)
+
+
+def _without_deleted(document: Document, stored: list[Json], kept: set[int], report: Report) -> list[Json]:
+    """Whatever refers to an animation by its index must still mean the same one."""
+    references = list(animation_references(document))
+    needed = {holder[key] for holder, key in references}
+    if may_count_animations(document):
+        needed |= set(range(max(kept, default=0)))
+    if stuck := [index for index in range(len(stored)) if index in needed and index not in kept]:
+        names = [str(stored[index].get("name", index)) for index in stuck]
+        report.warn("These animations stay, since an extension may count on them", names, code="animation-kept")
+    order = sorted({*kept, *stuck})
+    for holder, key in references:
+        holder[key] = order.index(holder[key]) if holder[key] in order else holder[key]
+    return [stored[index] for index in order]
+
+
+def _update(animation: Json, clip: Clip, origin: Origin, writer: ClipWriter, overwriter: Overwriter) -> None:
+    """Channels that the scene cannot hold, such as those of materials, stay as they are."""
+    before, now = origin.clips[clip].channels, channels_of(clip)
+    changed = {key for key in before.keys() | now.keys() if not _are_same(before.get(key, []), now.get(key, []))}
+    if not changed:
+        return
+    samplers, channels = animation["samplers"], animation["channels"]
+    users = np.bincount([channel["sampler"] for channel in channels])
+    kept: list[tuple[Json, Json]] = []
+    todo = dict.fromkeys(key for key in now if key in changed)
+    for channel in channels:
+        target, sampler = target_of(channel), samplers[channel["sampler"]]
+        key: Channel | None = target and (origin.nodes[target.node].name, target.path)
+        if key not in changed:
+            kept.append((channel, sampler))
+        elif key in todo and (track := clip.track(*key)):
+            del todo[key]
+            if users[channel["sampler"]] > 1 or not _overwrite(sampler, track, overwriter):
+                held = {"interpolation": "STEP"} if clip.pose_type else {}
+                sampler = {k: v for k, v in sampler.items() if k != "interpolation"} | writer.sampler(track) | held
+            kept.append((channel, sampler))
+    distinct = {id(sampler): sampler for _, sampler in kept}
+    places = {key: place for place, key in enumerate(distinct)}
+    animation["samplers"] = list(distinct.values())
+    animation["channels"] = [channel | {"sampler": places[id(sampler)]} for channel, sampler in kept]
+    for key in todo:
+        writer.add_channel(animation, clip, *key)
+
+
+def _are_same(a: list[tuple[Array, Array]], b: list[tuple[Array, Array]]) -> bool:
+    return len(a) == len(b) and all(x[0] is y[0] and x[1] is y[1] for x, y in zip(a, b, strict=True))
+
+
+def _overwrite(sampler: Json, track: Track, overwriter: Overwriter) -> bool:
+    """Puts new values in the old ones' place, if the keys are still at the same times and of the same kind."""
+    mode = sampler.get("interpolation", "LINEAR")
+    if track.spline:
+        times, values = track.spline[0], track.spline[1].reshape(-1, track.values.shape[1])
+    else:
+        stride = 2 if mode == "STEP" else 1
+        times, values = track.times[::stride], track.values[::stride]
+    is_alike = (mode == "CUBICSPLINE") == bool(track.spline)
+    is_alike &= np.array_equal(times, overwriter.document.read(sampler["input"])[:, 0])
+    return is_alike and overwriter.overwrite(sampler["output"], values)

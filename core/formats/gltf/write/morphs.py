@@ -1,0 +1,71 @@
+"""Writes blend shapes as morph targets, with the normals that they lead to."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....maths import quaternion
+from ....maths.arrays import Array, cross
+from ....model.mesh import Mesh
+from ..document import Document, Json
+from .vertices import Vertices, rounded, weld
+
+_UNTURNED = 1e-4  # a normal that changes less is left as it is
+
+
+def write_targets(document: Document, mesh: Mesh, vertices: Vertices, with_normals: bool) -> dict[int, list[Json]]:
+    """Each material slot's targets. One shape is in memory at a time."""
+    targets: dict[int, list[Json]] = {slot: [] for slot in vertices.slots}
+    shading = _Shading(mesh, vertices) if with_normals else None
+    for shape in mesh.shapes:
+        offsets, is_moved = np.zeros((len(mesh.positions), 3), np.float32), np.zeros(len(mesh.positions), bool)
+        offsets[shape.vertices], is_moved[shape.vertices] = shape.offsets, shape.offsets.any(axis=1)
+        rows = np.flatnonzero(is_moved[vertices.points])
+        changes = {"POSITION": (rows, offsets[vertices.points[rows]])}
+        if shading:
+            changes["NORMAL"] = shading.changes(offsets, is_moved)
+        for slot, (span, _) in vertices.slots.items():
+            target = {}
+            for name, (rows, values) in changes.items():
+                own = slice(*np.searchsorted(rows, (span.start, span.stop)))
+                target[name] = document.add_offsets(
+                    span.stop - span.start, rows[own] - span.start, values[own], with_bounds=name == "POSITION"
+                )
+            targets[slot].append(target)
+    return targets
+
+
+class _Shading:
+    """Turns each authored normal as the surface under it turns, so that hard edges and custom normals stay."""
+
+    def __init__(self, mesh: Mesh, vertices: Vertices) -> None:
+        self._positions, self._normals = mesh.positions, vertices.normals
+        self._fans = weld(vertices.points, [rounded(vertices.normals)])[1]  # a UV seam is no edge in the shading
+        self._triangle_points, self._triangle_fans = (
+            vertices.points[vertices.triangles.T],
+            self._fans[vertices.triangles],
+        )
+        self._facings = self._facing(mesh.positions, self._triangle_points)
+        self._sums = self._summed(self._triangle_fans, self._facings)
+
+    @staticmethod
+    def _facing(positions: Array, points: Array) -> Array:
+        a, b, c = positions.take(points, axis=0)
+        return cross(b - a, c - a)
+
+    def _summed(self, fans: Array, facings: Array) -> Array:
+        sums = [np.bincount(fans.ravel(), np.repeat(axis, 3), len(self._fans)) for axis in facings.T]
+        return np.stack(sums, axis=1)
+
+    def changes(self, offsets: Array, is_moved: Array) -> tuple[Array, Array]:
+        """The vertices whose normals change, and by how much."""
+        bent = np.flatnonzero(is_moved[self._triangle_points].any(axis=0))
+        facings = self._facing(self._positions + offsets, self._triangle_points[:, bent])
+        gained = self._summed(self._triangle_fans[bent], facings - self._facings[bent])
+        is_touched = np.zeros(len(self._fans), bool)
+        is_touched[self._triangle_fans[bent]] = True
+        rows = np.flatnonzero(is_touched[self._fans])
+        before, normals = self._sums[self._fans[rows]], self._normals[rows]
+        change = quaternion.rotate(quaternion.between(before, before + gained[self._fans[rows]]), normals) - normals
+        is_turned = (np.abs(change) > _UNTURNED).any(axis=1)
+        return rows[is_turned], change[is_turned].astype(np.float32)

@@ -1,0 +1,91 @@
+"""Writes a whole scene as a new document."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ....maths.arrays import Array
+from ....model.mesh import Mesh
+from ....model.scene import Node, Scene
+from ....options import ExportOptions
+from ....report import Report
+from .. import drafts
+from ..document import LIGHTS, Document, Json
+from .clips import ClipWriter
+from .meshes import MeshWriter
+from .nodes import transform_fields, write_visibility
+from .optics import write_camera, write_light
+from .skins import SkinWriter
+from .tags import tag_scene
+
+
+def write_scene(scene: Scene, options: ExportOptions, report: Report) -> Document:
+    """The document numbers its nodes as the scene orders them."""
+    indices, draft = scene.index(), options.draft or scene.draft or drafts.DEFAULT_DRAFT
+    document = Document({"asset": {"version": "2.0", "generator": "True Pose"}, "scene": 0})
+    root: Json = {"name": "Scene"}
+    document.append("scenes", root)
+    specs = dict(zip(scene.nodes, transform_fields(scene.saved_pose()), strict=True))
+    for node, spec in specs.items():
+        spec["name"] = node.label or node.name
+        if node.properties:
+            spec["extras"] = _finite(node.properties)
+        siblings = specs[node.parent].setdefault("children", []) if node.parent else root.setdefault("nodes", [])
+        siblings.append(document.append("nodes", spec))
+        _write_optics(document, node, spec, report)
+    _write_meshes(document, scene, specs, options, report)
+    write_visibility(document, scene, specs, report)
+    clips = ClipWriter(document, scene, indices)
+    animations = [*map(clips.clip, scene.clips), *(clips.pose(pose, draft) for pose in scene.poses)]
+    for animation in (animation for animation in animations if animation["channels"]):
+        document.append("animations", animation)
+    tag_scene(document, scene, indices, draft)
+    return document
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no word for infinity, so such a number becomes text."""
+    if isinstance(value, dict):
+        return {name: _finite(part) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_finite(part) for part in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _write_optics(document: Document, node: Node, spec: Json, report: Report) -> None:
+    if node.camera:
+        spec["camera"] = write_camera(document, node.label, node.camera)
+    if node.light and node.light.kind == "AREA":
+        report.warn("glTF has no area lights, so these were left out", [node.label], code="area-light")
+    elif node.light:
+        spec["extensions"] = {LIGHTS: {"light": write_light(document, node.label, node.light)}}
+
+
+def _write_meshes(
+    document: Document, scene: Scene, specs: dict[Node, Json], options: ExportOptions, report: Report
+) -> None:
+    meshes, skins, indices = MeshWriter(document, options.morph_normals), SkinWriter(scene), scene.index()
+    worlds = scene.worlds()
+    for node, spec in specs.items():
+        mesh, slots = node.mesh, None
+        if mesh is None:
+            continue
+        if not len(mesh.corners):
+            report.warn("These meshes have no polygons, and were left out", [node.label], code="empty-mesh")
+            continue
+        if mesh.skin:
+            spec["skin"], slots = skins.place(mesh.skin, node.label)
+            mesh = _wound_for_viewers(mesh, worlds[indices[node.name]], worlds, indices)
+        spec["mesh"] = meshes.index(mesh, node.materials, slots)
+    skins.write(document, indices)
+
+
+def _wound_for_viewers(mesh: Mesh, world: Array, worlds: Array, indices: dict[str, int]) -> Mesh:
+    """A viewer swaps the winding under a mirror on the mesh's node, but knows nothing of one in its joints."""
+    assert mesh.skin is not None
+    skinning = worlds[[indices[joint.name] for joint in mesh.skin.joints]] @ mesh.skin.mesh_to_joint
+    is_mirrored = np.sign(np.linalg.det(skinning)) @ mesh.skin.totals() < 0
+    return mesh.flipped() if is_mirrored != (np.linalg.det(world) < 0) else mesh

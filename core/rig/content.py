@@ -1,0 +1,35 @@
+"""Takes meshes out of a scene, or everything that is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ..model.scene import Node, Scene
+from ..report import Report, listing
+
+
+def drop_meshes(scene: Scene, nodes: Collection[Node]) -> None:
+    """The nodes stay, so that paths do."""
+    names = {node.name for node in nodes}
+    for node in nodes:
+        node.mesh, node.materials = None, []
+    for clip in scene.clips:
+        clip.weights = [channel for channel in clip.weights if channel.target not in names]
+
+
+def drop_hidden_meshes(scene: Scene, report: Report) -> None:
+    if hidden := [node for node in scene.nodes if node.is_hidden and node.mesh]:
+        drop_meshes(scene, hidden)
+        report.correct(f"Left out the hidden meshes of {listing(node.label for node in hidden)}")
+
+
+def drop_spare_lods(scene: Scene) -> None:
+    """A spare level's node stays only if something else hangs from it."""
+    if not (spare := {node for node in scene.nodes if node.is_spare_lod}):
+        return
+    drop_meshes(scene, spare)
+    spare -= {above for node in scene.nodes if node not in spare for above in node.ancestors()}
+    scene.nodes = [node for node in scene.nodes if node not in spare]
+    for clip in (*scene.clips, *scene.poses):
+        for node in spare:
+            clip.transforms.pop(node.name, None)

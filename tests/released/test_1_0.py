@@ -1,0 +1,99 @@
+"""What version 1.0 offered and stored still works."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from support.blender import exported
+from support.maths import cloud_distance
+from support.places import COMMAND, EXAMPLE, ROOT, run, shared, truepose
+from support.viewer import Viewer
+from truepose import api
+
+
+def released(name):
+    return shared("released", "1.0", name)
+
+
+def plays_alike(result, earlier):
+    assert (sorted(result.clips), result.poses, result.mapping()) == (
+        sorted(earlier.clips),
+        earlier.poses,
+        earlier.mapping(),
+    )
+    assert sorted(result.paths()) == sorted(earlier.paths())
+    for clip, time in [(None, 0), *((name, time) for name in earlier.animations for time in (0, 0.4, 0.9))]:
+        assert cloud_distance(result.points(clip, time), earlier.points(clip, time)) < 5e-4, (clip, time)
+
+
+def test_the_surface(tmp_path):
+    """The judge wants an installed command beside its interpreter, so both are laid out for it."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "truepose").symlink_to(ROOT)
+    (tmp_path / "truepose").write_text(f'#!/bin/sh\nexec {" ".join(map(repr, COMMAND))} "$@"\n')
+    (tmp_path / "truepose").chmod(0o755)
+    script = f"""import os, runpy, sys
+sys.path.insert(0, {str(tmp_path / "site")!r})
+sys.executable, sys.argv = {str(tmp_path / "python")!r}, ["", {str(released("surface.json"))!r}]
+status = runpy.run_path({str(shared("judge", "surface.py"))!r})["main"]()
+sys.stdout.flush()
+os._exit(status)"""
+    count = len(json.loads(released("surface.json").read_text()))
+    assert f"{count} of {count} promises hold" in run(sys.executable, "-B", "-c", script).stdout
+
+
+@pytest.mark.parametrize("name", ["robot_4.3.blend", "robot_5.0.blend"])
+def test_a_blend_file_exports_as_it_did(name, blender, tmp_path):
+    blender.ops.wm.open_mainfile(filepath=str(released(name)))
+    with blender.context.temp_override(window=blender.data.window_managers[0].windows[0]):
+        plays_alike(exported(tmp_path / "a.glb"), Viewer(released("robot.glb")))
+
+
+def test_an_exported_gltf_opens_whole(tmp_path):
+    api.convert(released("robot.glb"), tmp_path / "a.glb")
+    plays_alike(Viewer(tmp_path / "a.glb"), Viewer(released("robot.glb")))
+    assert api.check(released("robot.glb")) == []
+
+
+def test_a_mapping_file(tmp_path):
+    api.convert(EXAMPLE, tmp_path / "a.glb", api.ExportOptions(mapping_file=released("robot.map.json")))
+    stated = json.loads(released("robot.map.json").read_text())["bones"]
+    assert Viewer(tmp_path / "a.glb").mapping() == {role: bone for role, bone in stated.items() if bone}
+
+
+def test_a_recording():
+    recording = api.load_recording(released("fall.tprec"))
+    drops = [
+        recording.world(key, recording.begin)[2, 3] - recording.world(key, recording.end)[2, 3]
+        for key in recording.lives
+    ]
+    assert recording.end > recording.begin and max(drops) > 0.5
+
+
+def test_a_normalised_stage_is_not_corrected_twice(tmp_path):
+    for name in ("crate", "crate_y"):
+        api.convert(released(f"{name}.usda"), tmp_path / f"{name}.glb")
+        assert np.ptp(Viewer(tmp_path / f"{name}.glb").points(), axis=0) == pytest.approx([0.5] * 3)
+        assert Viewer(tmp_path / f"{name}.glb").points()[:, 1].min() == pytest.approx(0, abs=1e-6)
+
+
+def test_the_report_and_inspect_keep_their_keys_and_values(tmp_path):
+    for path in (EXAMPLE, EXAMPLE.with_suffix(".png")):
+        shutil.copy(path, tmp_path)
+    truepose("convert", "robot.fbx", "-o", "r.glb", "--report", "r.json", cwd=tmp_path)
+    now, then = (json.loads(path.read_text()) for path in (tmp_path / "r.json", released("report.json")))
+    assert (now["version"], now["totals"]) == (then["version"], then["totals"])
+    assert [key for key, value in then["files"][0].items() if now["files"][0][key] != value] in ([], ["seconds"])
+    facts, then = (
+        json.loads(truepose("inspect", "robot.fbx", "--json", cwd=tmp_path).stdout),
+        json.loads(released("inspect.json").read_text()),
+    )
+    assert facts["size"] == pytest.approx(then.pop("size")) and {key: facts[key] for key in then} == then
+
+
+def test_node_paths(tmp_path):
+    truepose("convert", shared("cases", "characters"), "-o", tmp_path)
+    for name, paths in json.loads(released("node_paths.json").read_text()).items():
+        assert sorted(Viewer(tmp_path / f"{name}.glb").paths()) == sorted(paths), name
