@@ -10,6 +10,7 @@ INFLATED_BYTES = 2**32
 NESTING = 64
 HIERARCHY_DEPTH = 500
 NODES = 200_000
+PRIMS = 1_000_000  # in a USD stage, where shaders and scopes count too
 # In one file's curves that move. Ten minutes of 110 bones at 120 fps, with all nine channels moving, are 71 million.
 KEYS = 200_000_000
 # What a few bytes can ask for in one clip, by repeating a curve or by turning for a long time.

@@ -15,26 +15,27 @@ TimeLists = dict[bytes, Array]  # each by its own bytes
 
 
 class KeyFinder:
-    """One binary search over the key times of many tracks, each shifted into a range of its own."""
+    """One search over the key times of many tracks, each shifted into a range of its own."""
 
     def __init__(self, times: Array, starts: Array) -> None:
         self._low, self._high = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
         self._span = self._high - self._low + 1
-        self._starts = starts
+        self._firsts, self._lasts, self._numbers = starts[:-1], starts[1:] - 1, np.arange(float(len(times)))
         self._shifted = np.repeat(np.arange(len(starts) - 1) * self._span, np.diff(starts)) + (times - self._low)
 
-    def _following(self, tracks: Array, times: Array) -> Array:
+    def _found(self, tracks: Array, times: Array) -> Array:
+        """Unlike `searchsorted`, `interp` starts from its last find, so times in order need next to no search."""
         shifted = tracks * self._span + (times.clip(self._low, self._high) - self._low)
-        return self._shifted.searchsorted(shifted, "right")
+        return np.interp(shifted, self._shifted, self._numbers, left=-1).astype(np.int64)
 
     def last_before(self, tracks: Array, times: Array) -> Array:
         """The key at or before each time, or else the track's first."""
-        return np.maximum(self._following(tracks, times) - 1, self._starts[tracks])
+        return np.minimum(np.maximum(self._found(tracks, times), self._firsts[tracks]), self._lasts[tracks])
 
     def around(self, tracks: Array, times: Array) -> tuple[Array, Array]:
         """That key, and the next. At an end of a track both are the same key."""
-        following = self._following(tracks, times)
-        return np.maximum(following - 1, self._starts[tracks]), np.minimum(following, self._starts[tracks + 1] - 1)
+        found, firsts, lasts = self._found(tracks, times), self._firsts[tracks], self._lasts[tracks]
+        return found.clip(firsts, lasts), (found + 1).clip(firsts, lasts)
 
 
 @dataclass

@@ -82,24 +82,30 @@ def key_in_world(clip: Clip, node: Node, times: Array, worlds: Array, above: Arr
     clip.set_motion(node.name, times, local)
 
 
+def differs(path: str, a: Array, b: Array) -> Array:
+    """Where two sets of translations, rotations or scales differ by more than rounding."""
+    if path == "rotation":
+        return quaternion.angle_between(a, b) > FLOAT_NOISE
+    return np.logical_or.reduce(np.abs(a - b) > FLOAT_NOISE * (1 + np.abs(b)), axis=-1)
+
+
 def differences(a: Array, b: Array) -> dict[str, Array]:
-    """By path, where two sets of transforms differ by more than rounding."""
-    close = np.abs(a - b) <= FLOAT_NOISE * (1 + np.abs(b))
-    return {
-        "translation": ~close[..., trs.T].all(axis=-1),
-        "rotation": quaternion.angle_between(a[..., trs.R], b[..., trs.R]) > FLOAT_NOISE,
-        "scale": ~close[..., trs.S].all(axis=-1),
-    }
+    """The same for whole transforms, by path."""
+    return {path: differs(path, a[..., part], b[..., part]) for path, part in trs.PATHS.items()}
+
+
+def _keyed_paths(clip: Clip) -> list[tuple[str, str]]:
+    return [(target, path) for target, channel in clip.transforms.items() for path in channel.tracks]
 
 
 def hold_what_others_move(scene: Scene, clips: list[Clip]) -> None:
     """Keys in `clips`, at its saved value, what only others move, so that none depends on which played before."""
     saved = {node.name: node.saved for node in scene.nodes}
-    moved = dict.fromkeys((target, path) for clip in scene.clips for target, path, _ in clip.transform_tracks())
+    moved = dict.fromkeys(key for clip in scene.clips for key in _keyed_paths(clip))
     for clip in clips:
-        for target, path in moved:
-            if clip.track(target, path) is None:
-                clip.set_track(target, path, Track.constant(saved[target][trs.PATHS[path]]))
+        keyed = set(_keyed_paths(clip))
+        for target, path in [key for key in moved if key not in keyed]:
+            clip.set_track(target, path, Track.constant(saved[target][trs.PATHS[path]]))
     weights = {(node.name, shape.name): shape.weight for node in scene.nodes if node.mesh for shape in node.mesh.shapes}
     morphed = dict.fromkeys((channel.target, channel.shape) for clip in scene.clips for channel in clip.weights)
     for clip in clips:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..animation.motion import pose_of
-from ..maths import quaternion, trs
+from ..maths import kinematics, quaternion, trs
 from ..maths.arrays import Array, Y, degrees_between, length, median
 from ..maths.tolerances import SCALE_NOISE
 from ..model.mesh import Mesh, Skin
@@ -29,7 +29,8 @@ def bind_meshes(scene: Scene) -> None:
     scene.has_bind = bool(spaces)
     if not binds:
         return
-    scaled = np.array([binds.get(node, np.eye(4)) for node in scene.nodes])
+    identity = np.eye(4)
+    scaled = np.array([binds.get(node, identity) for node in scene.nodes])
     scales = np.where(trs.is_similarity(scaled), np.cbrt(np.linalg.det(scaled)), 1)
     scales[np.abs(scales - 1) <= SCALE_NOISE] = 1
     if (scales != 1).any():  # a uniform scale leaves the bind and shows in the pose
@@ -45,51 +46,47 @@ def bind_meshes(scene: Scene) -> None:
 
 def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
     """In each holder's space: every joint's bind matrix, with any scale, and every skinned mesh's."""
+    if not scene.joints():
+        return {}, {}
     worlds = dict(zip(scene.nodes, scene.worlds(), strict=True))
-    local = dict(zip(scene.nodes, trs.to_matrix(scene.saved_pose()), strict=True))
-    skinned = [(node, node.mesh.skin) for node in scene.nodes if node.mesh and node.mesh.skin]
-    skinned.sort(key=lambda pair: (pair[0].is_spare_lod, -np.count_nonzero(pair[1].totals()), -len(pair[1].weights)))
+    skinned = [(node, skin, skin.totals()) for node in scene.nodes if node.mesh and (skin := node.mesh.skin)]
+    skinned.sort(key=lambda row: (row[0].is_spare_lod, -np.count_nonzero(row[2]), -len(row[1].weights)))
+    holders = {joint: holder for holder, joints in skeletons(scene).items() for joint in joints}
     binds: dict[Node, Array] = {}
+    hints: dict[Node, Array] = {}  # where skins say that joints with no weight were
     spaces: dict[Node, Array] = {}
-    for holder, joints in skeletons(scene).items():
-        to_holder = trs.invert(worlds[holder]) if holder else np.eye(4)
-        members, hints = set(joints), dict[Node, Array]()
-        for node, skin in skinned:
-            totals = skin.totals()
-            heaviest_first = [i for i in np.argsort(-totals, kind="stable") if totals[i] > 0]
-            if not heaviest_first or skin.joints[heaviest_first[0]] not in members:
-                continue
-            known = next((i for i in heaviest_first if skin.joints[i] in binds), None)
-            if known is None:
-                skinning = np.array([worlds[skin.joints[i]] @ skin.mesh_to_joint[i] for i in heaviest_first])
-                spaces[node] = to_holder @ _bind_space(scene, skin, heaviest_first, skinning)
-            else:
-                spaces[node] = binds[skin.joints[known]] @ skin.mesh_to_joint[known]
-            stated = spaces[node] @ trs.invert(skin.mesh_to_joint)
-            for joint, bind, total in zip(skin.joints, stated, totals, strict=True):
-                (binds if total > 0 else hints).setdefault(joint, bind)
-        _fill_unweighted(joints, binds, hints, local, holder)
+    for node, skin, totals in skinned:
+        heaviest_first = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals > 0)].tolist()
+        if not heaviest_first or skin.joints[heaviest_first[0]] not in holders:
+            continue
+        known = next((i for i in heaviest_first if skin.joints[i] in binds), None)
+        if known is None:
+            holder = holders[skin.joints[heaviest_first[0]]]
+            skinning = np.array([worlds[skin.joints[i]] for i in heaviest_first]) @ skin.mesh_to_joint[heaviest_first]
+            space = _bind_space(scene, skin, heaviest_first, skinning)
+            spaces[node] = trs.invert(worlds[holder]) @ space if holder else space
+        else:
+            spaces[node] = binds[skin.joints[known]] @ skin.mesh_to_joint[known]
+        stated = spaces[node] @ trs.invert(skin.mesh_to_joint)
+        for joint, bind, total in zip(skin.joints, stated, totals.tolist(), strict=True):
+            (binds if total > 0 else hints).setdefault(joint, bind)
+    if unweighted := [joint for joint in holders if joint not in binds]:
+        placed = _in_holder_space(scene, hints | binds)
+        binds.update(zip(unweighted, trs.rigid(np.array([placed[joint] for joint in unweighted])), strict=True))
     return binds, spaces
 
 
-def _fill_unweighted(
-    joints: list[Node],
-    binds: dict[Node, Array],
-    hints: dict[Node, Array],
-    local: dict[Node, Array],
-    holder: Node | None,
-) -> None:
-    """A joint that carries no weight is where its skin says, or else follows its parent as it was saved."""
-    placed = {holder: np.eye(4)}
-
-    def place(node: Node | None) -> Array:
-        if node not in placed:
-            assert node is not None
-            placed[node] = binds.get(node, hints.get(node, place(node.parent) @ local[node]))
-        return placed[node]
-
-    if unweighted := {joint: bind for joint in joints if (bind := place(joint)) is not binds.get(joint)}:
-        binds.update(zip(unweighted, trs.rigid(np.array(list(unweighted.values()))), strict=True))
+def _in_holder_space(scene: Scene, pinned: dict[Node, Array]) -> dict[Node, Array]:
+    """Each joint and what hangs from one. Those that are not pinned follow their parents as they were saved."""
+    rows: dict[Node | None, int] = {}
+    for node in scene.nodes:
+        if node.is_joint or node.parent in rows:
+            rows[node] = len(rows)
+    nodes = [node for node in rows if node]
+    saved = trs.to_matrix(np.array([node.saved for node in nodes]))
+    local = np.array([pinned.get(node, own) for node, own in zip(nodes, saved, strict=True)])
+    parents = np.array([-1 if node in pinned else rows.get(node.parent, -1) for node in nodes])
+    return dict(zip(nodes, kinematics.to_world(local, parents), strict=True))
 
 
 def _bind_space(scene: Scene, skin: Skin, slots: list[int], skinning: Array) -> Array:
@@ -129,15 +126,8 @@ def _set_binds(scene: Scene, binds: dict[Node, Array]) -> dict[Node, Array]:
     if not binds:
         return {}
     rests = dict(zip(binds, trs.rigid(np.array(list(binds.values()))), strict=True))
-
-    def rest_of(node: Node | None) -> Array:
-        if node in rests:
-            return rests[node]
-        if node is None or not any(ancestor in rests for ancestor in node.ancestors()):
-            return np.eye(4)
-        return rest_of(node.parent) @ trs.to_matrix(node.saved)  # a plain node between two joints
-
-    above = np.array([rest_of(joint.parent) for joint in rests])
+    placed, holder = _in_holder_space(scene, rests), np.eye(4)  # a plain node may lie between two joints
+    above = np.array([placed.get(joint.parent, holder) if joint.parent else holder for joint in rests])
     for joint, bind in zip(rests, trs.from_matrix(trs.invert(above) @ np.array(list(rests.values()))), strict=True):
         joint.bind = bind
     return rests

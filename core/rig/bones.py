@@ -80,8 +80,8 @@ def _toward_children(offsets: Array, family: Array) -> Array | None:
 
 
 def _leaf_tail(rest: Array, parent_rest: Array, parent_tail: Array, size: float) -> Array:
-    """Along the axis that its parent uses, if the rig has such a habit, or else straight on."""
+    """Along the axis that its parent uses, if the rig keeps to one, or else straight on."""
     aim = unit(parent_rest[:3, :3].T @ parent_tail)
-    habit = rest[:3, :3] @ np.round(aim)
-    direction = habit if np.abs(aim).max() > 0.98 and habit @ unit(parent_tail) > -0.2 else unit(parent_tail)
+    usual = rest[:3, :3] @ np.round(aim)
+    direction = usual if np.abs(aim).max() > 0.98 and usual @ unit(parent_tail) > -0.2 else unit(parent_tail)
     return direction * np.clip(0.7 * length(parent_tail), 0.01 * size, 0.12 * size)

@@ -50,31 +50,34 @@ def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
     typical = median(np.abs(saved[:, trs.S])) * np.where(saved[:, trs.S].max(axis=1) < 0, -1, 1)
     typical[np.abs(typical) < 1e-9] = 1
     is_unit = np.abs(np.log(np.abs(typical))) > np.log(_UNIT_SIZED)
-    turns, scales = np.tile(quaternion.IDENTITY, (len(saved) + 1, 1)), np.ones(len(saved) + 1)  # the last is the world
+    turns, scales = np.tile(quaternion.IDENTITY, (len(saved) + 1, 1)), [1.0] * (len(saved) + 1)  # the last is the world
     folded, stuck = [], []
-    for i, (node, parent) in enumerate(zip(scene.nodes, parents.tolist(), strict=True)):
-        is_fixed = node.has_rigid_content and not edit_meshes
-        if node in above or node.is_joint:
-            turn = quaternion.multiply(quaternion.inverse(saved[i, trs.R]), turns[parent])
-            can_turn = node in above and not is_fixed and (uniform[i] or trs.swaps_axes(turn))
-            is_turned = node in above and quaternion.angle_between(turn, quaternion.IDENTITY) > 1e-6
-            if can_turn and is_turned:
-                turns[i] = turn
-            folds = node in above or (uniform[i] and steady[i]) or (is_unit[i] and (steady[i] or typical[i] > 0))
-            own = typical[i] if folds and abs(typical[i] - 1) > 1e-5 else 1
+    facts = zip(scene.nodes, *(column.tolist() for column in (parents, uniform, steady, typical, is_unit)), strict=True)
+    for i, (node, parent, is_uniform, is_steady, scale, is_unit_sized) in enumerate(facts):
+        is_fixed, is_above = node.has_rigid_content and not edit_meshes, node in above
+        if is_above or node.is_joint:
+            is_turned = can_turn = False
+            if is_above:
+                turn = quaternion.multiply(quaternion.inverse(saved[i, trs.R]), turns[parent])
+                can_turn = not is_fixed and bool(is_uniform or trs.swaps_axes(turn))
+                is_turned = bool(quaternion.angle_between(turn, quaternion.IDENTITY) > 1e-6)
+                if can_turn and is_turned:
+                    turns[i] = turn
+            folds = is_above or (is_uniform and is_steady) or (is_unit_sized and (is_steady or scale > 0))
+            own = scale if folds and abs(scale - 1) > 1e-5 else 1
             scales[i] = 1 if is_fixed else scales[parent] / own
             if not is_fixed and (abs(own - 1) > 1e-3 or (can_turn and is_turned)):
                 folded.append(node.label)
-            is_uneven = node in above and not trs.is_uniform(saved[i, trs.S])
+            is_uneven = is_above and not trs.is_uniform(saved[i, trs.S])
             if is_uneven or (is_turned and not can_turn) or (is_fixed and abs(scales[parent] / own - 1) > 1e-3):
                 stuck.append(node.label)
         elif not is_fixed:
             # Loose objects keep their own scale, unless it only undoes the one that was taken away.
-            undoes = uniform[i] and steady[i] and is_unit[i] and abs(scales[parent] / typical[i] - 1) < 1e-3
+            undoes = is_uniform and is_steady and is_unit_sized and abs(scales[parent] / scale - 1) < 1e-3
             scales[i] = 1 if undoes else scales[parent]
-            if uniform[i] and not (node.camera or node.light):
+            if is_uniform and not (node.camera or node.light):
                 turns[i] = turns[parent]
-    rebase(scene, trs.affine(quaternion.to_matrix(turns[:-1]) * scales[:-1, None, None]))
+    rebase(scene, trs.affine(quaternion.to_matrix(turns[:-1]) * np.array(scales)[:-1, None, None]))
     if folded:
         report.correct(f"Baked the scale or turn of {listing(folded)} into the skeleton")
     if stuck:
@@ -87,9 +90,10 @@ def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
 
 def _even_out_mirrors(scene: Scene, above: set[Node]) -> None:
     """Rewrites a scale such as (-1, 1, 1) as a half turn and (-1, -1, -1), which is uniform and can be folded."""
-    for node in scene.nodes:
-        signs = np.where(node.saved[trs.S] < 0, -1.0, 1.0)
-        if abs(signs.sum()) == 3 or not (node.is_joint or node in above):
+    all_signs = np.where(scene.saved_pose()[:, trs.S] < 0, -1.0, 1.0)
+    for row in np.flatnonzero(np.abs(all_signs.sum(axis=1)) != 3):
+        node, signs = scene.nodes[row], all_signs[row]
+        if not (node.is_joint or node in above):
             continue
         flips = signs * signs.prod()
         half_turn = np.append(flips > 0, 0).astype(float)

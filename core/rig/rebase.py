@@ -43,7 +43,7 @@ def rebase(scene: Scene, axes: Array, world: Array | None = None) -> None:
     world = np.eye(4) if world is None else world
     back = np.linalg.inv(axes)
     maps = linear_maps(np.concatenate([back, world[None]])[scene.parents()], axes)
-    changes = {path: ~_is_identity(matrices) for path, matrices in maps.items()}
+    changes = {path: (~_is_identity(matrices)).tolist() for path, matrices in maps.items()}
     index = scene.index()
     for clip in (*scene.clips, *scene.poses):
         for target, channel in clip.transforms.items():
@@ -52,20 +52,20 @@ def rebase(scene: Scene, axes: Array, world: Array | None = None) -> None:
                 if changes[path][i]:
                     channel.tracks[path] = track.mapped(maps[path][i])
     saved, bind = map_pose(scene.saved_pose(), maps), map_pose(scene.bind_pose(), maps)
-    moved = changes["translation"] | changes["rotation"] | changes["scale"]
-    changed_axes = ~_is_identity(axes)
+    moved, changed_axes = np.any(list(changes.values()), axis=0).tolist(), (~_is_identity(axes)).tolist()
+    total_changes, rounded = np.array([node.axes_change for node in scene.nodes]) @ axes, back.astype(np.float32) + 0
     shared: dict[tuple[Mesh, bytes], Mesh] = {}
     for i, node in enumerate(scene.nodes):
         if moved[i]:
             node.saved, node.bind = saved[i], None if node.bind is None else bind[i]
         if changed_axes[i]:
-            node.axes_change = node.axes_change @ axes[i]
+            node.axes_change = total_changes[i]
         if node.mesh and (skin := node.mesh.skin):
             to_joint = back[[index[joint.name] for joint in skin.joints]] @ skin.mesh_to_joint
             skin = replace(skin, mesh_to_joint=to_joint, bind_spaces=[world @ space for space in skin.bind_spaces])
             node.mesh = replace(node.mesh, skin=skin)
         elif node.mesh and changed_axes[i]:
-            key = node.mesh, (back[i].astype(np.float32) + 0).tobytes()  # instances stay shared where they can
+            key = node.mesh, rounded[i].tobytes()  # instances stay shared where they can
             if key not in shared:
                 shared[key] = node.mesh.transformed(back[i])
             node.mesh = shared[key]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..animation.motion import differences
+from ..animation.motion import differs
 from ..maths import trs
 from ..maths.arrays import Array
 from ..model.roles import Role
@@ -33,11 +33,8 @@ def moving_nodes(scene: Scene, among: set[Node]) -> set[Node]:
     for node in among:
         for path, part in trs.PATHS.items():
             values = [track.values for clip in scene.clips if (track := clip.track(node.name, path))]
-            if values:
-                keys = np.tile(node.saved, (sum(map(len, values)), 1))
-                keys[:, part] = np.concatenate(values)
-                if differences(keys, node.saved)[path].any():
-                    moving.add(node)
+            if values and differs(path, np.concatenate(values), node.saved[part]).any():
+                moving.add(node)
     return moving
 
 
@@ -51,7 +48,7 @@ def form_skeletons(scene: Scene) -> None:
         return
     moving = moving_nodes(scene, {a for node in (*scene.joints(), *skinned) for a in (node, *node.ancestors())
                                   if not a.is_joint})  # fmt: skip
-    still = [node for node in skinned if not _follow_own_node(node, moving)]
+    still = {node for node in skinned if not _follow_own_node(node, moving)}
     for joint in scene.joints():
         for ancestor in joint.ancestors():
             ancestor.is_joint |= ancestor in moving

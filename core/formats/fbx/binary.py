@@ -9,7 +9,6 @@ from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import limits
 from ...errors import TruePoseError
@@ -136,38 +135,45 @@ class _Parser:
 
         The elements are walked in step. A take has thousands of curves, each with the same few children.
         """
-        places, owners = np.zeros((len(names), 2, len(at)), int), np.arange(len(at))
-        longest, header_size = max(map(len, names)), self._header.size
-        windows = sliding_window_view(np.frombuffer(self._data, np.uint8), header_size + longest)
-        word = np.dtype(f"{self._order}u{header_size // 3}")
+        count, longest, header_size = len(at), max(map(len, names)), self._header.size
+        # What a child's header and name would be if it began at any byte.
+        fields = ((f"{self._order}u{header_size // 3}", 0), ("u1", header_size - 1), (f"S{longest}", header_size))
+        stop_at, name_bytes_at, name_at = (
+            np.ndarray(max(len(self._data) - header_size - longest, 1), kind, self._data, offset, (1,))
+            for kind, offset in fields
+        )
+        owners, steps = np.arange(len(at)), []
         for _ in range(_MOST_STEPS):
-            heads = windows[np.minimum(at, len(windows) - 1)]
-            stops = heads[:, : word.itemsize].copy().view(word)[:, 0].astype(int)
-            goes_on = (at + header_size <= ends) & (stops != 0)
-            at, ends, owners, heads, stops = (column[goes_on] for column in (at, ends, owners, heads, stops))
+            stops = stop_at[np.minimum(at, len(stop_at) - 1)].astype(np.int64)
+            goes_on = ((at + header_size <= ends) & (stops != 0) & (at < len(stop_at))).nonzero()[0]
+            at, stops, ends, owners = at[goes_on], stops[goes_on], ends[goes_on], owners[goes_on]
+            steps.append((at, stops, owners))
             if not len(at):
                 break
             for damaged in at[(stops < at + header_size) | (stops > ends)]:
                 raise TruePoseError(f"the file is damaged at byte {damaged}")
-            is_name = np.arange(longest) < heads[:, header_size - 1, None]
-            found = (heads[:, header_size:] * is_name).view(f"S{longest}")[:, 0]
-            for own, name in zip(places, names, strict=True):
-                if len(rows := (found == name).nonzero()[0]):
-                    own[:, owners[rows]] = at[rows], stops[rows]
             at = stops
+        at, stops, owners = (np.concatenate(column[::-1]) for column in zip(*steps, strict=True))  # the first wins
+        places, sizes = np.zeros((len(names), 2, count), np.int64), name_bytes_at[at]
+        for own, name in zip(places, names, strict=True):
+            rows = (sizes == len(name)).nonzero()[0]
+            rows = rows[name_at[at[rows]].astype(f"S{len(name)}") == name]
+            own[:, owners[rows]] = at[rows], stops[rows]
         return places
 
     def elements_at(self, begins: Array, ends: Array) -> list[Element | None]:
         """Equal ones are parsed once: the times and flags of a baked take repeat byte for byte."""
-        data, header_size = self._data, self._header.size
-        found: list[Element | None] = [None] * len(begins)
-        seen: dict[bytes, Element] = {}
-        rows = begins.nonzero()[0]
-        for row, begin, end in zip(rows.tolist(), begins[rows].tolist(), ends[rows].tolist(), strict=True):
-            if (element := seen.get(content := data[begin + header_size : end])) is None:
-                element = seen[content] = _Stored(self, *next(self.records(begin, end)))
-            found[row] = element
-        return found
+        if not begins.any():
+            return [None] * len(begins)
+        data, header_size, places = (
+            self._data,
+            self._header.size,
+            list(zip(begins.tolist(), ends.tolist(), strict=True)),
+        )
+        contents = [data[begin + header_size : end] for begin, end in places]
+        distinct = dict(zip(contents, places, strict=True)).items()
+        parsed = {content: _Stored(self, *next(self.records(*place))) for content, place in distinct if content}
+        return list(map(parsed.get, contents))
 
     def _array(self, at: int, end: int) -> Array:
         code, count, is_packed, stored = self._array_header(self._data, at)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pxr import Pcp, Sdf, Tf, Usd, UsdGeom, UsdUtils
 
+from ... import limits
 from ...errors import TruePoseError, parsing
 from ...files import require_file
 from ...maths.arrays import Array
@@ -66,6 +67,9 @@ def open_layer(path: Path) -> Any:
 def compose(layer: Any) -> Any:
     """With a session layer of its own, so that nothing authored there reaches a file."""
     stage = Usd.Stage.Open(layer, Sdf.Layer.CreateAnonymous())
+    limits.require(
+        _count_prims(stage.GetPseudoRoot(), {}), limits.PRIMS, "the number of prims, with instances expanded,"
+    )
     prims = [stage.GetPseudoRoot(), *stage.Traverse(EVERY_PRIM)]
     errors = [error for prim in prims for error in prim.GetPrimIndex().localErrors]
     errors += stage.GetPseudoRoot().GetPrimIndex().rootNode.layerStack.localErrors
@@ -76,6 +80,16 @@ def compose(layer: Any) -> Any:
         if isinstance(error, (Pcp.ErrorInvalidAssetPath, Pcp.ErrorInvalidSublayerPath, Pcp.ErrorUnresolvedPrimPath)):
             raise TruePoseError(f"a reference is missing: {detail}")
     return stage
+
+
+def _count_prims(top: Any, prototypes: dict[Any, int]) -> int:
+    """Each prototype is counted once, so instances within instances take no time."""
+    count = 0
+    for prim in Usd.PrimRange(top):
+        if (prototype := prim.GetPrototype()) and prototype not in prototypes:
+            prototypes[prototype] = _count_prims(prototype, prototypes) - 1
+        count += 1 + prototypes.get(prototype, 0)
+    return count
 
 
 def stated(layer: Any, key: str) -> Any:

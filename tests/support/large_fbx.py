@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+
 from support.fbx import AUTO, USER, Fbx
 from support.maths import move
 
