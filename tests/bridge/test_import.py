@@ -7,6 +7,7 @@ from support.characters import A_POSE, Character, walk
 from support.fbx import BOX, BOX_FACES, CONSTANT, Fbx
 from support.maths import cloud_distance, degrees, turn
 from support.places import EXAMPLE, validate
+from support.usd import swinging_joint
 from truepose.bridge.build import scene as build
 from truepose.core.maths import quaternion
 
@@ -215,3 +216,11 @@ def test_tracks_that_never_move_get_no_fcurves_but_can_be_kept(blender, tmp_path
     assert len(exported(tmp_path / "a.glb").samplers("Wave")) == 2
     kept = exported(tmp_path / "a.glb", keep_tracks=True).samplers("Wave")
     assert set(kept) == {(bone.name, path) for bone in armature.pose.bones for path in ("translation", "rotation")}
+
+
+def test_a_usd_joint_follows_the_arc_between_wide_keys(blender, tmp_path):
+    bone = imported(swinging_joint(tmp_path / "a.usda")).pose.bones["j1"]
+    go_to(0)
+    start, render = bone.matrix.to_quaternion(), blender.context.scene.render
+    go_to(4 / 24 * render.fps / render.fps_base)
+    assert np.degrees(start.rotation_difference(bone.matrix.to_quaternion()).angle) == pytest.approx(32, abs=0.02)

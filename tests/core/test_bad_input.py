@@ -76,6 +76,10 @@ def test_bad_indices_and_values(tmp_path):
         "refers to vertex 9": lambda fbx: fbx.skin(fbx.box(fbx.model("m")), [(fbx.model("j"), np.eye(4), [9], [1])]),
         "RotationOrder 7": lambda fbx: fbx.model("m", RotationOrder=7),
         "not finite": lambda fbx: fbx.model("m", T=(np.nan, 0, 0)),
+        "GeometricScaling of 'm' is not finite": lambda fbx: fbx.box(fbx.model("m", GeometricScaling=(np.inf, 1, 1))),
+        "transform of 'b' is not finite": lambda fbx: fbx.model("b", fbx.model("a", S=[1e12] * 3), S=[1e12] * 3),
+        "FocalLength of 'm' is not finite": lambda fbx: fbx.model("m", kind="Camera", FocalLength=np.nan),
+        "shape 'puff' is not finite": lambda fbx: fbx.slider(fbx.box(fbx.model("m")), "puff", {100: BOX}, np.nan),
         "must be positive": lambda fbx: fbx.settings.update(UnitScaleFactor=0.0),
         "repeated keys.*over the limit": lambda fbx: fbx.animate(
             fbx.take("t", 0, 1e6), fbx.model("m"), "T", [0, 1e-3], beyond="R", X=[0, 1]

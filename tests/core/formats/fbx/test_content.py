@@ -70,3 +70,10 @@ def test_a_byte_order_mark_crlf_and_an_upper_case_extension_change_nothing(tmp_p
     scene = read(path)
     assert scene.nodes[0].label == 'say "hi"'
     assert points_at(scene) == pytest.approx(BOX + np.array([1, 0, 0]))
+
+
+def test_the_scene_names_its_file_and_holds_no_number_that_json_lacks(tmp_path):
+    fbx = Fbx()
+    fbx.model("a", custom={"reach": np.inf})
+    scene = read(path := fbx.write(tmp_path / "a.fbx"))
+    assert (scene.source_files, scene.nodes[0].properties) == ([path], {"reach": "inf"})
