@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import zipfile
 from collections.abc import Callable
 from functools import cached_property, lru_cache
@@ -33,10 +34,15 @@ class Picture:
     """An image as the source has it, in any format."""
 
     def __init__(self, name: str, content: bytes, path: Path | None, decode: Callable[[Picture], Array]) -> None:
-        self.name, self.content, self._path, self._decode = name, content, path, decode
+        self.name, self._path, self._decode = name, path, decode
         self.stem = name.rpartition(".")[0] or name
         self._header = portable_header(content)
         self.is_linear = image_suffix(content) in _LINEAR_SUFFIXES
+        self._kept = content if self._header or path is None else b""  # an uncompressed file is as large as its pixels
+
+    @property
+    def content(self) -> bytes:
+        return self._kept if self._kept or self._path is None else read_bytes(self._path)
 
     @property
     def pixels(self) -> Array:
@@ -96,7 +102,7 @@ class Pictures:
     def __init__(self, finder: ImageFinder) -> None:
         self._finder, self._decode = finder, lru_cache(_KEPT_DECODED)(_decode)
         self._by_reference: dict[ImageReference, Picture | None] = {}
-        self._by_content: dict[bytes, Picture] = {}
+        self._by_digest: dict[bytes, Picture] = {}
         self.files: dict[Path, Picture] = {}
 
     def open(self, reference: ImageReference) -> Picture | None:
@@ -115,16 +121,18 @@ class Pictures:
 
     def _picture(self, name: str, content: bytes, path: Path | None) -> Picture:
         """Copies of one image are one picture."""
-        if content not in self._by_content:
-            self._by_content[content] = Picture(name, content, path, self._decode)
-        return self._by_content[content]
+        digest = hashlib.sha256(content).digest()
+        if digest not in self._by_digest:
+            self._by_digest[digest] = Picture(name, content, path, self._decode)
+        return self._by_digest[digest]
 
 
 def _decode(picture: Picture) -> Array:
+    content = picture.content
     try:
-        if header := portable_header(picture.content):
+        if header := portable_header(content):
             codec.require_size(header.pixel_count)
-        return codec.active.decode(picture.content)
+        return codec.active.decode(content)
     except codec.UndecodableError as error:
         raise PictureError(picture, str(error)) from error
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..model.material import (
-    BLACK,
     Channel,
     Color,
     Image,
@@ -72,9 +71,10 @@ class Texturer:
         self._surface()
         self._normal()
         self._specular()
-        if (glow := self._maps.get("emission")) and (glow.map.scale, glow.map.bias) != (BLACK, BLACK):
+        if glow := self._maps.get("emission"):
             bands, material.emission = self._color(glow, most=float("inf"))
-            self._add("emission", (*bands, "any"))
+            if any(material.emission):
+                self._add("emission", (*bands, "any"))
         return material
 
     def _add(self, slot: Slot, layout: Layout) -> None:
@@ -90,8 +90,8 @@ class Texturer:
         self._report.warn(message, [self._material.name], code=code)
 
     def _shares_uvs(self, role: Role, placement: Placement) -> bool:
-        if is_shared := self._maps[role].map.placement.uv_set == placement.uv_set:
-            return is_shared
+        if self._maps[role].map.placement.uv_set == placement.uv_set:
+            return True
         self._warn(f"The {role} map was left out, as glTF packs it with a map of another UV set", "map-uv-set")
         return False
 

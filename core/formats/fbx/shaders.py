@@ -107,9 +107,18 @@ def read_shader(inputs: ShaderInputs, is_lambert: bool, is_principled_blender: b
             reader.read_principled()
         elif not is_lambert:
             reader.read_phong()
-    if "opacity" in reader.source.maps and not reader.material.alpha:
-        reader.material.alpha = 1  # the value under a map is often left at clear, and would count if the map is missing
+    _drop_placeholders(reader.material, reader.source.maps)
     return reader.material
+
+
+def _drop_placeholders(material: Material, maps: dict[Role, Map]) -> None:
+    """A value under a map counts if the image is missing. These are what programs leave there, not what was chosen."""
+    if "opacity" in maps and not material.alpha:
+        material.alpha = 1
+    if "base_color" in maps and not any(material.base_color):
+        material.base_color = _GREY
+    if "emission" in maps and len(set(material.emission)) == 1:
+        material.emission = BLACK
 
 
 def _times(color: Color, factor: float) -> Color:
