@@ -31,6 +31,7 @@ _NOT_WORTH_TELLING = (
     "Armature must be the parent",
     "More than one shader node tex image",
     "The active Vertex Color will not",
+    "This case should not happen",
 )
 
 
@@ -126,6 +127,8 @@ def export_static(
             lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
             raise TruePoseError(f"Blender's glTF exporter failed: {lines[-1] if lines else error}") from error
         document = load(path, report)
+    if not shows_colors:
+        _untint(document)
     is_compressed = DRACO in document.json.get("extensionsUsed", [])
     if content.compress and document.json.get("meshes") and not is_compressed:
         report.warn("The meshes were not compressed, because this Blender has no Draco", code="no-draco")
@@ -139,6 +142,27 @@ def export_static(
 
 def _without_own_properties(extras: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in extras.items() if key not in _OWN_PROPERTIES}
+
+
+def _untint(document: Document) -> None:
+    """Where one material of a mesh reads its colours, the exporter of Blender 4 lets them tint the others too."""
+    reads = [
+        _may_read_colors(bpy.data.materials.get(each.get("name", ""))) for each in document.json.get("materials", [])
+    ]
+    for mesh in document.json.get("meshes", []):
+        plain = [each for each in mesh["primitives"] if "material" in each and not reads[each["material"]]]
+        for primitive in plain if len(plain) < len(mesh["primitives"]) else ():
+            for holder in filter(None, (primitive, primitive.get("extensions", {}).get(DRACO))):
+                holder["attributes"] = {re.sub("^COLOR", "_COLOR", name): i for name, i in holder["attributes"].items()}
+
+
+def _may_read_colors(owner: Any) -> bool:
+    """`owner` is a material or a group node."""
+    nodes = owner.node_tree.nodes if owner and owner.node_tree else ()
+    return any(
+        node.type in ("VERTEX_COLOR", "ATTRIBUTE") or (node.type == "GROUP" and _may_read_colors(node))
+        for node in nodes
+    )
 
 
 def _prepare_modifiers(meshes: list[Any], stack: ExitStack, report: Report) -> bool:
