@@ -16,6 +16,10 @@ KEYS = 200_000_000
 # What a few bytes can ask for in one clip, by repeating a curve or by turning for a long time.
 GENERATED_KEYS = 20_000_000
 IMAGE_PIXELS = 8192**2
+# One model's search for textures: folders above its own, the files and folders looked at, and time.
+SEARCH_HEIGHT = 4
+SEARCHED_ENTRIES = 50_000
+SEARCH_SECONDS = 5
 
 
 def require(amount: float, limit: int, what: str) -> None:

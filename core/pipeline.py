@@ -121,13 +121,13 @@ def _settle_clips(scene: Scene, options: ExportOptions, unmatched: dict[Clip, in
     if len(fresh) < len(scene.clips) and (options.tolerance or options.short_rotations):
         report.warn("A glTF's own clips are kept as they are: only added clips are reduced", code="clips-not-reduced")
     hold_what_others_move(scene, fresh)
+    reduce_clips(scene, fresh, options.tolerance, keep_tracks=options.keep_tracks, quantize=options.short_rotations)
     joints = {joint.name for joint in scene.joints()}
     for clip in scene.clips:
         report.clips.append(
             clip.summary(unmatched[clip] if clip in unmatched else clip.count_unmatched_channels(joints))
         )
     report.poses += [{"name": pose.name, "type": pose.pose_type or ""} for pose in scene.poses]
-    reduce_clips(scene, fresh, options.tolerance, keep_tracks=options.keep_tracks, quantize=options.short_rotations)
 
 
 def _require_no_source_among(files: dict[Path, Content], scene: Scene, options: ExportOptions) -> None:

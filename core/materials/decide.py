@@ -14,13 +14,13 @@ from ..model.material import WHITE, Map, Material, MaterialSource, Role
 from ..model.scene import Node, Scene
 from ..options import ReadOptions
 from ..report import Advice, Report
-from . import sets
 from .lookup import Use
 from .normals import normals_from_heights
 from .packing import Packer
 from .pictures import PictureError, Pictures
 from .ranges import clamp_values
 from .search import ImageFinder, file_name
+from .sets import SetFinder
 from .textures import Found, Texturer
 from .tint import is_tinted
 from .udim import split_tiles
@@ -38,7 +38,7 @@ def decide_materials(scene: Scene, source: Path, options: ReadOptions, report: R
         for material in dict.fromkeys(filter(None, node.materials)):
             if node.mesh and material.source:
                 users.setdefault(material, []).append(node)
-    decider = _Decider(ImageFinder(source, options, report), report)
+    decider = _Decider(ImageFinder(source, options, report), len(users) == 1, report)
     decided = {material: decider.decide(material, nodes) for material, nodes in users.items()}
     tinted = cache(lambda material: replace(material, color_set=""))
     untinted = Material("Material")
@@ -62,8 +62,9 @@ def _require_uvs(node: Node, report: Report) -> None:
 
 
 class _Decider:
-    def __init__(self, finder: ImageFinder, report: Report) -> None:
-        self._finder, self._report, self.pictures = finder, report, Pictures(finder)
+    def __init__(self, finder: ImageFinder, has_one_material: bool, report: Report) -> None:
+        self._sets, self._report, self.pictures = SetFinder(finder), report, Pictures(finder)
+        self._has_one_material = has_one_material
         self._packer, self._to_normals = Packer(), cache(normals_from_heights)
 
     def decide(self, material: Material, nodes: Sequence[Node]) -> Material:
@@ -93,7 +94,12 @@ class _Decider:
         if linked and len(found) == len(linked):
             return found
         wanted = [role for role in get_args(Role) if not _is_covered(role, found)]
-        named = self._opened(sets.find_set(self._finder, material.name, [node.label for node in nodes], wanted))
+        # Of several materials, one that never had a texture has a colour of its own, which the model's set would hide.
+        takes_model_set, meshes = self._has_one_material or bool(linked), [node.label for node in nodes]
+        has_uvs = any(node.mesh and node.mesh.uv_sets for node in nodes)
+        named = self._opened(
+            self._sets.find(material.name, meshes, wanted, takes_model_set=takes_model_set) if has_uvs else {}
+        )
         for role, (source, picture) in named.items():
             placement = linked[role].placement if role in linked else source.placement
             found.setdefault(role, Found(replace(source, placement=placement), picture))

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from ..options import ReadOptions
-from ..report import Report
+from ..report import Advice, Report
+from .folders import IMAGE_SUFFIXES, Listing, Walk, image_key, listing_of, outward_from
 
 _SIGNATURES = {
     b"\x89PNG\r\n\x1a\n": ".png",
@@ -22,7 +25,7 @@ _SIGNATURES = {
     b"8BPS\0": ".psd",
     b"\xabKTX 20\xbb": ".ktx2",
 }
-_USUAL_FOLDERS = ("textures", "texture", "tex", "maps", "images", "sourceimages")
+USUAL_FOLDERS = ("textures", "texture", "tex", "maps", "images", "sourceimages")
 
 
 def image_suffix(content: bytes) -> str | None:
@@ -41,7 +44,7 @@ def image_suffix(content: bytes) -> str | None:
     return ".tga" if is_targa and content[16] in (8, 15, 16, 24, 32) else None
 
 
-def _is_image_file(path: Path) -> bool:
+def is_image_file(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
@@ -56,30 +59,93 @@ def file_name(written: str) -> str:
     return re.split(r"[\\/]", written)[-1]
 
 
+def format_rank(path: Path) -> int:
+    return IMAGE_SUFFIXES.index(path.suffix.lower())
+
+
+class Ring(NamedTuple):
+    """The folders that one more step outward from a model brings into view."""
+
+    top: Path | None  # None for the model's own folder, the usual ones in it, and those that the user named
+    listings: list[Listing]
+
+
 class ImageFinder:
+    """Looks where the file says, then beside it and in the usual folders, and then further and further out."""
+
     def __init__(self, source: Path, options: ReadOptions, report: Report) -> None:
-        self._source, self._extra_folders, self._report = source, options.texture_folders, report
+        self.source, self.options, self.report = Path(os.path.abspath(source)), options, report
+        self._walk, self._rings, self._unvisited = Walk(), list[Ring](), self._visit()
 
     def locate(self, written: Sequence[str]) -> Path | None:
         """`written` holds each path that the file gives for one image, best first."""
         # A network share is never opened: it can hang, and on Windows it sends the user's credentials.
         local = [slashed for text in written if not (slashed := text.replace("\\", "/")).startswith("//")]
-        for path in (self._source.parent / text for text in local):
-            if _is_image_file(path):
+        for path in (self.source.parent / text for text in local):
+            if is_image_file(path):
                 return Path(os.path.abspath(path))
-        for text in written:
-            for path in self._by_name.get(file_name(text).casefold(), []):
-                if _is_image_file(path):
-                    return Path(os.path.abspath(path))
+        names = list(dict.fromkeys(name for text in written if (name := file_name(text))))
+        for ring in self.rings() if names else ():
+            if found := self._best_in(ring, names, written):
+                self.report.correct(f"Found the texture '{names[0]}' at '{self.shown(found)}'")
+                return found
+        if self._walk.is_cut_short:
+            advice = Advice("Point at their folder with {}", "texture_folders")
+            self.report.warn("The search for textures stopped at its limit", code="texture-search-limit", advice=advice)
         return None
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
-        home = self._source.parent
-        usual = (*_USUAL_FOLDERS, f"{self._source.stem}.fbm".casefold())
-        beside = sorted(home.iterdir())
-        folders = [*self._extra_folders, *(path for path in beside if path.name.casefold() in usual)]
-        found: dict[str, list[Path]] = {}
-        for path in (*beside, *(path for folder in folders for path in sorted(folder.rglob("*")))):
-            found.setdefault(path.name.casefold(), []).append(path)
-        return found
+    def rings(self) -> Iterator[Ring]:
+        """Each is listed only when those before it have not been enough."""
+        for i in count():
+            if i == len(self._rings):
+                if (ring := next(self._unvisited, None)) is None:
+                    return
+                self._rings.append(ring)
+            yield self._rings[i]
+
+    def shown(self, path: Path) -> str:
+        """As seen from the model's folder, where that can be done."""
+        return Path(os.path.relpath(path, self.source.parent) if path.drive == self.source.drive else path).as_posix()
+
+    def _visit(self) -> Iterator[Ring]:
+        beside, usual = listing_of(self.source.parent), (*USUAL_FOLDERS, f"{self.source.stem}.fbm".casefold())
+        tops = [
+            *self.options.texture_folders,
+            *(beside.path / name for name in beside.folders if name.casefold() in usual),
+        ]
+        below = [self._walk.below(Path(os.path.abspath(top)), is_bounded=False) for top in tops]
+        yield Ring(None, [beside, *(listing for listings in below for listing in listings)])
+        for top in outward_from(beside.path) if self.options.texture_search else ():
+            yield Ring(top, self._walk.below(top))
+
+    def _best_in(self, ring: Ring, names: list[str], written: Sequence[str]) -> Path | None:
+        exact = {name.casefold() for name in names}
+        keys = dict.fromkeys(map(image_key, names))
+        found = [each.path / name for each in ring.listings for key in keys for name in each.images.get(key, ())]
+        found = [path for path in found if self.options.texture_search or path.name.casefold() in exact]
+        hints = {part.casefold() for text in written for part in re.split(r"[\\/]", text)[:-1]} - set(USUAL_FOLDERS)
+
+        def rank(path: Path) -> tuple[object, ...]:
+            folders = {part.casefold() for part in path.parent.relative_to(ring.top or path.anchor).parts}
+            is_ours = any(self.source.stem.casefold() in folder for folder in folders)
+            is_beside = path.parent == self.source.parent
+            is_other_format = path.name.casefold() not in exact
+            return (
+                not is_ours and bool(ring.top),
+                is_other_format,
+                not is_beside,
+                -len(hints & folders),
+                len(path.parts),
+                format_rank(path),
+            )
+
+        ranked = sorted((path for path in found if is_image_file(path)), key=rank)
+        if not ranked:
+            return None
+        if rivals := [
+            p for p in ranked[1:] if rank(p) == rank(ranked[0]) and not filecmp.cmp(p, ranked[0], shallow=False)
+        ]:
+            advice = Advice("Choose another folder with {}", "texture_folders")
+            message = f"For the texture '{names[0]}', '{self.shown(ranked[0])}' was taken, and not"
+            self.report.warn(message, map(self.shown, rivals), code="texture-ambiguous", advice=advice)
+        return ranked[0]

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+import filecmp
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..model.material import WHITE, Channel, ImageReference, Map, Role
-from .search import ImageFinder
+from ..report import Advice, listing
+from .conventions import ImageName, Words, read_image_name, says_nothing, subject_of
+from .folders import Listing
+from .search import USUAL_FOLDERS, ImageFinder, Ring, format_rank, is_image_file
+
+_MOST_RINGS = 4  # up to two folders above the model's: a name alone is too little to go on further off
+_MOST_MESH_NAMES = 4
+_MODEL_FOLDERS = ("model", "models", "mesh", "meshes", "fbx", "source")  # their model owns the folder above
 
 _ANY = ImageReference(())
 _COLOR = Map(_ANY, is_srgb=True)
@@ -17,7 +25,7 @@ def _inverted(channel: Channel) -> Map:
     return Map(_ANY, channel, scale=(-1, -1, -1), bias=WHITE)
 
 
-# What each kind of image holds.
+# What each kind of image holds. Where two hold the same, the earlier one wins.
 KINDS: dict[str, dict[Role, Map]] = {
     "base_color": {"base_color": _COLOR},
     "base_color_with_alpha": {"base_color": _COLOR, "opacity": Map(_ANY, "a")},
@@ -41,8 +49,109 @@ def maps_of(kind: str, path: Path) -> dict[Role, Map]:
     return {role: replace(held, image=ImageReference((str(path),))) for role, held in KINDS[kind].items()}
 
 
-def find_set(
-    finder: ImageFinder, material_name: str, mesh_names: Sequence[str], wanted_roles: Collection[Role]
-) -> dict[Role, Map]:
-    """Maps for those of the wanted roles that a set has, each with the absolute path of its image."""
-    return {}
+@dataclass(frozen=True)
+class _Candidate:
+    path: Path
+    name: ImageName
+
+
+class SetFinder:
+    """A set counts only if its name is plainly that of the material or the model."""
+
+    def __init__(self, finder: ImageFinder) -> None:
+        self._finder, self._model = finder, subject_of(finder.source.stem)
+        self._indices: dict[int, dict[str, list[_Candidate]]] = {}
+
+    def find(
+        self, material: str, meshes: Sequence[str], wanted: Collection[Role], *, takes_model_set: bool
+    ) -> dict[Role, Map]:
+        """Maps for those of the wanted roles that a set has. `takes_model_set` allows the model's or a mesh's."""
+        if not self._finder.options.texture_search:
+            return {}
+        own, owners = subject_of(material), [self._model, *map(subject_of, meshes[:_MOST_MESH_NAMES])]
+        subjects = [owner + own for owner in owners] + [own]
+        if takes_model_set:
+            subjects += [*owners[1:], self._model]
+        subjects = [subject for subject in subjects if not says_nothing(subject)]
+        for index in self._nearest_first():
+            for subject in subjects:
+                found = [
+                    each
+                    for each in index.get("".join(subject), ())
+                    if each.name.kind or self._is_texture(each, subject)
+                ]
+                if found and (maps := self._choose(material, found, wanted)) is not None:
+                    return maps
+            if len(variants := _variants(index, subjects)) > 1:
+                self._warn_of_choice(material, variants)
+                break
+        return {}
+
+    def _nearest_first(self) -> Iterator[dict[str, list[_Candidate]]]:
+        for i, ring in zip(range(_MOST_RINGS), self._finder.rings(), strict=False):
+            if i not in self._indices:
+                self._indices[i] = {}
+                for folder in self._without_other_models(ring):
+                    for name in (name for names in folder.images.values() for name in names):
+                        candidate = _Candidate(folder.path / name, read_image_name(name.rpartition(".")[0]))
+                        self._indices[i].setdefault("".join(candidate.name.subject), []).append(candidate)
+            yield self._indices[i]
+
+    def _without_other_models(self, ring: Ring) -> list[Listing]:
+        """Images that lie with another model are that model's, however its materials are called."""
+        source = self._finder.source
+        others = {each.path for each in ring.listings if each.models and source.stem.casefold() not in each.models}
+        others -= set(source.parents)
+        owned = {folder.parent for folder in others if folder.name.casefold() in _MODEL_FOLDERS} - set(source.parents)
+        others |= owned
+        return (
+            [each for each in ring.listings if others.isdisjoint((each.path, *each.path.parents))]
+            if others
+            else ring.listings
+        )
+
+    def _is_texture(self, candidate: _Candidate, subject: Words) -> bool:
+        """A picture that has only the model's name is usually its preview, unless it lies among textures."""
+        return subject != self._model or any(part.casefold() in USUAL_FOLDERS for part in candidate.path.parts[-3:-1])
+
+    def _choose(self, material: str, found: list[_Candidate], wanted: Collection[Role]) -> dict[Role, Map] | None:
+        """None if none of them is an image that is of use."""
+        is_directx = any(each.name.is_unreal for each in found)
+        by_kind: dict[str, list[Path]] = {}
+        for path, name in ((each.path, each.name) for each in sorted(found, key=lambda each: format_rank(each.path))):
+            kind = f"normal_{'directx' if is_directx else 'opengl'}" if name.kind == "normal" else name.kind or ""
+            known = by_kind.setdefault(kind, [])
+            is_repeat = any(
+                p.with_suffix("") == path.with_suffix("") or filecmp.cmp(p, path, shallow=False) for p in known
+            )
+            known += [path] if is_image_file(path) and not is_repeat else []
+        by_kind["base_color"] = by_kind.get("base_color") or by_kind.get("", [])
+        maps: dict[Role, Map] = {}
+        used: list[list[Path]] = []
+        for kind in (kind for kind in KINDS if by_kind.get(kind) and not (kind == "height" and "normal" in maps)):
+            if new := {
+                role: held
+                for role, held in maps_of(kind, by_kind[kind][0]).items()
+                if role in wanted and role not in maps
+            }:
+                maps |= new
+                used.append(by_kind[kind])
+        if rivals := [path for paths in used if len(paths) > 1 for path in paths]:
+            self._warn_of_choice(material, rivals)
+            return {}
+        if maps:
+            images = listing((self._finder.shown(paths[0]) for paths in used), most=len(KINDS))
+            self._finder.report.correct(f"Attached textures to the material '{material}' by their names: {images}")
+        return maps or None
+
+    def _warn_of_choice(self, material: str, paths: list[Path]) -> None:
+        advice = Advice("Link one in the source, or point at a folder that holds only one with {}", "texture_folders")
+        message = f"No textures were attached to the material '{material}', since several would fit"
+        names = sorted(map(self._finder.shown, paths))
+        self._finder.report.warn(message, names, code="texture-set-ambiguous", about=[material], advice=advice)
+
+
+def _variants(index: dict[str, list[_Candidate]], subjects: list[Words]) -> list[Path]:
+    """Such as Hero_Red and Hero_Blue, for Hero."""
+    colors = (each for found in index.values() for each in found if (each.name.kind or "").startswith("base_color"))
+    return [each.path for each in colors if any(each.name.subject[: len(subject)] == subject for subject in subjects)]

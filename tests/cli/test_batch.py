@@ -222,7 +222,7 @@ def test_a_preview_replaces_only_a_preview_and_a_report_no_source(folder, tmp_pa
 
 @pytest.mark.parametrize("inputs", [["0.gltf"], ["0.gltf", "1.gltf"]])
 def test_a_bug_says_so_and_verbose_shows_its_traceback_from_a_worker_too(inputs, folder, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import numpy\nnumpy.median = lambda *_, **__: None.missing\n")
+    (tmp_path / "sitecustomize.py").write_text("import numpy\nnumpy.column_stack = lambda *_, **__: None.missing\n")
     settings = {"cwd": folder, "status": 1, "env": os.environ | {"PYTHONPATH": str(tmp_path)}}
     quiet, verbose = (
         truepose("convert", *inputs, "-o", "out", *more, **settings).stderr for more in ([], ["--verbose"])

@@ -9,6 +9,7 @@ from support import rigs
 from support.characters import Character
 from support.converting import converted
 from support.gltf import skinned
+from support.maths import cloud_distance
 from support.places import validate
 from support.scenes import read
 from support.viewer import Viewer
@@ -97,13 +98,12 @@ def test_a_mirror_that_leaves_a_skins_node_turns_its_triangles_round(tmp_path):
         ((node, primitive),) = viewer.primitives()
         order = viewer.read(primitive["indices"]).astype(int).ravel() if "indices" in primitive else slice(None)
         a, b, c = viewer.points()[order].reshape(-1, 3, 3).swapaxes(0, 1)
-        return (np.cross(b - a, c - a) * np.sign(np.linalg.det(viewer.worlds()[node]))).sum(axis=0)
+        facing = np.cross(b - a, c - a) * np.sign(np.linalg.det(viewer.worlds()[node]))
+        return (a + b + c) / 3 + facing  # a point in front of each triangle
 
     result = converted(source := gltf.write(tmp_path / "a.gltf"))
     assert np.linalg.det(result.named()["Body mesh"]) > 0
-    assert np.linalg.norm(facings(result)) > 0.01 and facings(result) == pytest.approx(
-        facings(Viewer(source)), abs=1e-5
-    )
+    assert cloud_distance(facings(result), facings(Viewer(source))) < 1e-5
 
 
 def test_a_clip_of_animation_pointers_moves_or_is_an_error(tmp_path):

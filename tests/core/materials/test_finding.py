@@ -1,0 +1,178 @@
+"""Finding textures that a file names, and sets that it does not."""
+
+import io
+import os
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.converting import converted
+from support.fbx import Fbx
+from truepose.core import limits
+from truepose.core.options import ReadOptions
+from truepose.core.report import Report
+
+RED, GREEN, BLUE = (200, 0, 0), (0, 200, 0), (0, 0, 200)
+
+
+@pytest.fixture(autouse=True)
+def project_root(tmp_path):
+    """Keeps the search out of the other tests' folders."""
+    (tmp_path / ".git").mkdir()
+
+
+def lay_out(folder, images):
+    for name, color in images.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGBA" if len(color) == 4 else "RGB", (4, 4), color).save(folder / name)
+
+
+def model(path, link=None, materials=("Armour",)):
+    fbx = Fbx()
+    fbx.box(
+        box := fbx.model("Torso", kind="Mesh"),
+        uvs={"map": np.full((24, 2), 0.5)},
+        materials=np.arange(6) % len(materials),
+    )
+    for name in materials:
+        material = fbx.add("Material", name, to=box)
+        if link:
+            fbx.texture(material, "DiffuseColor", link)
+    return fbx.write(path)
+
+
+def texels(source, report=None, **options):
+    """The colour of each of the first material's textures."""
+    result = converted(source, report, read_options=ReadOptions(**options))
+    material, found = result.json["materials"][0], {}
+    for slot, info in (material | material["pbrMetallicRoughness"]).items():
+        if slot.endswith("Texture"):
+            image = result.json["images"][result.json["textures"][info["index"]]["source"]]
+            found[slot.removesuffix("Texture")] = (
+                Image.open(io.BytesIO(result.view(image["bufferView"]))).convert("RGB").getpixel((0, 0))
+            )
+    return found
+
+
+def codes(report):
+    return [each["code"] for each in report.warning_details]
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["art/heroes/Textures/SKIN.PNG", "art/shared/a/b/skin.tif", "maps/Skin.tga.png", "art/heroes/models/skin.bmp"],
+)
+def test_a_texture_is_found_further_off_in_any_case_and_format_unless_the_search_is_off(place, tmp_path):
+    lay_out(tmp_path, {place: RED})
+    source, found, kept = model(tmp_path / "art/heroes/models/a.fbx", "D:\\work\\skin.tga"), Report(), Report()
+    assert texels(source, found) == {"baseColor": RED} and not found.warnings
+    assert [line for line in found.corrections if "skin.tga" in line and place.rpartition("/")[2] in line]
+    assert texels(source, kept, texture_search=False) == {}
+    assert codes(kept) == ["texture-missing"] and "--textures" in kept.warnings[0]
+
+
+def test_the_nearest_wins_and_then_the_one_in_the_models_own_folder(tmp_path):
+    lay_out(tmp_path, {"skin.png": BLUE, "pack/maps/Elf/skin.png": GREEN, "pack/maps/Orc/skin.tga": RED})
+    report = Report()
+    assert texels(model(tmp_path / "pack/models/orc.fbx", "skin.png"), report) == {"baseColor": RED}
+    assert not report.warnings
+    lay_out(tmp_path, {"pack/maps/Imp/skin.png": BLUE})
+    texels(model(tmp_path / "pack/models/troll.fbx", "skin.png"), report)
+    assert codes(report) == ["texture-ambiguous"] and "Elf" in report.warnings[0] and "Imp" in report.warnings[0]
+
+
+@pytest.mark.parametrize("fence", [".git", "project.godot", "Game.uproject", "home", "Downloads", "height"])
+def test_the_search_stays_inside_the_project_and_out_of_the_home_folder(fence, tmp_path, monkeypatch):
+    top = tmp_path / ("Downloads" if fence == "Downloads" else "user")
+    source = model(top / "game" / ("a/b/c/d" if fence == "height" else "models") / "a.fbx", "skin.png")
+    lay_out(top, {"private/skin.png": RED})
+    if fence in ("home", "Downloads"):
+        monkeypatch.setenv("HOME", str(top if fence == "home" else tmp_path))
+    elif fence != "height":
+        (top / "game" / fence).touch()
+    assert texels(source) == {}
+    lay_out(top, {"game/maps/skin.png": GREEN})
+    assert texels(source) == {"baseColor": GREEN}
+
+
+def test_the_search_stops_at_its_limit_and_says_so(tmp_path, monkeypatch):
+    lay_out(tmp_path, {f"junk{i}/other.png": BLUE for i in range(20)} | {"z/skin.png": RED})
+    monkeypatch.setattr(limits, "SEARCHED_ENTRIES", 25)
+    assert texels(model(tmp_path / "models/a.fbx", "skin.png"), report := Report()) == {}
+    assert codes(report) == ["texture-search-limit", "texture-missing"]
+
+
+def test_a_folder_is_listed_once_for_a_batch_and_again_when_it_changes(tmp_path, monkeypatch):
+    lay_out(tmp_path, {"maps/one.png": RED})
+    sources, listed, scandir = (
+        [model(tmp_path / f"models/{name}.fbx", f"{name}.png") for name in ("one", "two")],
+        [],
+        os.scandir,
+    )
+    os.utime(tmp_path / "maps", (time.time() - 60,) * 2)
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
+    assert [texels(source) for source in sources] == [{"baseColor": RED}, {}] and listed.count(tmp_path / "maps") == 1
+    lay_out(tmp_path, {"maps/two.png": GREEN})
+    assert texels(sources[1]) == {"baseColor": GREEN}
+
+
+LEANING = (128, 150, 253)
+SETS = {
+    "Substance": {
+        "Hero_Armour_Base_color.png": RED,
+        "Hero_Armour_Roughness.png": (50,) * 3,
+        "Hero_Armour_Metallic.png": (250,) * 3,
+        "Hero_Armour_Normal_OpenGL.png": LEANING,
+        "Hero_Armour_Normal_DirectX.png": BLUE,
+    },
+    "Unity": {
+        "Armour_AlbedoTransparency.png": RED,
+        "Armour_MetallicSmoothness.png": (250, 250, 250, 205),
+        "Armour_Normal.png": LEANING,
+    },
+    "Unreal": {"T_Armour_D.tga": RED, "T_Armour_ORM.tga": (255, 50, 250), "T_Armour_N.tga": (128, 105, 253)},
+    "by model": {
+        "hero-albedo-2k.png": RED,
+        "hero-gloss-2k.png": (205,) * 3,
+        "hero-metalness-2k.png": (250,) * 3,
+        "hero-nor_dx-2k.png": (128, 105, 253),
+    },
+}
+
+
+@pytest.mark.parametrize("link", [None, "gone.png"])
+@pytest.mark.parametrize("convention", SETS)
+def test_a_set_that_is_named_after_the_material_or_the_model_is_attached(convention, link, tmp_path):
+    lay_out(tmp_path / "Textures", SETS[convention] | {"ArmourSpikes_BaseColor.png": BLUE})
+    source, report = model(tmp_path / "Models" / "SK_Hero.fbx", link, ["M_Armour"]), Report()
+    found = texels(source, report)
+    assert [*found["baseColor"], *found["metallicRoughness"][1:], *found["normal"]] == pytest.approx(
+        [*RED, 50, 250, *LEANING], abs=2
+    )
+    assert not report.warnings and any("M_Armour" in line for line in report.corrections)
+    assert texels(source, texture_search=False) == {}
+
+
+@pytest.mark.parametrize(
+    "names", [("a/Armour_BaseColor.png", "b/Armour_BaseColor.png"), ("Armour_Red_Albedo.png", "Armour_Blue_Albedo.png")]
+)
+def test_a_choice_of_sets_is_named_and_none_is_attached(names, tmp_path):
+    lay_out(tmp_path / "Textures", dict(zip(names, (RED, BLUE), strict=True)))
+    assert texels(model(tmp_path / "hero.fbx"), report := Report()) == {}
+    assert codes(report) == ["texture-set-ambiguous"] and all(name in report.warnings[0] for name in names)
+
+
+@pytest.mark.parametrize(
+    ("image", "materials"),
+    [
+        ("hero/hero.png", ["Armour"]),  # a preview
+        ("hero/Material_BaseColor.png", ["Material"]),
+        ("orc/Textures/Armour_BaseColor.png", ["Armour"]),
+        ("hero/Hero_BaseColor.png", ["Armour", "Visor"]),
+    ],
+)
+def test_what_is_not_plainly_its_own_is_left_alone(image, materials, tmp_path):
+    lay_out(tmp_path, {image: RED})
+    model(tmp_path / "orc" / "Models" / "orc.fbx")
+    assert texels(model(tmp_path / "hero" / "hero.fbx", materials=materials)) == {}
