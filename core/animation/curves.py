@@ -96,9 +96,9 @@ class Curves:
 
     def evaluate_rows(self, table: Array, times: Array, values: Array) -> Array:
         """Fills `values[i, j]` from curve `table[i, j]` at `times[i]`, except where that is -1."""
-        for curves, component in zip(table.T, values.T, strict=True):
-            if len(rows := (curves >= 0).nonzero()[0]):
-                component[rows] = self.evaluate(curves[rows], times[rows])
+        components, rows = (table.T >= 0).nonzero()  # a component at a time, which keeps each curve's times in order
+        places = rows * table.shape[1] + components
+        values.put(places, self.evaluate(table.take(places), times[rows]))
         return values
 
     def _between(self, left: Array, times: Array) -> Array:

@@ -11,7 +11,7 @@ from ..model.scene import Scene
 from .error_bounds import ErrorBounds
 from .motion import key_times, sample_poses
 
-SHORT = 32767
+INT16_UNIT = 32767  # what stands for 1 in a normalised 16-bit integer
 _CELLS = 200_000  # times by nodes, in one pass
 _BETWEEN_KEYS = 0.97  # errors are measured at keys, and can peak a little higher between them
 
@@ -26,7 +26,7 @@ def quantize_rotations(
     floats = {target: track for target, path, track in clip.transform_tracks() if path == "rotation"}
     floats = {target: track for target, track in floats.items() if len(track.times) > 1}
     for target, track in floats.items():
-        values = quaternion.normalize(np.round(track.values * SHORT))
+        values = quaternion.normalize(np.round(track.values * INT16_UNIT))
         clip.set_track(target, "rotation", Track(track.times, values, is_quantized=True))
     while floats:
         too_far = np.flatnonzero(world_errors(scene, original, clip, bounds) > _BETWEEN_KEYS * budget)

@@ -17,6 +17,8 @@ BATCH = 250_000  # rows in one NumPy call: enough to hide its overhead, and few 
 
 
 def dot(a: Array, b: Array) -> Array:
+    if a.ndim == b.ndim == 1:
+        return a @ b
     return np.einsum("...i,...i->...", a, b)
 
 
@@ -36,6 +38,11 @@ def cross(a: Array, b: Array) -> Array:
     result = np.empty((*x.shape, 3))
     result[..., 0], result[..., 1], result[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
     return result
+
+
+def longest_side(points: Array) -> float:
+    """Of the box round them. An axis at a time is several times as fast as all three."""
+    return max(float(axis.max() - axis.min()) for axis in points.T)
 
 
 def across(vectors: Array, axis: Array) -> Array:

@@ -9,6 +9,8 @@ import numpy as np
 from . import trs
 from .arrays import Array
 
+_FEW_NUMBERS = 48  # for each node. Up to here, a NumPy call costs more than the arithmetic in it.
+
 
 def to_world(local: Array, parents: Array, compose: Callable[[Array, Array], Array] = np.matmul) -> Array:
     """Chains values, shaped (node, ...), down a hierarchy: matrices, or whatever else `compose` multiplies.
@@ -16,6 +18,13 @@ def to_world(local: Array, parents: Array, compose: Callable[[Array, Array], Arr
     To pin a node in the world, give its world value and -1 for its parent.
     """
     worlds = np.array(local, order="C")
+    if worlds[:1].size <= _FEW_NUMBERS:
+        above = parents.copy()  # each round joins all nodes to ancestors twice as far up
+        while len(nodes := (above >= 0).nonzero()[0]):
+            ancestors = above[nodes]
+            worlds[nodes] = compose(worlds.take(ancestors, axis=0), worlds.take(nodes, axis=0))
+            above[nodes] = above[ancestors]
+        return worlds
     for node, parent in enumerate(parents.tolist()):
         if parent >= 0:
             worlds[node] = compose(worlds[parent], worlds[node])

@@ -10,6 +10,8 @@ IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 EULER_ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")  # first letter applied first
 _ORDER_AXES = np.array([["XYZ".index(letter) for letter in order] for order in EULER_ORDERS])
 _ORDER_PARITY = np.array([1.0, -1.0, 1.0, -1.0, 1.0, -1.0])
+# The six orders differ only in the sign of each component's second term. Shaped (component, order).
+_ORDER_SIGNS = np.array([[-1.0, 1, -1, -1, 1, 1], [1, 1, -1, 1, -1, -1], [-1, -1, 1, 1, -1, 1], [1, -1, 1, -1, 1, -1]])
 
 
 def multiply(a: Array, b: Array) -> Array:
@@ -123,14 +125,16 @@ def from_matrix(m: Array) -> Array:
 
 def from_euler(radians: Array, order: Array | int = 0) -> Array:
     """`order` indexes EULER_ORDERS, for all rows or for each."""
-    sines, cosines = np.sin(radians / 2), np.cos(radians / 2)
+    halves = radians / 2
+    sines, cosines = np.sin(halves), np.cos(halves)
     sx, sy, sz = sines[..., 0], sines[..., 1], sines[..., 2]
     cx, cy, cz = cosines[..., 0], cosines[..., 1], cosines[..., 2]
-    # The six products differ only in the sign of each component's second term.
-    signs = np.array([[-1, 1, -1, 1], [1, 1, -1, -1], [-1, -1, 1, 1], [-1, 1, 1, -1], [1, -1, -1, 1], [1, -1, 1, -1]])
-    first = np.stack([sx * cy * cz, cx * sy * cz, cx * cy * sz, cx * cy * cz], axis=-1)
-    second = np.stack([cx * sy * sz, sx * cy * sz, sx * sy * cz, sx * sy * sz], axis=-1)
-    return first + signs[order] * second
+    q, (cc, ss, sc, cs) = np.empty((*radians.shape[:-1], 4)), (cy * cz, sy * sz, sy * cz, cy * sz)
+    for i, (first, second) in enumerate(
+        ((sx * cc, cx * ss), (cx * sc, sx * cs), (cx * cs, sx * sc), (cx * cc, sx * ss))
+    ):
+        q[..., i] = first + _ORDER_SIGNS[i][order] * second
+    return q
 
 
 def to_euler(q: Array, order: Array | int = 0) -> Array:

@@ -17,7 +17,8 @@ Z_UP_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 
 
 
 def make(translation: ArrayLike = (0, 0, 0), rotation: ArrayLike = (0, 0, 0, 1), scale: ArrayLike = (1, 1, 1)) -> Array:
-    shape = np.broadcast_shapes(*(np.shape(part)[:-1] for part in (translation, rotation, scale)))
+    shapes = {np.shape(part)[:-1] for part in (translation, rotation, scale)} - {()} or {()}
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes.pop()
     result = np.empty((*shape, 10))
     result[..., T], result[..., R], result[..., S] = translation, rotation, scale
     return result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,8 @@ from ..report import Report
 
 if TYPE_CHECKING:
     from .scene import Node
+
+_INFLUENCES_AT_ONCE = 8192  # their matrices fit in a processor's cache
 
 
 @dataclass
@@ -70,8 +73,13 @@ class Skin:
 
     def apply(self, matrices: Array, positions: Array) -> Array:
         """For each influence, its vertex moved by its joint's matrix."""
-        own = matrices[:, :3].take(self.slots, axis=0)
-        return np.einsum("nij,nj->ni", own[:, :, :3], positions.take(self.vertices, axis=0)) + own[:, :, 3]
+        moved, entries = np.empty((3, len(self.slots))), np.ascontiguousarray(matrices[:, :3].transpose(1, 2, 0))
+        positions = np.ascontiguousarray(positions)  # or `take` would copy them for each batch
+        for first in range(0, len(self.slots), _INFLUENCES_AT_ONCE):
+            batch = slice(first, first + _INFLUENCES_AT_ONCE)
+            own, (x, y, z) = entries.take(self.slots[batch], axis=2), positions.take(self.vertices[batch], axis=0).T
+            moved[:, batch] = own[:, 0] * x + own[:, 1] * y + own[:, 2] * z + own[:, 3]
+        return moved.T
 
     def normalize(self) -> None:
         """Merges repeated influences, drops empty ones, and makes each vertex's sum to 1."""
@@ -115,17 +123,17 @@ class Mesh:
 
     def transformed(self, matrix: Array) -> Mesh:
         """The same surface in another space. It still faces outward, and a skin still moves it to the same place."""
-        linear, back = matrix[:3, :3], trs.invert(matrix)
+        back, mirrors = _inverse_and_mirroring(matrix.astype(float).tobytes())
         mesh = replace(
             self,
             positions=trs.apply(matrix, self.positions),
             normals=None if self.normals is None else unit(self.normals @ back[:3, :3]),
-            shapes=[replace(shape, offsets=shape.offsets @ linear.T) for shape in self.shapes],
+            shapes=[replace(shape, offsets=_mapped(shape.offsets, matrix)) for shape in self.shapes],
         )
         if self.skin:
             spaces = [space @ back for space in self.skin.bind_spaces]
             mesh.skin = replace(self.skin, mesh_to_joint=self.skin.mesh_to_joint @ back, bind_spaces=spaces)
-        return mesh.flipped() if np.linalg.det(linear) < 0 else mesh
+        return mesh.flipped() if mirrors else mesh
 
     def flipped(self) -> Mesh:
         """Each polygon wound the other way, from the same first corner."""
@@ -207,7 +215,19 @@ class Mesh:
         skin = self.skin
         moved = skin.apply(joint_worlds @ skin.mesh_to_joint, self.positions)
         count = len(self.positions)
-        return np.stack([np.bincount(skin.vertices, skin.weights * axis, count) for axis in moved.T], axis=1)
+        return np.array([np.bincount(skin.vertices, skin.weights * axis, count) for axis in moved.T]).T
+
+
+@lru_cache(maxsize=1)
+def _inverse_and_mirroring(numbers: bytes) -> tuple[Array, bool]:
+    """Of a matrix. Thousands of meshes in a row may be moved by the same one."""
+    matrix = np.frombuffer(numbers).reshape(4, 4)
+    return trs.invert(matrix), bool(np.linalg.det(matrix[:3, :3]) < 0)
+
+
+def _mapped(offsets: Array, matrix: Array) -> Array:
+    """32-bit offsets stay so, since they can be most of a file."""
+    return offsets @ matrix[:3, :3].T.astype(np.result_type(offsets, np.float32))
 
 
 def _repeats(keys: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from .. import limits
 from ..errors import TruePoseError
 from ..maths import kinematics, trs
-from ..maths.arrays import Array
+from ..maths.arrays import Array, longest_side
 from ..maths.tolerances import FIGURE_HEIGHT
 from ..names import NamePool
 from .clip import Clip
@@ -38,7 +38,7 @@ class Node:
     camera: Camera | None = None
     light: Light | None = None
     properties: dict[str, Any] = field(default_factory=dict)
-    axes_change: Array = field(default_factory=lambda: np.eye(4))  # what rebasing has put after its world matrix
+    axes_change: Array = field(default_factory=np.eye(4).copy)  # what rebasing has put after its world matrix
 
     def ancestors(self) -> Iterator[Node]:
         node = self.parent
@@ -92,9 +92,10 @@ class Scene:
         todo = [(node, 1) for node in reversed(children[None])]
         while todo:
             node, depth = todo.pop()
-            limits.require(depth, limits.HIERARCHY_DEPTH, "the depth of the hierarchy")
             ordered.append(node)
-            todo += [(child, depth + 1) for child in reversed(children[node])]
+            if below := children[node]:
+                limits.require(depth + 1, limits.HIERARCHY_DEPTH, "the depth of the hierarchy")
+                todo += [(child, depth + 1) for child in reversed(below)]
         if len(ordered) < len(self.nodes):
             reached = set(ordered)
             stray = next(node for node in self.nodes if node not in reached)
@@ -125,8 +126,8 @@ class Scene:
 
     def worlds(self, pose: Array | None = None) -> Array:
         """World matrices of a pose, the saved one by default, or of many at once."""
-        by_node = np.moveaxis(self.saved_pose() if pose is None else pose, -2, 0)
-        return np.moveaxis(kinematics.to_world(trs.to_matrix(by_node), self.parents()), 0, -3)
+        by_node = (self.saved_pose() if pose is None else pose).swapaxes(0, -2)
+        return kinematics.to_world(trs.to_matrix(by_node), self.parents()).swapaxes(0, -3)
 
     def surfaces(self, worlds: Array) -> Iterator[tuple[Mesh, Array]]:
         """Each drawn mesh, and its vertices in the world."""
@@ -146,5 +147,5 @@ class Scene:
         joints = [node.is_joint for node in self.nodes]
         clouds = [points for _, points in self.surfaces(worlds)] or [worlds[joints if any(joints) else ...][:, :3, 3]]
         points = np.concatenate(clouds)
-        size = float(np.ptp(points, axis=0).max()) if len(points) else 0
+        size = longest_side(points) if len(points) else 0
         return size if size > 1e-7 else FIGURE_HEIGHT

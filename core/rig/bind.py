@@ -8,7 +8,7 @@ import numpy as np
 
 from ..animation.motion import pose_of
 from ..maths import kinematics, quaternion, trs
-from ..maths.arrays import Array, Y, degrees_between, length, median
+from ..maths.arrays import Array, Y, degrees_between, length, longest_side, median
 from ..maths.tolerances import SCALE_NOISE
 from ..model.mesh import Mesh, Skin
 from ..model.scene import Node, Scene
@@ -138,9 +138,7 @@ def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
     assert mesh.skin is not None
     skin, joints = mesh.skin, list(mesh.skin.joints)
     rest_inverses = trs.invert(np.array([rests[joint] for joint in joints]))
-    errors = length(skin.apply(skin.mesh_to_joint - rest_inverses, mesh.positions))
-    is_off = errors > SCALE_NOISE * np.ptp(mesh.positions, axis=0).max() + 1e-7
-    for slot in np.flatnonzero(np.bincount(skin.slots[is_off])):
+    for slot in _slots_that_move(skin, skin.mesh_to_joint - rest_inverses, mesh.positions):
         joint = joints[slot]
         # The leaf rests at its joint's head, turned so that what remains has no shear.
         head = trs.affine(np.eye(3), rests[joint][:3, 3])
@@ -150,3 +148,11 @@ def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
         joints[slot] = scene.add(f"{joint.label}_bind", joint, saved=stretch, bind=bind, is_joint=True, is_helper=True)
         rest_inverses[slot] = trs.invert(rest)
     return replace(mesh, skin=replace(skin, joints=joints, mesh_to_joint=rest_inverses, bind_spaces=[]))
+
+
+def _slots_that_move(skin: Skin, differences: Array, positions: Array) -> list[int]:
+    """Those whose vertices would move by more than noise if their matrices changed by `differences`."""
+    allowed, farthest = SCALE_NOISE * longest_side(positions) + 1e-7, np.abs(positions).max()
+    if length(np.abs(differences[:, :3]) @ [farthest, farthest, farthest, 1]).max() <= allowed:
+        return []  # as nearly always, and then no vertex need be looked at
+    return np.flatnonzero(np.bincount(skin.slots[length(skin.apply(differences, positions)) > allowed])).tolist()

@@ -85,9 +85,10 @@ def classify_scales(scene: Scene) -> tuple[Array, Array]:
     keyed = [(index[name], c.tracks["scale"]) for clip in clips for name, c in clip.transforms.items()
              if "scale" in c.tracks]  # fmt: skip
     for batch, bundle in Bundle.batches([track for _, track in keyed]):
-        nodes = bundle.for_each_key(np.array([node for node, _ in keyed[batch]]))
-        uniform[nodes[~trs.is_uniform(bundle.values)]] = False
-        steady[nodes[_differ(bundle.values, saved.take(nodes, axis=0)).nonzero()[0]]] = False
+        nodes, firsts = np.array([node for node, _ in keyed[batch]]), bundle.starts[:-1]
+        uniform[nodes[bundle.largest(~trs.is_uniform(bundle.values))]] = False
+        for extreme in (np.minimum, np.maximum):
+            steady[nodes[_differ(extreme.reduceat(bundle.values, firsts), saved[nodes]).nonzero()[0]]] = False
     return uniform, steady
 
 

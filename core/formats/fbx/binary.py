@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -69,6 +69,21 @@ class _Layout(NamedTuple):
     read_values: Callable[[bytes, int], tuple[Any, ...]]
 
 
+def _compiled_layout(byte_order: str, marks: tuple[int, ...]) -> _Layout:
+    of_marks, of_values, todo = [byte_order], [byte_order], iter(marks)
+    for code in todo:
+        if scalar := _SCALARS.get(code):
+            of_marks.append(f"B{scalar.size}x")
+            of_values.append("x" + scalar.format[1])
+        else:
+            of_marks.append(f"BI{(size := next(todo))}x")
+            of_values.append(f"5x{size}s")
+    return _Layout(Struct("".join(of_marks)).unpack_from, marks, Struct("".join(of_values)).unpack_from)
+
+
+_reused_layout = lru_cache(maxsize=4096)(_compiled_layout)
+
+
 class _Parser:
     def __init__(self, data: bytes) -> None:
         self._data, self._order = data, ">" if data[22] else "<"
@@ -101,9 +116,7 @@ class _Parser:
             else:
                 layout = known_layout(key := (count, value_bytes, data[at + 1] if count > 1 else data[at]))
                 if layout is None or layout[0](data, at) != layout[1]:
-                    layout = self._layout(at, count, values_end)
-                    if count <= _MOST_REUSED_VALUES:
-                        self._layouts[key] = layout
+                    layout = self._layouts[key] = self._layout(at, count, values_end)
                 values = layout[2](data, at)
             yield data[begin : begin + name_bytes], values, values_end, stop
             at = stop
@@ -111,24 +124,21 @@ class _Parser:
             raise TruePoseError(_CUT_SHORT)
 
     def _layout(self, begin: int, count: int, end: int) -> _Layout:
-        data, at, marks, values = self._data, begin, [self._order], [self._order]
+        data, at, marks = self._data, begin, list[int]()
         for _ in range(count):
             code = data[at]
             if code in _STRINGS:
                 (size,) = self._size(data, at + 1)
-                marks.append(f"BI{size}x")
-                values.append(f"5x{size}s")
+                marks += code, size
                 at += 5 + size
             elif scalar := _SCALARS.get(code):
-                marks.append(f"B{scalar.size}x")
-                values.append("x" + scalar.format[1])
+                marks.append(code)
                 at += 1 + scalar.size
             else:
                 raise TruePoseError(f"the file is damaged at byte {at}: no value there has the type {chr(code)!r}")
         if at > end:
             raise TruePoseError(f"the file is damaged at byte {end}")
-        read_marks = Struct("".join(marks)).unpack_from
-        return _Layout(read_marks, read_marks(data, begin), Struct("".join(values)).unpack_from)
+        return (_reused_layout if count <= _MOST_REUSED_VALUES else _compiled_layout)(self._order, tuple(marks))
 
     def locate(self, at: Array, ends: Array, names: Sequence[bytes]) -> Array:
         """Where the child of each name begins and ends in each of many elements, or zeros: (name, 2, element).
@@ -165,14 +175,13 @@ class _Parser:
         """Equal ones are parsed once: the times and flags of a baked take repeat byte for byte."""
         if not begins.any():
             return [None] * len(begins)
-        data, header_size, places = (
-            self._data,
-            self._header.size,
-            list(zip(begins.tolist(), ends.tolist(), strict=True)),
-        )
-        contents = [data[begin + header_size : end] for begin, end in places]
-        distinct = dict(zip(contents, places, strict=True)).items()
-        parsed = {content: _Stored(self, *next(self.records(*place))) for content, place in distinct if content}
+        data, firsts, lasts = self._data, (begins + self._header.size).tolist(), ends.tolist()
+        contents = [data[first:last] for first, last in zip(firsts, lasts, strict=True)]
+        parsed = {
+            content: _Stored(self, *next(self.records(firsts[row] - self._header.size, lasts[row])))
+            for content, row in dict(zip(contents, range(len(contents)), strict=True)).items()
+            if content
+        }
         return list(map(parsed.get, contents))
 
     def _array(self, at: int, end: int) -> Array:

@@ -67,9 +67,10 @@ class Chain:
 
     def __init__(self, models: Models, take: Take | None) -> None:
         self._models = models
+        named = {name for layer in take.layers for _, name in layer.drivers} if take else set()
         self._values = {
             name: AnimatedProperty(
-                take,
+                take if name in named else None,
                 models.targets[name],
                 models.saved[name],
                 models.stated_orders if name == _ROTATION else None,
@@ -77,6 +78,10 @@ class Chain:
             for name in CHAIN_PROPERTIES
         }
         self._has_pivots = models.has_pivots | np.any([self._values[name].is_driven for name in _PIVOTS], axis=0)
+        self._applies = {
+            name: models.is_active & (models.saved[name].any(axis=1) | self._values[name].is_driven)
+            for name in (_PRE, _POST)
+        }
         # Scale that is 1 throughout cannot matter, and most rigs have no other: skip their ancestors.
         matters = self._scale_matters(take)
         self._sources = models.scale_sources.copy()
@@ -93,7 +98,7 @@ class Chain:
 
     def translation(self, rows: Array, times: Array) -> Array:
         result = self._values[_TRANSLATION].at(rows, times)
-        i = np.flatnonzero(self._has_pivots[rows])
+        i = self._has_pivots[rows].nonzero()[0]
         if len(i):
             rows, times = rows[i], times[i]
             turn_offset, turn_pivot, scale_offset, scale_pivot = (self._values[n].at(rows, times) for n in _PIVOTS)
@@ -104,15 +109,15 @@ class Chain:
     def rotation(self, rows: Array, times: Array) -> Array:
         result = quaternion.from_euler(np.radians(self._values[_ROTATION].at(rows, times)), self._models.orders[rows])
         for name in (_PRE, _POST):
-            values, saved = self._values[name], self._models.saved[name]
-            i = np.flatnonzero((self._models.is_active & (saved.any(axis=1) | values.is_driven))[rows])
-            if not len(i):
+            values = self._values[name]
+            if not (applies := self._applies[name]).any() or not len(i := applies[rows].nonzero()[0]):
                 continue
             if values.is_driven.any():
                 turns = quaternion.from_euler(np.radians(values.at(rows[i], times[i])))
             else:
                 turns = self._models.turns[name].take(rows[i], axis=0)
-            pair = (turns, result[i]) if name == _PRE else (result[i], quaternion.inverse(turns))
+            own = result.take(i, axis=0)
+            pair = (turns, own) if name == _PRE else (own, quaternion.inverse(turns))
             result[i] = quaternion.multiply(*pair)
         return result
 
@@ -154,8 +159,8 @@ class Chain:
         if part == "rotation":
             return [(self._values[name], every, rows) for name in (_ROTATION, _PRE, _POST)]
         if part == "translation":
-            i = np.flatnonzero(self._has_pivots[rows])
-            pivoted = [(self._values[name], i, rows[i]) for name in CHAIN_PROPERTIES if name != _TRANSLATION]
+            i = self._has_pivots[rows].nonzero()[0]
+            pivoted = [(self._values[name], i, rows[i]) for name in CHAIN_PROPERTIES if name != _TRANSLATION and len(i)]
             return [(self._values[_TRANSLATION], every, rows), *pivoted]
         if part == "scale":
             return [(scaling, i, source) for i, source in self._scale_lineage(rows)]

@@ -42,8 +42,8 @@ def read_curves(document: Document) -> dict[Object, RawCurve]:
     arrays = []
     for column in columns:
         numbers = {element: element.numbers() if element else np.zeros(0) for element in dict.fromkeys(column)}
-        arrays.append([numbers[element] for element in column])
-    raw = map(RawCurve._make, zip(*arrays, map(_beyond, befores), map(_beyond, afters), strict=True))
+        arrays.append(map(numbers.__getitem__, column))
+    raw = map(RawCurve, *arrays, map(_beyond, befores), map(_beyond, afters))
     return {source: curve for source, curve in zip(sources, raw, strict=True) if len(curve.ticks)}
 
 

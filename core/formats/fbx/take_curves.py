@@ -14,6 +14,8 @@ from ...maths.tolerances import LARGEST_NUMBER, STEADY_VALUE
 from .keys import CONSTANT, CUBIC, NEXT, RawCurve
 from .tangents import Tangents
 
+_NOT_DECODED = -2
+
 
 class TakeCurves:
     """Every array here has an entry for each curve, and then one for -1, which is no curve."""
@@ -28,7 +30,7 @@ class TakeCurves:
             self.first_values[batch], self.swings[batch] = self._measure(raw[batch], counts[batch])
         self.key_counts = counts * (self.swings > 0)
         self._decoded: Curves | None = None
-        self._slots = np.full(len(counts), -1)  # where each curve lies among the decoded ones
+        self._slots = np.full(len(counts), _NOT_DECODED)  # where each curve lies among the decoded ones
 
     def _measure(self, raw: Sequence[RawCurve], counts: Array) -> tuple[Array, Array]:
         """Checks some curves, and gives the first value and the swing of each."""
@@ -56,12 +58,13 @@ class TakeCurves:
         They are kept until others are wanted. All of a short take is decoded at once.
         """
         slots = self._slots[table]
-        if self._decoded is None or np.count_nonzero(slots < 0) > np.count_nonzero(table < 0):
+        if self._decoded is None or slots.min() == _NOT_DECODED:
             is_wanted = (self.key_counts > 0) & (self.key_counts.sum() <= BATCH)
             is_wanted[table] = True
             wanted = np.flatnonzero(is_wanted[:-1])
             self._decoded = self._decode([self._raw[i] for i in wanted.tolist()])
-            self._slots[:], self._slots[wanted] = -1, np.arange(len(wanted))
+            self._slots[:] = _NOT_DECODED
+            self._slots[wanted], self._slots[-1] = np.arange(len(wanted)), -1
             slots = self._slots[table]
         return self._decoded, slots
 

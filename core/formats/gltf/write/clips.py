@@ -9,7 +9,7 @@ import numpy as np
 
 from ....animation.bundle import Bundle
 from ....animation.motion import differences, merge_times, pose_of
-from ....animation.quantize import SHORT
+from ....animation.quantize import INT16_UNIT
 from ....maths import trs
 from ....maths.arrays import Array
 from ....model.clip import Clip, Track
@@ -72,7 +72,7 @@ class ClipWriter:
         else:
             times, values, mode = _spelled(track)
         if track.is_quantized:
-            output = self._values(np.round(values / np.abs(values).max(initial=1) * SHORT).astype(np.int16))
+            output = self._values(np.round(values / np.abs(values).max(initial=1) * INT16_UNIT).astype(np.int16))
         else:
             output = self._values((values.reshape(-1, 1) if is_weights else values).astype(np.float32))
         sampler: Json = {"input": self._times(times.astype(np.float32)), "output": output}

@@ -37,7 +37,7 @@ def split_vertices(mesh: Mesh, slot_count: int) -> Vertices:
     triangles = vertex_of[polygons.triangulate(mesh.positions, mesh.corners, sizes)]
     spans = {0: (slice(0, len(corners)), slice(0, len(triangles)))}
     if has_slots:
-        of_triangle, used = np.repeat(slots, sizes - 2), np.unique(slots)
+        of_triangle, used = np.repeat(slots, sizes - 2), np.flatnonzero(np.bincount(slots))
         order = np.argsort(of_triangle, kind="stable")
         triangles, edges = triangles[order], np.append(used, slot_count)
         a = np.searchsorted(keys[corners], edges * len(mesh.positions)).tolist()
