@@ -110,4 +110,5 @@ Takes: {{ Take: "old" {{ LocalTime: 0,{2 * TICKS}
     scene = read(tmp_path / "old.fbx")
     assert x_at(scene, 0.5, 1.5, 2) == pytest.approx([1, 1, 4], abs=1e-4)
     (shape,) = scene.nodes[0].mesh.shapes
-    assert (shape.name, shape.weight, shape.offsets.tolist()) == ("smile", 0.5, [[0, 0, 0.1]])
+    assert (shape.name, shape.weight, shape.offsets.dtype) == ("smile", 0.5, np.float32)
+    assert shape.offsets == pytest.approx(np.array([[0, 0, 0.1]]))
