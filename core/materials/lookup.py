@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.arrays import Array, ranges, starts_of
+from ..maths.arrays import Array, ranges
+from ..maths.polygons import triangulate
 from ..model.material import Placement, Wrap
 from ..model.mesh import Mesh
 
@@ -27,9 +28,8 @@ class Use(NamedTuple):
     def uv_triangles(self, uv_set: str) -> Array:
         mesh, uvs = self.mesh, uvs_of(self.mesh, uv_set)
         is_used = polygon_slots(mesh, self.slot_count) == self.slot
-        firsts, counts = starts_of(mesh.polygon_sizes)[:-1][is_used], np.maximum(mesh.polygon_sizes[is_used] - 2, 0)
-        seconds = ranges(firsts + 1, counts)
-        return uvs[np.stack([np.repeat(firsts, counts), seconds, seconds + 1], axis=1)]
+        corners = np.repeat(is_used, mesh.polygon_sizes)
+        return uvs[corners][triangulate(mesh.positions, mesh.corners[corners], mesh.polygon_sizes[is_used])]
 
 
 def polygon_slots(mesh: Mesh, slot_count: int) -> Array:

@@ -77,7 +77,7 @@ class MaterialWriter:
             alphaCutoff=(material.alpha_cutoff if material.alpha_mode == "MASK" else 0.5, 0.5),
             doubleSided=(material.is_double_sided, False),
             extensions=(extensions, {}),
-            extras=(_finite(material.properties), {}),
+            extras=(material.properties, {}),
         )
 
     def _texture(self, image: Image, placement: Placement, uv_sets: Sequence[str]) -> Json:
@@ -110,12 +110,3 @@ def _transform(placement: Placement) -> Json:
 
 def _stated(**values_and_defaults: tuple[object, object]) -> Json:
     return {key: value for key, (value, default) in values_and_defaults.items() if value != default}
-
-
-def _finite(properties: Json) -> Json:
-    """JSON has no infinity and no NaN."""
-    return {
-        name: value
-        for name, value in properties.items()
-        if all(not isinstance(v, float) or math.isfinite(v) for v in (value if isinstance(value, list) else [value]))
-    }
