@@ -36,6 +36,8 @@ class MaterialBuilder:
         material.use_backface_culling = not source.is_double_sided
         material.surface_render_method = "BLENDED" if source.alpha_mode == "BLEND" else "DITHERED"
         store.copy_properties(material, source.properties)
+        if source.color_set == "":
+            store.put(material, shows_colors=True)
         images = {slot: self._image(texture.image, slot in _COLOR_SLOTS) for slot, texture in source.textures.items()}
         _Wiring(material.node_tree, source, images).wire()
         return material

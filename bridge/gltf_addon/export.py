@@ -94,8 +94,7 @@ def export_static(
     spare |= set(scene.objects) - content.only if content.only else set()
     session = Session(spare | scaffolding(scene), {o: deform_parents(o) for o in scene.objects if is_generated_rig(o)})
     meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj not in session.left_out]
-    # Version 1.0 marked meshes whose colours tint. Now their materials are wired to say so.
-    shows_colors = any(store.get(obj.data, "shows_colors") for obj in meshes)
+    shows_colors = _do_active_colors_tint(meshes)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="truepose-")))
         path = folder / ("static.gltf" if separate else "static.glb")
@@ -142,6 +141,16 @@ def export_static(
 
 def _without_own_properties(extras: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in extras.items() if key not in _OWN_PROPERTIES}
+
+
+def _do_active_colors_tint(meshes: list[Any]) -> bool:
+    """On every mesh. Only when told so does the exporter keep the alpha of colours under an opaque material."""
+    if any(store.get(obj.data, "shows_colors") for obj in meshes):  # version 1.0 marked meshes, and wired nothing
+        return True
+    materials = [slot.material for obj in meshes if obj.data.color_attributes for slot in obj.material_slots]
+    return bool(materials) and all(
+        each and store.get(each, "shows_colors") and _may_read_colors(each) for each in materials
+    )
 
 
 def _untint(document: Document) -> None:

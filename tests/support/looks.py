@@ -42,11 +42,17 @@ def ramp_at(u, v):
     return to_linear([u, v, 0])
 
 
+def _make_project(folder):
+    """So that the search for images stops here, short of other tests' folders."""
+    (folder / ".git").mkdir(exist_ok=True)
+
+
 class FbxSquare(Fbx):
     """A unit square in X and Y, whose UVs are the same, with one material."""
 
     def __init__(self, folder, values=None, shading="phong", creator=None, uvs=None, colors=None):
         super().__init__()
+        _make_project(folder)
         self.folder, self.creator = folder, creator
         self.square = self.model("square", kind="Mesh")
         uvs = {"first": SQUARE} if uvs is None else uvs
@@ -100,6 +106,7 @@ def usd_material(inputs, nodes="", name="paint"):
 
 
 def usd_stage(folder, body):
+    _make_project(folder)
     (folder / "square.usda").write_text(f'#usda 1.0\n(\nupAxis = "Y"\nmetersPerUnit = 1\n)\n{body}')
     return folder / "square.usda"
 

@@ -10,7 +10,7 @@ from support.looks import SQUARE, FbxSquare, encoded, halves, prefixed
 from support.places import ROOT, run
 from support.scenes import read
 from truepose.core import limits
-from truepose.core.materials import codec, sets
+from truepose.core.materials import codec
 from truepose.core.report import Report
 
 
@@ -150,11 +150,9 @@ def test_a_material_tints_only_the_meshes_that_are_painted(tmp_path):
     assert [node.materials[0].color_set for node in read(square.saved()).nodes] == ["", None, None]
 
 
-def test_a_named_set_takes_the_place_of_a_dead_link(tmp_path, monkeypatch):
-    (tmp_path / "mask.png").write_bytes(encoded([[(255, 102, 0, 51)]]))
-    (tmp_path / "color.png").write_bytes(encoded([[CLOTH]]))
-    found = sets.maps_of("mask_map", tmp_path / "mask.png") | sets.maps_of("base_color", tmp_path / "color.png")
-    monkeypatch.setattr(sets, "find_set", lambda *_: found)
+def test_a_named_set_takes_the_place_of_a_dead_link(tmp_path):
+    (tmp_path / "paint_MaskMap.png").write_bytes(encoded([[(255, 102, 0, 51)]]))
+    (tmp_path / "paint_BaseColor.png").write_bytes(encoded([[CLOTH]]))
     square, report = FbxSquare(tmp_path, shading="lambert").map("DiffuseColor", "gone.png", Scaling=(2, 2, 1)), Report()
     material = material_of(square, report)
     assert pixels_of(material.textures["metallic_roughness"])[0, 0, 1:].tolist() == [204, 255]
