@@ -91,15 +91,18 @@ class _Wiring:
 
     def _base(self) -> dict[str, Any]:
         source, texture = self._source, self._texture("base_color")
-        color, alpha = self._tinted(texture, source.base_color), self._times(texture and texture["Alpha"], source.alpha)
+        color, tint = self._tinted(texture, source.base_color), None
         if texture:
             self._tree.nodes.active = texture[0].node  # which the solid viewport draws
         if source.color_set is not None:
             tint = self._node("VertexColor", 2, {}, layer_name=source.color_set).outputs
-            color, alpha = self._mix("MULTIPLY", 1, tint["Color"], color, 1), self._times(tint["Alpha"], alpha)
+            color = self._mix("MULTIPLY", 1, color, tint["Color"], 1)
+        if source.alpha_mode == "OPAQUE":
+            return {"Base Color": color}
+        alpha = self._times(tint and tint["Alpha"], self._times(texture and texture["Alpha"], source.alpha))
         if source.alpha_mode == "MASK" and isinstance(alpha, bpy.types.NodeSocket):
             alpha = self._math("SUBTRACT", 1, self._math("LESS_THAN", alpha, source.alpha_cutoff, 1.2), 0.6)
-        return {"Base Color": color, "Alpha": 1 if source.alpha_mode == "OPAQUE" else alpha}
+        return {"Base Color": color, "Alpha": alpha}
 
     def _node(self, kind: str, column: float, inputs: dict[Any, Any], **settings: Any) -> Any:
         node = self._tree.nodes.new(f"ShaderNode{kind}")

@@ -23,6 +23,7 @@ from ..data import store
 from ..data.control_rigs import deform_parents, is_generated_rig, scaffolding
 from ..data.owners import Owner
 from ..data.state import changed
+from .vertex_colors import do_active_colors_tint, unplug_plain_tints, untint_other_materials
 
 PACKAGE = __name__.rsplit(".", 3)[0]
 _OWN_PROPERTIES = (store.KEY, "truepose_recorder")
@@ -94,12 +95,14 @@ def export_static(
     spare |= set(scene.objects) - content.only if content.only else set()
     session = Session(spare | scaffolding(scene), {o: deform_parents(o) for o in scene.objects if is_generated_rig(o)})
     meshes = [obj for obj in scene.objects if obj.type == "MESH" and obj not in session.left_out]
-    shows_colors = _do_active_colors_tint(meshes)
+    shows_colors = do_active_colors_tint(meshes)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="truepose-")))
         path = folder / ("static.gltf" if separate else "static.glb")
         for manager in (_hooked(session), _logged(report)):
             stack.enter_context(manager)
+        if shows_colors:
+            unplug_plain_tints(meshes, stack)
         applies = content.apply_modifiers and _prepare_modifiers(meshes, stack, report)
         try:
             bpy.ops.export_scene.gltf(
@@ -127,7 +130,7 @@ def export_static(
             raise TruePoseError(f"Blender's glTF exporter failed: {lines[-1] if lines else error}") from error
         document = load(path, report)
     if not shows_colors:
-        _untint(document)
+        untint_other_materials(document)
     is_compressed = DRACO in document.json.get("extensionsUsed", [])
     if content.compress and document.json.get("meshes") and not is_compressed:
         report.warn("The meshes were not compressed, because this Blender has no Draco", code="no-draco")
@@ -141,37 +144,6 @@ def export_static(
 
 def _without_own_properties(extras: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in extras.items() if key not in _OWN_PROPERTIES}
-
-
-def _do_active_colors_tint(meshes: list[Any]) -> bool:
-    """On every mesh. Only when told so does the exporter keep the alpha of colours under an opaque material."""
-    if any(store.get(obj.data, "shows_colors") for obj in meshes):  # version 1.0 marked meshes, and wired nothing
-        return True
-    materials = [slot.material for obj in meshes if obj.data.color_attributes for slot in obj.material_slots]
-    return bool(materials) and all(
-        each and store.get(each, "shows_colors") and _may_read_colors(each) for each in materials
-    )
-
-
-def _untint(document: Document) -> None:
-    """Where one material of a mesh reads its colours, the exporter of Blender 4 lets them tint the others too."""
-    reads = [
-        _may_read_colors(bpy.data.materials.get(each.get("name", ""))) for each in document.json.get("materials", [])
-    ]
-    for mesh in document.json.get("meshes", []):
-        plain = [each for each in mesh["primitives"] if "material" in each and not reads[each["material"]]]
-        for primitive in plain if len(plain) < len(mesh["primitives"]) else ():
-            for holder in filter(None, (primitive, primitive.get("extensions", {}).get(DRACO))):
-                holder["attributes"] = {re.sub("^COLOR", "_COLOR", name): i for name, i in holder["attributes"].items()}
-
-
-def _may_read_colors(owner: Any) -> bool:
-    """`owner` is a material or a group node."""
-    nodes = owner.node_tree.nodes if owner and owner.node_tree else ()
-    return any(
-        node.type in ("VERTEX_COLOR", "ATTRIBUTE") or (node.type == "GROUP" and _may_read_colors(node))
-        for node in nodes
-    )
 
 
 def _prepare_modifiers(meshes: list[Any], stack: ExitStack, report: Report) -> bool:

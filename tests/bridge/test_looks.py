@@ -108,3 +108,12 @@ def test_colours_that_are_data_stay_in_the_file(blender, tmp_path):
     result = exported(tmp_path / "a.glb")
     sets = {name: result.read(index)[0, :3].tolist() for name, index in result.primitives()[0][1]["attributes"].items()}
     assert [name for name, first in sets.items() if "COLOR" in name and first == [1, 0, 0]] == ["COLOR_1"]
+
+
+def test_painted_colours_keep_their_alpha_and_stay_wired(blender, tmp_path):
+    imported(FbxSquare(tmp_path, colors=[[1, 1, 0, 0.25]] * 4).saved())
+    result = exported(tmp_path / "a.glb")
+    assert result.read(result.primitives()[0][1]["attributes"]["COLOR_0"])[0] == pytest.approx(
+        [1, 1, 0, 0.25], abs=1e-3
+    )
+    assert "VERTEX_COLOR" in {link.from_node.type for link in blender.data.materials["paint"].node_tree.links}
