@@ -11,9 +11,9 @@ from ..core.clip_files import read_clip_file
 from ..core.errors import TruePoseError, naming
 from ..core.files import require_file
 from ..core.formats.reading import read_source
-from ..core.formats.table import FORMATS, format_of, names_of, needs_blender
+from ..core.formats.table import FORMATS, format_of, names_of, needs_blender, output_format
 from ..core.model.scene import Scene
-from ..core.pipeline import run_pipeline, writer_for
+from ..core.pipeline import run_pipeline
 from ..core.recipe import Recipe
 from ..core.report import Report
 
@@ -52,7 +52,7 @@ def convert(recipe: Recipe, report: Report) -> None:
 
     source = recipe.source
     assert source is not None
-    writer_for(recipe.output)
+    output_format(recipe.output)
     with naming(source):
         require_file(source)
         if format_of(source) is None:

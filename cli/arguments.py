@@ -59,7 +59,6 @@ def parse(argv: Sequence[str]) -> Namespace:
         "-o",
         "--output",
         required=True,
-        type=Path,
         metavar="OUT",
         help=f"a folder, or one {either(suffixes_of(WRITABLE))}",
     )
@@ -81,6 +80,8 @@ def parse(argv: Sequence[str]) -> Namespace:
     arguments = parser.parse_args(argv)
     if arguments.command == "convert" and _NO_POSES in (arguments.poses or []) and len(arguments.poses) > 1:
         convert.error("--pose none cannot be combined with other poses")
+    if arguments.command == "convert":
+        arguments.output_is_folder, arguments.output = arguments.output.endswith(("/", "\\")), Path(arguments.output)
     return arguments
 
 

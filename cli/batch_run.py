@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import signal
+import sys
 import tempfile
 import threading
 from argparse import Namespace
@@ -16,7 +17,8 @@ from pathlib import Path
 
 from ..core.errors import TruePoseError
 from ..core.files import write_whole
-from ..core.formats.table import FORMATS, WRITABLE, either, suffixes_of
+from ..core.formats.table import FOREIGN_SUFFIXES, FORMATS, WRITABLE, either, suffixes_of
+from ..core.report import Report
 from .arguments import recipe_of
 from .attempts import convert
 from .console import Progress, complain, say
@@ -27,8 +29,10 @@ REPORT_VERSION = 1
 
 
 def run_batch(arguments: Namespace) -> int:
-    jobs = plan(arguments.inputs, arguments.output, partial(recipe_of, arguments))
+    jobs = plan(arguments.inputs, arguments.output, partial(recipe_of, arguments), general := Report())
     _check_request(arguments, jobs)
+    for warning in general.warnings:
+        say(f"warning: {warning}", sys.stderr)
     progress, is_interrupted = Progress(len(jobs), arguments.verbose), False
     with tempfile.TemporaryDirectory(prefix="truepose-") as scratch:
         for i, job in enumerate(jobs):
@@ -58,6 +62,7 @@ def run_batch(arguments: Namespace) -> int:
     if arguments.report:
         totals = {status: counts[status] for status in (CONVERTED, FAILED, SKIPPED, CANCELLED)}
         content = {"version": REPORT_VERSION, "totals": totals, "files": [job.summary() for job in jobs]}
+        content |= {"warnings": general.warnings, "warning_details": general.warning_details}
         write_whole({arguments.report: json.dumps(content, indent=1).encode() + b"\n"})
     if len(jobs) > 1:
         say(", ".join(f"{count} {status}" for status, count in counts.items()))
@@ -72,6 +77,11 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
         arguments.usage_error(f"{len(jobs)} inputs cannot share {arguments.output}; give a folder for -o")
     if arguments.output.is_file() and not names_one_file(arguments.output):
         arguments.usage_error(f"{arguments.output} is neither a folder nor a {either(suffixes_of(WRITABLE))} file")
+    if _looks_like_a_file(arguments) and not names_one_file(arguments.output):
+        kinds = either(suffixes_of(WRITABLE))
+        arguments.usage_error(
+            f"{arguments.output} cannot be written: name a {kinds} file, or end a folder with a slash"
+        )
     named = [path for job in jobs for path in (job.source, job.output)] + [arguments.mapping_file, arguments.clip_pose]
     taken = {identity(path) for path in named if path}
     for extra in filter(None, (arguments.report, arguments.preview)):
@@ -89,6 +99,15 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
         from ..core.humanoid.mapping.file import load_mapping
 
         load_mapping(arguments.mapping_file)
+
+
+def _looks_like_a_file(arguments: Namespace) -> bool:
+    """A folder may have a dot in its name. For one input file, though, any suffix of letters is taken as meant."""
+    suffix, is_single = arguments.output.suffix.lower(), len(arguments.inputs) == 1 and not arguments.inputs[0].is_dir()
+    is_known = suffix in (*suffixes_of(FORMATS), *FOREIGN_SUFFIXES)
+    return not (arguments.output_is_folder or arguments.output.is_dir()) and (
+        is_known or (is_single and suffix[1:].isalpha())
+    )
 
 
 @contextmanager

@@ -9,8 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..core.files import files_in
-from ..core.formats.table import FORMATS, WRITABLE, names_of, suffixes_of
+from ..core.formats.table import FORMATS, WRITABLE, format_of, names_of, readable_files, suffixes_of
 from ..core.recipe import Recipe
 from ..core.report import Report
 
@@ -40,8 +39,10 @@ class Job:
         self.report.errors.append(message)
 
     def is_done_already(self) -> bool:
+        has_many = (row := format_of(self.output)) and row.holds == "clip" and not self.output.exists()
+        is_split = self.recipe.options.split_clips or has_many
         pattern = f"{glob.escape(self.output.stem)}@*{self.output.suffix}"
-        return any(self.output.parent.glob(pattern)) if self.recipe.options.split_clips else self.output.is_file()
+        return any(self.output.parent.glob(pattern)) if is_split else self.output.is_file()
 
     def summary(self) -> dict[str, Any]:
         facts = {"source": str(self.source), "output": str(self.output), "status": self.status}
@@ -57,11 +58,11 @@ def identity(path: Path) -> str:
     return os.path.realpath(path).casefold()
 
 
-def plan(inputs: Sequence[Path], output: Path, recipe_of: Callable[[Path, Path], Recipe]) -> list[Job]:
+def plan(inputs: Sequence[Path], output: Path, recipe_of: Callable[[Path, Path], Recipe], report: Report) -> list[Job]:
     """No two jobs share an output, and none has a source for its output."""
     jobs: dict[str, Job] = {}
     for given in inputs:
-        sources = files_in(given, suffixes_of(FORMATS))
+        sources = readable_files(given, report)
         if given.is_dir() and given.resolve() in output.resolve().parents:  # the results of an earlier run
             sources = [
                 source for source in sources if output.resolve() not in (source.resolve(), *source.resolve().parents)

@@ -132,6 +132,10 @@ class ExportOptions(_Checked):
         True, "switch", "--no-morph-normals", "Shape Key Normals", "Write normals for blend shapes")
     drop_hidden: bool = _option(
         False, "switch", "--drop-hidden", "Drop Hidden", "Leave out the meshes of hidden objects")
+    vrm_name: str | None = _option(
+        None, "text", "--vrm-name", "Avatar Name", "The name of a VRM avatar. By default, the file's", metavar="NAME")
+    vrm_author: str | None = _option(
+        None, "text", "--vrm-author", "Author", "The author of a VRM avatar", metavar="NAME")
     preview: Path | None = _option(
         None, "path", "--preview", "Preview", "Draw the reference poses from the front and the side",
         metavar="FILE.png")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from .animation.root_motion import apply_root_motion
 from .clip_files import ClipReader, add_clip_files, read_clip_file
 from .errors import TruePoseError
 from .files import Content, is_same_file, write_whole
-from .formats.table import WRITABLE, either, format_of, load_function, suffixes_of
+from .formats.table import load_function, output_format
 from .humanoid.poses.reference import add_reference_poses, choose_standing_pose, settle_mapping, use_humanoid_names
 from .libraries import clip_libraries, keep_only_motion
 from .model.clip import Clip
@@ -28,47 +27,67 @@ from .rig.influences import limit_influences
 from .rig.normalize import is_normalized, normalize_rig
 from .rig.skeletons import main_skeleton, skeletons
 
-Writer = Callable[[Scene, Path, ExportOptions, Report], dict[Path, Content]]
-
-
-def writer_for(output: Path) -> Writer:
-    row = format_of(output)
-    if row is None or row.writer is None:
-        raise TruePoseError(f"{output}: the output must be a {either(suffixes_of(WRITABLE))} file")
-    return load_function(row.writer)
-
 
 def run_pipeline(scene: Scene, recipe: Recipe, report: Report, read_clips: ClipReader = read_clip_file) -> None:
     """Changes the scene. All files are written, or none."""
-    options, write = recipe.options, writer_for(recipe.output)
+    options, kind = recipe.options, output_format(recipe.output)
+    becomes_avatar = kind.holds == "avatar" and not scene.is_avatar
     if options.preview:
         require_no_other_image(options.preview)
     with np.errstate(all="ignore"):
         options = _settle_rig(scene, options, report)
         unmatched = add_clip_files(scene, options, report, read_clips)
-        # Root motion is split before poses are made, since it may add a joint that they must cover.
+        # Root motion and VRM's nesting change the hierarchy, which the poses must then cover.
         apply_root_motion(scene, main_skeleton(scene), options.root_motion, report)
-        _settle_poses(scene, options, report)
-        files: dict[Path, Content] = {}
-        if options.preview:
-            from .preview.poses import draw_poses
-
-            files[options.preview] = draw_poses(scene, recipe.output.stem)
-        is_library = options.animations_only or options.split_clips
-        if is_library:
-            keep_only_motion(scene, report)
-        # Reduction follows all that changes motion. It measures its error on the meshes, so a library still has them.
-        _settle_clips(scene, options, unmatched, report)
-        if is_library:
-            outputs = clip_libraries(scene, recipe.output, options.split_clips)
-        else:
-            limit_influences(scene, options.max_influences, report)
-            outputs = {recipe.output: scene}
+        if becomes_avatar:
+            _make_avatar(scene, report)
+        _settle_poses(scene, replace(options, stand="saved") if becomes_avatar else options, report)
+        files = _preview(scene, recipe)
+        outputs = _outputs(scene, replace(recipe, options=options), unmatched, report)
+        assert kind.writer is not None
         for path, content in outputs.items():
-            files |= write(content, path, options, report)
+            files |= load_function(kind.writer)(content, path, options, report)
     _require_no_source_among(files, scene, options)
     write_whole(files)
     report.outputs += map(str, outputs)
+
+
+def _make_avatar(scene: Scene, report: Report) -> None:
+    from .humanoid.avatar import nest_roles, stand_as_avatar
+
+    if scene.nodes_must_stay:
+        raise TruePoseError(f"it cannot be made to stand as a VRM avatar, because {scene.nodes_must_stay}")
+    nest_roles(scene, report)
+    stand_as_avatar(scene, report)
+
+
+def _preview(scene: Scene, recipe: Recipe) -> dict[Path, Content]:
+    if not recipe.options.preview:
+        return {}
+    from .preview.poses import draw_poses
+
+    return {recipe.options.preview: draw_poses(scene, recipe.output.stem)}
+
+
+def _outputs(scene: Scene, recipe: Recipe, unmatched: dict[Clip, int], report: Report) -> dict[Path, Scene]:
+    """Reduction follows all that changes motion. It measures its error on the meshes, so a library loses them last."""
+    options = recipe.options
+    if output_format(recipe.output).holds == "clip":
+        from .humanoid.normalized import on_normalized_skeleton
+
+        scene = on_normalized_skeleton(scene, (recipe.source or recipe.output).stem, report)
+        # A player leaves a bone that a VRM animation does not key as the last one put it.
+        _settle_clips(scene, replace(options, keep_tracks=True, short_rotations=False), {}, report)
+        return clip_libraries(scene, recipe.output, options.split_clips or len(scene.clips) > 1)
+    if names := [name for clip in scene.clips for name in clip.expressions]:
+        report.warn("These expressions were left out, since there is no face", names, code="unmatched-expressions")
+    if options.animations_only or options.split_clips:
+        keep_only_motion(scene, report)
+        _settle_clips(scene, options, unmatched, report)
+        return clip_libraries(scene, recipe.output, options.split_clips)
+    _settle_clips(scene, options, unmatched, report)
+    limit_influences(scene, options.max_influences, report)
+    return {recipe.output: scene}
 
 
 def _settle_rig(scene: Scene, options: ExportOptions, report: Report) -> ExportOptions:
@@ -89,11 +108,11 @@ def _without_node_changes(options: ExportOptions, scene: Scene, report: Report) 
     for is_wanted, step in (
         (not is_normalized(scene), "The scale and turn of the root were not removed"),
         (options.stand != "saved", "The standing pose was not changed"),
-        (options.root_motion != "keep", "Root motion was left as it is"),
+        (options.root_motion != "keep" and scene.clips_must_stay, "Root motion was left as it is"),
     ):
         if is_wanted:
             report.warn(f"{step}, because {scene.nodes_must_stay}", code="nodes-must-stay")
-    return replace(options, stand="saved", root_motion="keep")
+    return replace(options, stand="saved", root_motion="keep" if scene.clips_must_stay else options.root_motion)
 
 
 def _warn_of_other_characters(scene: Scene, report: Report) -> None:

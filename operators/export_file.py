@@ -12,14 +12,14 @@ from ..bridge.data.state import progress
 from ..bridge.exporter import export_file
 from ..bridge.gltf_addon.export import Content
 from ..bridge.record.replay import export_replay
-from ..core.formats.table import GLTF
+from ..core.formats.table import WRITABLE, suffixes_of
 from ..core.options import ExportOptions, declared
 from ..core.recipe import Recipe
 from ..core.report import Report, counted
 from .base import Reporting, form, glob_of
 from .options import options_of, setting_name, with_settings
 
-_SUFFIXES = {suffix[1:].upper(): suffix for suffix in GLTF.suffixes}
+_SUFFIXES = {suffix[1:].upper(): suffix for suffix in suffixes_of(WRITABLE)}
 _SECTIONS = (
     ("Include", False, ("use_selection", "use_visible", "drop_hidden", "clips", "images", "apply_modifiers")),
     ("Character", False, ("write_poses", "poses", "stand", "bone_names", "draft")),
@@ -29,6 +29,7 @@ _SECTIONS = (
         ("root_motion", "reduce_keys", "tolerance", "keep_tracks", "short_rotations", "animations_only", "split_clips"),
     ),
     ("Meshes", True, ("max_influences", "morph_normals", "compress")),
+    ("VRM", True, ("vrm_name", "vrm_author")),
 )
 
 
@@ -45,7 +46,7 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
     bl_options = {"PRESET"}
 
     filename_ext = ".glb"
-    filter_glob: glob_of(GLTF.suffixes)
+    filter_glob: glob_of(suffixes_of(WRITABLE))
     collection: StringProperty(
         name="Collection", description="Export only this collection", options={"HIDDEN", "SKIP_SAVE"}
     )
@@ -54,6 +55,8 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
         "How the files are laid out",
         ("GLB", "Binary (.glb)", "One file"),
         ("GLTF", "Separate (.gltf)", "JSON, with its buffer and textures beside it"),
+        ("VRM", "Avatar (.vrm)", "A humanoid as a VRM 1.0 avatar, in its T-pose"),
+        ("VRMA", "VRM Animation (.vrma)", "A humanoid's motion, in a file for each clip"),
     )
     use_selection: BoolProperty(name="Selected Only", description="Export only the selected objects")
     use_visible: BoolProperty(name="Visible Only", description="Export only the visible objects")
@@ -129,7 +132,7 @@ class CollectionExporter(bpy.types.FileHandler):
     bl_idname = "TRUEPOSE_FH_export"
     bl_label = "True Pose glTF"
     bl_export_operator = ExportFile.bl_idname
-    bl_file_extensions = ";".join(GLTF.suffixes)
+    bl_file_extensions = ";".join(suffixes_of(WRITABLE))
 
 
 CLASSES = (ExportFile, CollectionExporter)

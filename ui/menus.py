@@ -12,7 +12,7 @@ def _import_entry(menu: Any, _context: Any) -> None:
 
 
 def _export_entry(menu: Any, _context: Any) -> None:
-    menu.layout.operator("export_scene.truepose", text="True Pose glTF (.glb, .gltf)")
+    menu.layout.operator("export_scene.truepose", text="True Pose glTF (.glb, .gltf, .vrm, .vrma)")
 
 
 def attach() -> None:

@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from ..errors import TruePoseError
+from ..files import files_in
+from ..report import Advice, Report
 
 
 @dataclass(frozen=True)
@@ -23,19 +27,29 @@ class Format:
     writer: str | None = None
     is_patched: bool = False  # whether its scenes keep their origin, and so are not rebuilt or imported
     needs_openusd: bool = False
+    holds: Literal["scene", "avatar", "clip"] = "scene"  # what a file that is written holds
 
 
 FORMATS = (
     Format("FBX", (".fbx",), "fbx.reader:read_fbx"),
     USD := Format("USD", (".usd", ".usda", ".usdc", ".usdz"), "usd.reader:read_usd", needs_openusd=True),
     GLTF := Format("glTF", (".glb", ".gltf"), "gltf.reader:read_gltf", "gltf.writer:write_gltf", is_patched=True),
-    Format("VRM", (".vrm",), "gltf.reader:read_gltf", "gltf.writer:write_gltf", is_patched=True),
+    Format(
+        "VRM", (".vrm",), "gltf.reader:read_gltf", "gltf.vrm.write_avatar:write_vrm", is_patched=True, holds="avatar"
+    ),
+    Format("VRM Animation", (".vrma",), "gltf.vrm.animation:read_vrma", "gltf.vrm.animation:write_vrma", holds="clip"),
     Format(".blend", (".blend",), None),
 )
 READABLE = tuple(row for row in FORMATS if row.reader)  # with no Blender
 IMPORTABLE = tuple(row for row in READABLE if not row.is_patched)
 PATCHED = tuple(row for row in FORMATS if row.is_patched)
 WRITABLE = tuple(row for row in FORMATS if row.writer)
+# Models and motion that turn up among users' files, and that cannot be read.
+FOREIGN_SUFFIXES = (
+    *(".3ds", ".abc", ".c4d", ".dae", ".lwo", ".ma", ".max", ".mb", ".md5mesh", ".obj", ".ply", ".pmd", ".pmx"),
+    *(".smd", ".stl", ".uasset", ".unitypackage", ".vroid", ".x", ".ztl"),
+    *(".amc", ".anim", ".asf", ".bip", ".c3d", ".htr", ".imotion", ".md5anim", ".mvnx", ".rlmotion", ".trc", ".vmd"),
+)
 
 
 def format_of(path: Path) -> Format | None:
@@ -58,6 +72,24 @@ def either(words: Iterable[str]) -> str:
 
 def names_of(rows: Iterable[Format]) -> str:
     return either(row.name for row in rows)
+
+
+def output_format(path: Path) -> Format:
+    row = format_of(path)
+    if row is None or row.writer is None:
+        raise TruePoseError(f"{path}: the output must be a {either(suffixes_of(WRITABLE))} file")
+    return row
+
+
+def readable_files(path: Path, report: Report, rows: Iterable[Format] = FORMATS) -> list[Path]:
+    """A file itself, or those in a folder that these formats cover. Other models and motion there are named."""
+    suffixes = suffixes_of(rows)
+    found = files_in(path, (*suffixes_of(FORMATS), *FOREIGN_SUFFIXES))
+    others = {file for file in found if file != path and file.suffix.lower() not in suffixes}
+    if others:
+        message, advice = "These files are of a kind that cannot be read", Advice("Save them as FBX, USD or glTF")
+        report.warn(message, map(str, sorted(others)), code="file-not-read", advice=advice)
+    return [file for file in found if file not in others]
 
 
 def load_function(place: str) -> Callable[..., Any]:

@@ -98,6 +98,7 @@ class Clip:
     duration: float = 0
     transforms: dict[str, TransformChannel] = field(default_factory=dict)  # by target
     weights: list[WeightChannel] = field(default_factory=list)
+    expressions: dict[str, Track] = field(default_factory=dict)  # weights by name, in a clip that is for any face
     pose_type: str | None = None  # set on a reference pose
     keeps_keys: bool = False  # for a glTF's own clip, which is not reduced again
 

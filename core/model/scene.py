@@ -16,6 +16,7 @@ from ..maths.arrays import Array, longest_side
 from ..maths.tolerances import FIGURE_HEIGHT
 from ..names import NamePool
 from .clip import Clip
+from .expression import Expression
 from .material import Material
 from .mesh import Mesh
 from .optics import Camera, Light
@@ -71,6 +72,10 @@ class Scene:
     source_order: list[Node] = field(default_factory=list)  # as the source numbers its nodes, if it does
     draft: str | None = None  # of the character extensions, where the source has one
     nodes_must_stay: str | None = None  # why no node's transform may change, if so
+    clips_must_stay: str | None = None  # why root motion may not be moved either
+    is_avatar: bool = False  # whether the source is a VRM
+    faces_backward: bool = False  # along -Z, as a VRM 0.x avatar and its clips do
+    expressions: dict[str, Expression] = field(default_factory=dict)  # those that the source states
     origin: object = field(default=None, repr=False)  # for a writer that patches the source; opaque to all else
     _names: NamePool = field(default_factory=NamePool, repr=False)
 

@@ -191,6 +191,8 @@ def test_a_terminal_gets_a_progress_bar(folder):
         "",
         "convert a.fbx",
         "convert a.fbx b.fbx -o one.glb",
+        "convert a.fbx -o x.gtlf",
+        "convert a.fbx b.fbx -o x.obj",
         "convert a.fbx -o x --jobs 0",
         "convert a.fbx -o x --pose none T",
         "convert a.fbx -o x --tolerance -1",
@@ -229,3 +231,20 @@ def test_a_bug_says_so_and_verbose_shows_its_traceback_from_a_worker_too(inputs,
     )
     assert "0.gltf: this is a bug in True Pose" in quiet and "Traceback" not in quiet and "damaged" not in quiet
     assert verbose.count("Traceback") == len(inputs) and "no attribute 'missing'" in verbose
+
+
+def test_a_model_or_motion_that_cannot_be_read_is_named_once(folder, tmp_path):
+    for name in ("statue.obj", "take.c3d", "notes.txt"):
+        (folder / "sub folder" / name).touch()
+    done = truepose(
+        "convert",
+        folder / "sub folder",
+        folder / "0.gltf",
+        "-o",
+        f"{tmp_path}/my.assets/",
+        "--report",
+        tmp_path / "r.json",
+    )
+    assert [done.stderr.count(name) for name in ("statue.obj", "take.c3d", "notes.txt")] == [1, 1, 0]
+    assert json.loads((tmp_path / "r.json").read_text())["warning_details"][0]["code"] == "file-not-read"
+    assert (tmp_path / "my.assets" / "0.glb").exists()

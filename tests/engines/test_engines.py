@@ -1,17 +1,12 @@
 """A real character, its poses, its clips and a clip library, played by three.js in Chromium and by Godot."""
 
 import json
-import os
 import shutil
-import subprocess
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from queue import Queue
 
 import numpy as np
 import pytest
+from support.browser import in_browser
 from support.maths import degrees
 from support.places import program, run, shared, truepose
 
@@ -67,37 +62,5 @@ def test_godot(stage):
 
 
 def test_three_js(stage, tmp_path):
-    (folder, truths), answers = stage, Queue()
-    if not (browser := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    (folder / "three").symlink_to(Path(program("TRUEPOSE_TEST_NPM"), "node_modules", "three"))
-    shutil.copy(HERE / "play.html", folder)
-
-    class Handler(SimpleHTTPRequestHandler):
-        def do_POST(self):
-            answers.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = [
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            f"--user-data-dir={tmp_path}",
-            *["--no-sandbox"] * (os.geteuid() == 0),
-        ]
-        process = subprocess.Popen(
-            [browser, *flags, f"http://127.0.0.1:{server.server_port}/play.html"], stderr=subprocess.DEVNULL
-        )
-        try:
-            seen = answers.get(timeout=120)
-        finally:
-            process.terminate()
-            process.wait()
-            server.shutdown()
-    assert isinstance(seen, list), seen
-    check(seen, truths)
+    folder, truths = stage
+    check(in_browser(HERE / "play.html", folder, tmp_path), truths)

@@ -37,9 +37,9 @@ def may_count_animations(document: Document) -> bool:
     )
 
 
-def why_nodes_must_stay(document: Document) -> str | None:
-    """Why no node's transform may change, if so."""
-    root, unknown = document.json, unknown_extensions(document)
+def why_nodes_must_stay(document: Document, but_for: tuple[str, ...] = ()) -> str | None:
+    """Why no node's transform may change, if so. Extensions whose names begin as in `but_for` do not count."""
+    root, unknown = document.json, [name for name in unknown_extensions(document) if not name.startswith(but_for)]
     skins, animations = root.get("skins", []), root.get("animations", [])
     has_packed_binds = any(
         document.is_compressed(s["inverseBindMatrices"]) for s in skins if "inverseBindMatrices" in s

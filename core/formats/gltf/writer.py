@@ -8,11 +8,19 @@ from ...files import Content
 from ...model.scene import Scene
 from ...options import ExportOptions
 from ...report import Report
+from .document import Document
 from .files import encode
-from .patch.scene import patch_scene
 from .write.scene import write_scene
 
 
+def to_document(scene: Scene, options: ExportOptions, report: Report) -> tuple[Document, dict[str, int]]:
+    """A scene that came from glTF is patched into it, and any other written whole. Also gives node indices by name."""
+    if scene.origin is None:
+        return write_scene(scene, options, report), scene.index()
+    from .patch.scene import patch_scene
+
+    return patch_scene(scene, options, report)
+
+
 def write_gltf(scene: Scene, path: Path, options: ExportOptions, report: Report) -> dict[Path, Content]:
-    """A scene that came from glTF is patched into it, and any other is written whole."""
-    return encode((write_scene if scene.origin is None else patch_scene)(scene, options, report), path)
+    return encode(to_document(scene, options, report)[0], path)

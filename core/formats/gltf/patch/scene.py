@@ -15,7 +15,7 @@ from .nodes import patch_nodes
 from .pruning import prune_accessors, used_accessors
 
 
-def patch_scene(scene: Scene, options: ExportOptions, report: Report) -> Document:
+def patch_scene(scene: Scene, options: ExportOptions, report: Report) -> tuple[Document, dict[str, int]]:
     origin = scene.origin
     assert isinstance(origin, Origin)
     document, draft = origin.document.copy(), options.draft or scene.draft or drafts.DEFAULT_DRAFT
@@ -25,4 +25,4 @@ def patch_scene(scene: Scene, options: ExportOptions, report: Report) -> Documen
     patch_clips(document, scene, origin, indices, draft, report)
     tag_scene(document, scene, indices, draft)
     prune_accessors(document, used_before - used_accessors(document))
-    return document
+    return document, indices

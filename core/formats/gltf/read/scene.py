@@ -15,6 +15,7 @@ from .. import drafts
 from ..document import LIGHTS, VISIBILITY, Document, Json
 from ..origin import Origin, StoredClip, channels_of
 from ..safety import why_nodes_must_stay
+from ..vrm.avatar import AVATAR, OLD_AVATAR, read_bones, read_expressions
 from .clips import read_clip
 from .meshes import read_meshes
 
@@ -57,11 +58,15 @@ def read_scene(document: Document) -> Scene:
     scene.origin = origin = Origin(document, nodes, meshes, hidden, {})
     scene.source_order, scene.draft = nodes, drafts.draft_of(document.json)
     scene.nodes_must_stay = why_nodes_must_stay(document)
+    scene.clips_must_stay = why_nodes_must_stay(document, but_for=("VRM",))  # a VRM says nothing of its clips
+    scene.faces_backward = document.extension(OLD_AVATAR) is not None
+    scene.is_avatar = scene.faces_backward or document.extension(AVATAR) is not None
+    scene.expressions = read_expressions(document, nodes)
     for index in range(len(document.json.get("animations", []))):
         clip = read_clip(document, index, nodes)
         (scene.clips if clip.pose_type is None else scene.poses).append(clip)
         origin.clips[clip] = StoredClip(index, channels_of(clip))
-    if stated := drafts.read_mapping(document.json) or _vrm_mapping(document):
+    if stated := drafts.read_mapping(document.json) or read_bones(document):
         for index in stated.values():
             document.item("nodes", index)
             nodes[index].is_joint = True
@@ -69,14 +74,3 @@ def read_scene(document: Document) -> Scene:
     scene.facts = {"format": "glTF 2.0", "creator": document.json["asset"].get("generator", ""), "up_axis": "Y",
                    "metres_per_unit": 1.0}  # fmt: skip
     return scene
-
-
-def _vrm_mapping(document: Document) -> dict[str, int]:
-    if vrm := document.extension("VRMC_vrm"):
-        return {role: bone["node"] for role, bone in vrm.get("humanoid", {}).get("humanBones", {}).items()}
-    bones = (document.extension("VRM") or {}).get("humanoid", {}).get("humanBones", [])
-    nodes = {bone["bone"]: bone["node"] for bone in bones if bone.get("node", -1) >= 0}
-    return {  # VRM 0 names a thumb's joints as it names a finger's
-        role.replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal"): node
-        for role, node in nodes.items()
-    }

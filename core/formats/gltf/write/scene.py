@@ -24,10 +24,26 @@ from .tags import tag_scene
 
 def write_scene(scene: Scene, options: ExportOptions, report: Report) -> Document:
     """The document numbers its nodes as the scene orders them."""
-    indices, draft = scene.index(), options.draft or scene.draft or drafts.DEFAULT_DRAFT
-    document = Document({"asset": {"version": "2.0", "generator": "True Pose"}, "scene": 0})
+    document, draft = _with_nodes(scene), options.draft or scene.draft or drafts.DEFAULT_DRAFT
+    specs = dict(zip(scene.nodes, document.json.get("nodes", []), strict=True))
+    for node, spec in specs.items():
+        _write_optics(document, node, spec, report)
+    _write_meshes(document, scene, specs, options, report)
+    write_visibility(document, scene, specs, report)
+    _write_animations(document, scene, draft)
+    tag_scene(document, scene, scene.index(), draft)
+    return document
+
+
+def write_nodes_and_clips(scene: Scene) -> Document:
+    """With no skins and no character tags."""
+    _write_animations(document := _with_nodes(scene), scene, drafts.DEFAULT_DRAFT)
+    return document
+
+
+def _with_nodes(scene: Scene) -> Document:
     root: Json = {"name": "Scene"}
-    document.append("scenes", root)
+    document = Document({"asset": {"version": "2.0", "generator": "True Pose"}, "scene": 0, "scenes": [root]})
     specs = dict(zip(scene.nodes, transform_fields(scene.saved_pose()), strict=True))
     for node, spec in specs.items():
         spec["name"] = node.label or node.name
@@ -35,15 +51,14 @@ def write_scene(scene: Scene, options: ExportOptions, report: Report) -> Documen
             spec["extras"] = _finite(node.properties)
         siblings = specs[node.parent].setdefault("children", []) if node.parent else root.setdefault("nodes", [])
         siblings.append(document.append("nodes", spec))
-        _write_optics(document, node, spec, report)
-    _write_meshes(document, scene, specs, options, report)
-    write_visibility(document, scene, specs, report)
-    clips = ClipWriter(document, scene, indices)
+    return document
+
+
+def _write_animations(document: Document, scene: Scene, draft: str) -> None:
+    clips = ClipWriter(document, scene, scene.index())
     animations = [*map(clips.clip, scene.clips), *(clips.pose(pose, draft) for pose in scene.poses)]
     for animation in (animation for animation in animations if animation["channels"]):
         document.append("animations", animation)
-    tag_scene(document, scene, indices, draft)
-    return document
 
 
 def _finite(value: Any) -> Any:

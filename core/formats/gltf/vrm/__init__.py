@@ -1,0 +1,1 @@
+"""VRM avatars and VRM Animation, which are glTF with an extension each."""

@@ -1,0 +1,60 @@
+"""Reads what a VRM avatar says of its bones and expressions, in version 1.0 or 0.x."""
+
+from __future__ import annotations
+
+from ....model.expression import Expression, ShapeBind
+from ....model.scene import Node
+from ..document import Document, Json
+
+AVATAR, OLD_AVATAR, ANIMATION = "VRMC_vrm", "VRM", "VRMC_vrm_animation"
+_OLD_PRESETS = {"a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh", "blink_l": "blinkLeft", "blink_r": "blinkRight",
+                "joy": "happy", "sorrow": "sad", "fun": "relaxed"}  # fmt: skip
+_OLD_FULL_WEIGHT = 100
+
+
+def read_bones(document: Document) -> dict[str, int]:
+    """Node indices by role. Empty for a document that is no VRM."""
+    if vrm := document.extension(AVATAR) or document.extension(ANIMATION):
+        nodes = {role: bone["node"] for role, bone in vrm.get("humanoid", {}).get("humanBones", {}).items()}
+    else:
+        bones = (document.extension(OLD_AVATAR) or {}).get("humanoid", {}).get("humanBones", [])
+        nodes = {bone["bone"]: bone["node"] for bone in bones if bone.get("node", -1) >= 0}
+    if vrm and not any("ThumbIntermediate" in role for role in nodes):
+        return nodes
+    return {  # VRM 0, and early VRM animations, name a thumb's joints as they name a finger's
+        role.replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal"): node
+        for role, node in nodes.items()
+    }
+
+
+def named_expressions(extension: Json) -> dict[str, Json]:
+    stated = extension.get("expressions", {})
+    return {**stated.get("custom", {}), **stated.get("preset", {})}
+
+
+def read_expressions(document: Document, nodes: list[Node]) -> dict[str, Expression]:
+    """Only what they do to blend shapes. A bind to a shape that is not there does nothing, as in players."""
+
+    def binds(node: int, shape: int, weight: float) -> list[ShapeBind]:
+        mesh = nodes[node].mesh if 0 <= node < len(nodes) else None
+        is_there = mesh is not None and 0 <= shape < len(mesh.shapes)
+        return [ShapeBind(nodes[node].name, mesh.shapes[shape].name, float(weight))] if mesh and is_there else []
+
+    found = {}
+    for name, spec in named_expressions(document.extension(AVATAR) or {}).items():
+        own = [
+            b for each in spec.get("morphTargetBinds", []) for b in binds(each["node"], each["index"], each["weight"])
+        ]
+        found[name] = Expression(own, bool(spec.get("isBinary")))
+    for group in (document.extension(OLD_AVATAR) or {}).get("blendShapeMaster", {}).get("blendShapeGroups", []):
+        preset = group.get("presetName") or "unknown"
+        own = [
+            bind
+            for each in group.get("binds", [])
+            for node, spec in enumerate(document.json.get("nodes", []))
+            if spec.get("mesh") == each.get("mesh", -1)
+            for bind in binds(node, each.get("index", -1), each.get("weight", _OLD_FULL_WEIGHT) / _OLD_FULL_WEIGHT)
+        ]
+        name = str(group.get("name", "") if preset == "unknown" else _OLD_PRESETS.get(preset, preset))
+        found[name] = Expression(own, bool(group.get("isBinary")))
+    return found

@@ -1,0 +1,138 @@
+"""VRM avatars and VRM animations, read and written."""
+
+import pytest
+from support import rigs
+from support.characters import A_POSE, Character, walk
+from support.converting import converted
+from support.faces import talking
+from support.gltf import skinned
+from support.maths import cloud_distance, degrees, move, turn
+from support.places import validate
+from support.viewer import Viewer
+from truepose.core.errors import TruePoseError
+from truepose.core.report import Report
+
+PARENTS = {"leftFoot": "leftLowerLeg", "rightShoulder": "upperChest", "leftHand": "leftLowerArm", "spine": "hips"}
+
+
+def bones_of(result, extension):
+    return {role: bone["node"] for role, bone in result.json["extensions"][extension]["humanoid"]["humanBones"].items()}
+
+
+def role_above(result, bones, role):
+    node, roles = result.parents[bones[role]], {node: role for role, node in bones.items()}
+    while node not in roles:
+        node = result.parents[node]
+    return roles[node]
+
+
+def old_avatar(path):
+    """VRM 0.x, which faces -Z."""
+    character = Character(rigs.smpl(), place=turn((0, 180, 0)))
+    gltf = skinned(character)
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": 0}] * 2
+    bones = [{"bone": role, "node": gltf.node(name)} for role, name in character.roles.items()]
+    groups = [{"presetName": "a", "binds": [{"mesh": 0, "index": 1, "weight": 50}]}]
+    meta = {"title": "Old", "allowedUserName": "Everyone"}
+    gltf.extend(
+        "VRM", {"meta": meta, "humanoid": {"humanBones": bones}, "blendShapeMaster": {"blendShapeGroups": groups}}
+    )
+    return gltf.write(path)
+
+
+@pytest.mark.parametrize("kind", ["fbx", "gltf"])
+def test_an_avatar_stands_on_the_floor_in_a_t_pose_and_grants_nothing(kind, tmp_path):
+    character, report = (
+        Character(rigs.mixamo(""), seed=2, rest=A_POSE, place=move(2, -1, 0) @ turn((0, 70, 0))),
+        Report(),
+    )
+    source = (character.fbx() if kind == "fbx" else skinned(character)).write(tmp_path / f"hero.{kind}")
+    result = converted(source, report, name="a.vrm")
+    vrm, bones = result.json["extensions"]["VRMC_vrm"], bones_of(result, "VRMC_vrm")
+    at = {role: result.worlds()[node][:3, 3] for role, node in bones.items()}
+    assert {role: result.names[node] for role, node in bones.items()} == character.roles
+    assert degrees(at["leftHand"] - at["leftUpperArm"], (1, 0, 0)) < 0.1 and at["leftToes"][2] > at["leftFoot"][2]
+    assert (result.points()[:, 1].min(), at["hips"][0]) == pytest.approx((0, 0), abs=1e-3)
+    assert (vrm["specVersion"], vrm["meta"]["name"], vrm["meta"]["authors"]) == ("1.0", "hero", ["hero"])
+    assert True not in vrm["meta"].values() and vrm["meta"]["avatarPermission"] == "onlyAuthor"
+    assert [each["code"] for each in report.warning_details] == ["vrm-name", "vrm-author"]
+    named = converted(source, report := Report(), name="b.vrm", vrm_name="Ann", vrm_author="Studio")
+    assert named.json["extensions"]["VRMC_vrm"]["meta"]["authors"] == ["Studio"] and not report.warnings
+    assert (tmp_path / "a.vrm").read_bytes()[:4] == b"glTF"
+    validate(tmp_path / "a.vrm")
+
+
+def test_roles_are_nested_as_vrm_asks_and_the_clips_play_the_same(tmp_path):
+    rig = rigs.smpl()
+    character = Character(rig, seed=1)
+    for role, parent in (("rightShoulder", "neck"), ("leftShoulder", "neck")):
+        next(bone for bone in character.bones if bone.role == role).parent = rig.roles[parent]
+    character.bones = rig.ordered()
+    fbx = character.fbx({"walk": walk()}).write(tmp_path / "a.fbx")
+    plain, avatar = converted(fbx), converted(fbx, name="a.vrm")
+    bones = bones_of(avatar, "VRMC_vrm")
+    assert (
+        role_above(plain, {role: plain.names.index(name) for role, name in plain.mapping().items()}, "rightShoulder")
+        == "neck"
+    )
+    assert {role: role_above(avatar, bones, role) for role in PARENTS} == PARENTS
+    assert max(cloud_distance(avatar.points("walk", t), plain.points("walk", t)) for t in (0, 0.4, 1.1)) < 3e-4
+
+
+@pytest.mark.parametrize("name", ["a.vrm", "a.vrma"])
+def test_a_creature_is_refused_with_the_reason(name, tmp_path):
+    with pytest.raises(TruePoseError, match=r"dog\.fbx: .*must be a humanoid.*creature"):
+        converted(Character(rigs.quadruped()).fbx().write(tmp_path / "dog.fbx"), name=name)
+    assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize(
+    ("shapes", "expected"),
+    [
+        (["Face.M_F00_000_Fcl_EYE_Close", "Fcl_MTH_O", "Fcl_EYE_Close_L"], {"blink": [0], "oh": [1], "blinkLeft": [2]}),
+        (
+            ["eyeBlinkLeft", "eyeBlinkRight", "jawOpen"],
+            {"blink": [0, 1], "blinkLeft": [0], "blinkRight": [1], "aa": [2]},
+        ),
+        (["jawOpen", "viseme_aa", "vrc.v_ou", "viseme_E", "belly"], {"aa": [1], "ou": [2], "ee": [3]}),
+    ],
+)
+def test_blend_shapes_with_the_usual_names_become_expressions(shapes, expected, tmp_path):
+    presets = converted(talking(shapes).write(tmp_path / "a.fbx"), name="a.vrm").json["extensions"]["VRMC_vrm"][
+        "expressions"
+    ]["preset"]
+    assert {name: [bind["index"] for bind in spec["morphTargetBinds"]] for name, spec in presets.items()} == expected
+
+
+def test_an_animation_holds_only_roles_that_rest_in_a_t_pose_with_travel_in_the_hips(tmp_path):
+    character = Character(rigs.unreal(), seed=5, rest=A_POSE)
+    source = character.fbx({"walk": walk(40), "still": [A_POSE] * 4}).write(tmp_path / "a.fbx")
+    converted(source, report := Report(), name="out.vrma", root_motion="extract")
+    assert report.outputs == [str(tmp_path / f"out@{name}.vrma") for name in ("walk", "still")]
+    result, still = Viewer(tmp_path / "out@walk.vrma"), Viewer(tmp_path / "out@still.vrma")
+    bones = bones_of(result, "VRMC_vrm_animation")
+    assert sorted(bones.values()) == list(range(len(result.nodes))) and result.json["extensionsUsed"] == [
+        "VRMC_vrm_animation"
+    ]
+    assert [key for key in result.samplers("walk") if key[1] != "rotation"] == [("hips", "translation")]
+    assert degrees(result.places()["leftHand"] - result.places()["leftUpperArm"], (1, 0, 0)) < 0.1
+    assert still.duration("still") == pytest.approx(0.1)
+    for frame in (0, 25, 60):
+        at, wanted = result.places("walk", frame / 30), character.places(walk(40)[frame])
+        for role in ("hips", "leftHand", "rightFoot", "head"):
+            assert at[role] == pytest.approx(wanted[role], abs=0.012), (frame, role)
+    validate(tmp_path / "out@walk.vrma")
+    back = converted(source, name="back.glb", clip_files=[tmp_path / "out@walk.vrma"])
+    assert back.clips[-1] == "out@walk"
+    assert cloud_distance(back.points("out@walk", 0.5), back.points("walk", 0.5)) < 0.02
+
+
+def test_a_gltf_that_is_no_animation_is_refused_as_one(tmp_path):
+    with pytest.raises(TruePoseError, match="not a VRM animation"):
+        converted(skinned(Character(rigs.smpl())).write(tmp_path / "a.vrma"))
+
+
+def test_an_output_that_cannot_be_written_is_an_error(tmp_path):
+    with pytest.raises(TruePoseError, match=r"a\.obj: the output must be a \.glb"):
+        converted(Character(rigs.smpl()).fbx().write(tmp_path / "a.fbx"), name="a.obj")
+    assert not (tmp_path / "a.obj").exists()
