@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..core.clip_files import read_clip_file
+from ..core.clip_files import character_read_options, read_clip_file
 from ..core.errors import TruePoseError, naming
 from ..core.files import require_file
 from ..core.formats.reading import read_source
@@ -46,7 +46,7 @@ def convert(recipe: Recipe, report: Report) -> None:
         scene: Scene = (
             blender().read_blend_clips(path, recipe.run_scripts, own)
             if needs_blender(path)
-            else read_clip_file(path, own)
+            else read_clip_file(path, own, recipe.read_options)
         )
         return scene
 
@@ -61,6 +61,6 @@ def convert(recipe: Recipe, report: Report) -> None:
         scene = (
             blender().read_blend(source, recipe, report)
             if needs_blender(source)
-            else read_source(source, recipe.read_options, report)
+            else read_source(source, character_read_options(recipe, report), report)
         )
         run_pipeline(scene, recipe, report, read_clips)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,12 @@ import bpy
 import numpy as np
 
 from ..core.animation.motion import hold_what_others_move
-from ..core.clip_files import transfer_files
+from ..core.clip_files import read_clip_file, transfer_files
 from ..core.errors import TruePoseError
 from ..core.humanoid.retarget.transfer import Transfer
 from ..core.model.clip import Clip
 from ..core.model.scene import Scene
-from ..core.options import ExportOptions
+from ..core.options import ExportOptions, ReadOptions
 from ..core.report import Report
 from ..core.rig.normalize import normalize_rig
 from ..core.rig.rebase import rebase
@@ -32,7 +33,10 @@ from .openusd import expose_openusd
 from .rigs import mapped_rig
 
 
-def add_clips_from_files(armature: Any, paths: list[Path], options: ExportOptions, report: Report) -> list[Any]:
+def add_clips_from_files(
+    armature: Any, paths: list[Path], options: ExportOptions, report: Report, read_options: ReadOptions | None = None
+) -> list[Any]:
+    read = partial(read_clip_file, options=read_options)
     expose_openusd([*paths, *filter(None, [options.clip_pose])])
     with progress(0, len(paths)) as reached:
 
@@ -41,7 +45,9 @@ def add_clips_from_files(armature: Any, paths: list[Path], options: ExportOption
                 reached(done)
                 yield path
 
-        return _add_clips(armature, lambda scene: list(transfer_files(scene, each_path(), options, report)), report)
+        return _add_clips(
+            armature, lambda scene: list(transfer_files(scene, each_path(), options, report, read)), report
+        )
 
 
 def add_clips_from_armature(armature: Any, source: Any, options: ExportOptions, report: Report) -> list[Any]:

@@ -82,7 +82,8 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
         arguments.usage_error(
             f"{arguments.output} cannot be written: name a {kinds} file, or end a folder with a slash"
         )
-    named = [path for job in jobs for path in (job.source, job.output)] + [arguments.mapping_file, arguments.clip_pose]
+    mappings = [path for path in (arguments.mapping_file, arguments.clip_mapping_file) if path]
+    named = [path for job in jobs for path in (job.source, job.output)] + [*mappings, arguments.clip_pose]
     taken = {identity(path) for path in named if path}
     for extra in filter(None, (arguments.report, arguments.preview)):
         if identity(extra) in taken or extra.suffix.lower() in (*suffixes_of(FORMATS), ".bin"):
@@ -95,10 +96,10 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
     for folder in arguments.texture_folders or ():
         if not folder.is_dir():
             raise TruePoseError(f"{folder}: no such folder")
-    if arguments.mapping_file:
+    for mapping in mappings:
         from ..core.humanoid.mapping.file import load_mapping
 
-        load_mapping(arguments.mapping_file)
+        load_mapping(mapping)
 
 
 def _looks_like_a_file(arguments: Namespace) -> bool:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from .errors import TruePoseError
 from .files import files_in, is_same_file
 from .formats.reading import read_source
-from .formats.table import FORMATS, suffixes_of
+from .formats.table import FORMATS, lacks_axes, suffixes_of
 from .model.clip import Clip
 from .model.scene import Scene
 from .options import ExportOptions, ReadOptions
+from .recipe import Recipe
 from .report import Report, listing
 
 ClipReader = Callable[[Path, Report], Scene]
@@ -21,11 +23,29 @@ MOTION_WARNINGS = (
     *("constraints", "constraints-not-played", "scripts-not-run", "timeline-left-out", "vertex-cache"),
     *("unsupported-animation", "animation-not-carried"),
     *("no-unit", "no-up-axis", "site-up-axis", "mismatched-reference", "mixed-references"),
+    *("frame-count", "no-frame-time", "missing-values"),
 )
+_MOST_FILES_NAMED = 3
 
 
-def read_clip_file(path: Path, report: Report) -> Scene:
-    return read_source(path, ReadOptions(texture_search=False), report, with_materials=False)
+def read_clip_file(path: Path, report: Report, options: ReadOptions | None = None) -> Scene:
+    """Of `options`, the up axis and the unit count, and only for a file that states neither."""
+    own = ReadOptions(texture_search=False)
+    if options and lacks_axes(path):
+        own = replace(own, source_up=options.source_up, source_unit=options.source_unit)
+    return read_source(path, own, report, with_materials=False)
+
+
+def character_read_options(recipe: Recipe, report: Report) -> ReadOptions:
+    """An up axis or a unit that is given along with motion capture is meant for that, and would break the character."""
+    options = recipe.read_options
+    if not (options.source_up or options.source_unit) or not recipe.source or lacks_axes(recipe.source):
+        return options
+    given = recipe.options.clip_files
+    if not any(lacks_axes(file) for path in given for file in files_in(path, suffixes_of(FORMATS))):
+        return options
+    report.correct("Used the given up axis and unit only for the clips that state none, and not for the character")
+    return replace(options, source_up=None, source_unit=None)
 
 
 def add_clip_files(scene: Scene, options: ExportOptions, report: Report, read: ClipReader) -> dict[Clip, int]:
@@ -46,6 +66,8 @@ def transfer_files(
     """A file that fails is named in the report's errors, and does not stop the others."""
     from .humanoid.retarget.transfer import Transfer
 
+    choices: dict[str, list[str]] = {}  # what readers had to work out, each with the files that it is true of
+
     def read_motion(path: Path) -> Scene:
         scene.source_files.append(path)
         source = read(path, own := Report())
@@ -53,10 +75,16 @@ def transfer_files(
         if source.clips and not any(clip.channels for clip in source.clips):
             raise TruePoseError("its animations move no node or blend shape in a way that can be read")
         report.adopt_warnings(own, f"In '{path.stem}', ", MOTION_WARNINGS)
+        for choice in own.corrections if lacks_axes(path) else ():
+            choices.setdefault(choice, []).append(path.stem)
         return source
 
     pose_source = read(options.clip_pose, Report()) if options.clip_pose else None
     scene.source_files += pose_source.source_files if pose_source else []
-    transfer = Transfer(scene, report, plant_feet=options.plant_feet, pose_source=pose_source)
+    transfer = Transfer(
+        scene, report, plant_feet=options.plant_feet, pose_source=pose_source, mapping_file=options.clip_mapping_file
+    )
     transfer.add_files(paths, read_motion)
+    for choice, names in choices.items():
+        report.correct(f"In {listing(names, _MOST_FILES_NAMED)}, {choice[0].lower()}{choice[1:]}")
     return transfer.unmatched

@@ -10,8 +10,12 @@ import numpy as np
 from .animation.motion import pose_of
 from .errors import naming
 from .formats.reading import read_source
+from .formats.table import lacks_axes
+from .humanoid.mapping.search import find_humanoid
 from .humanoid.poses.labels import shape_of
 from .humanoid.poses.reference import measured, settle_mapping
+from .humanoid.retarget.transfer import declare_joints
+from .model.scene import Scene
 from .options import ReadOptions
 from .report import Report
 from .rig.normalize import is_normalized
@@ -22,10 +26,12 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
     report = Report()
     scene = read_source(path, options, report)
     with naming(path), np.errstate(all="ignore"):
+        if scene.clips and not scene.joints() and _has_humanoid_of_nulls(scene):
+            report.correct("Took plain nodes as joints, since they form a humanoid")
         settle_mapping(scene, None, report)
         if not is_normalized(scene):
             report.warn("There is a scale or a turn on or above the skeleton", code="root-transform")
-        if scene.joints() and not scene.has_bind:
+        if scene.joints() and not scene.has_bind and not lacks_axes(path):
             report.warn("There is no bind pose, so the saved pose stands in for it", code="no-bind-pose")
         meshes, joints = [node.mesh for node in scene.nodes if node.mesh], {joint.name for joint in scene.joints()}
         numbers = {node: number for number, node in enumerate(scene.source_order)}
@@ -50,3 +56,13 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
             "corrections": report.corrections,
             "warnings": report.warnings,
         }
+
+
+def _has_humanoid_of_nulls(scene: Scene) -> bool:
+    """If it has, its nodes stay joints, as they are when the file is added as a clip."""
+    declare_joints(scene)
+    if find_humanoid(scene).roles:
+        return True
+    for node in scene.nodes:
+        node.is_joint, node.bind = False, None
+    return False

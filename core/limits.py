@@ -15,6 +15,8 @@ PRIMS = 1_000_000  # in a USD stage, where shaders and scopes count too
 KEYS = 200_000_000
 # What a few bytes can ask for in one clip, by repeating a curve or by turning for a long time.
 GENERATED_KEYS = 20_000_000
+BVH_BYTES = 2**30  # an hour of 60 joints at 120 fps is about three quarters of this
+BVH_JOINTS = 5000
 IMAGE_PIXELS = 8192**2
 # One model's search for textures: folders above its own, the files and folders looked at, and time.
 SEARCH_HEIGHT = 4

@@ -64,7 +64,7 @@ def _checked(name: str, option: Option, value: Any) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(_Checked):
     source_up: str | None = _option(
-        None, "choice", "--source-up", "Up Axis", "The true up axis, where the file lies about it",
+        None, "choice", "--source-up", "Up Axis", "The true up axis, where the file lies about it or states none",
         {axis: (axis, f"{axis} is up") for axis in UP_AXES})
     source_unit: float | None = _option(
         None, "unit", "--source-unit", "Metres per Unit", "The true length of one of the file's units", metavar="UNIT")
@@ -116,6 +116,9 @@ class ExportOptions(_Checked):
     clip_pose: Path | None = _option(
         None, "path", "--clip-pose", "Borrow Pose",
         "A file of the clips' rig to take the reference pose from, if they have none", metavar="FILE")
+    clip_mapping_file: Path | None = _option(
+        None, "path", "--clip-map", "Clip Mapping", "The clips' bones for humanoid roles, over those that are found",
+        metavar="FILE.json")
     root_motion: str = _option(
         "keep", "choice", "--root-motion", "Root Motion", "What to do with travel and turning on the ground",
         {"keep": ("Keep", "Leave it where it is"), "extract": ("Extract", "Move it onto a root bone"),

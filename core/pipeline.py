@@ -150,7 +150,7 @@ def _settle_clips(scene: Scene, options: ExportOptions, unmatched: dict[Clip, in
 
 
 def _require_no_source_among(files: dict[Path, Content], scene: Scene, options: ExportOptions) -> None:
-    sources = [*scene.source_files, *filter(None, [options.clip_pose, options.mapping_file])]
+    sources = [*scene.source_files, *filter(None, [options.clip_pose, options.mapping_file, options.clip_mapping_file])]
     for path in (path for path in files if path.exists()):
         if any(is_same_file(path, source) for source in sources):
             is_among_clips = any(folder.resolve() in path.resolve().parents for folder in options.clip_files)

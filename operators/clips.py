@@ -10,7 +10,7 @@ from ..bridge import rig_clips
 from ..core.errors import TruePoseError
 from ..core.files import files_in
 from ..core.formats.table import READABLE, suffixes_of
-from ..core.options import ExportOptions
+from ..core.options import ExportOptions, ReadOptions
 from ..core.report import Report, counted
 from .base import OnArmature, PicksFiles, active_armature, form, glob_of
 from .options import options_of, with_settings
@@ -18,7 +18,7 @@ from .options import options_of, with_settings
 _SUFFIXES = suffixes_of(READABLE)
 
 
-@with_settings("plant_feet", "clip_pose")
+@with_settings("plant_feet", "clip_pose", "clip_mapping_file", "source_up", "source_unit")
 class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
     """Retarget the motion in some files, or in a whole folder, onto this armature as actions"""
 
@@ -32,11 +32,15 @@ class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
         layout = form(self.layout)
         layout.prop(self, "plant_feet")
         layout.prop(self, "clip_pose")
+        layout.prop(self, "clip_mapping_file")
+        layout.label(text="BVH")
+        layout.prop(self, "source_up")
+        layout.prop(self, "source_unit")
 
     def run(self, context: Any, report: Report) -> str:
         paths = [file for path in self.paths() for file in files_in(path, _SUFFIXES)]
         actions = rig_clips.add_clips_from_files(
-            active_armature(context), paths, options_of(self, ExportOptions), report
+            active_armature(context), paths, options_of(self, ExportOptions), report, options_of(self, ReadOptions)
         )
         if not actions:
             raise TruePoseError("No clips were added")

@@ -28,11 +28,13 @@ class Format:
     is_patched: bool = False  # whether its scenes keep their origin, and so are not rebuilt or imported
     needs_openusd: bool = False
     holds: Literal["scene", "avatar", "clip"] = "scene"  # what a file that is written holds
+    states_axes: bool = True  # False where the reader has to work out the up axis and the unit
 
 
 FORMATS = (
     Format("FBX", (".fbx",), "fbx.reader:read_fbx"),
     USD := Format("USD", (".usd", ".usda", ".usdc", ".usdz"), "usd.reader:read_usd", needs_openusd=True),
+    Format("BVH", (".bvh",), "bvh.reader:read_bvh", states_axes=False),
     GLTF := Format("glTF", (".glb", ".gltf"), "gltf.reader:read_gltf", "gltf.writer:write_gltf", is_patched=True),
     Format(
         "VRM", (".vrm",), "gltf.reader:read_gltf", "gltf.vrm.write_avatar:write_vrm", is_patched=True, holds="avatar"
@@ -59,6 +61,11 @@ def format_of(path: Path) -> Format | None:
 def needs_blender(path: Path) -> bool:
     row = format_of(path)
     return row is not None and row.reader is None
+
+
+def lacks_axes(path: Path) -> bool:
+    row = format_of(path)
+    return row is not None and not row.states_axes
 
 
 def suffixes_of(rows: Iterable[Format]) -> tuple[str, ...]:

@@ -86,6 +86,9 @@ def has_human_posture(tree: Tree, body: Body) -> bool:
         return True
     drops = (_end_to_start(tree, pair)[1] / pair.limbs[0].length for pair in (body.arms, body.legs))
     is_on_all_fours = min(drops) > _LEAST_LIMB_DROP
-    has_long_legs = body.is_named or body.legs.limbs[0].length > _SHORTEST_LYING_LEG * length(body.torso)
     is_straight = degrees_between(body.torso, _end_to_start(tree, body.legs)) < _MOST_LYING_BEND
-    return bool(is_straight and has_long_legs and not is_on_all_fours)
+    return bool(is_straight and (body.is_named or has_long_legs(body)) and not is_on_all_fours)
+
+
+def has_long_legs(body: Body) -> bool:
+    return bool(body.legs.limbs[0].length > _SHORTEST_LYING_LEG * length(body.torso))

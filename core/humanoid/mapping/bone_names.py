@@ -21,6 +21,7 @@ class Hint(StrEnum):
     LOWER_ARM = auto()
     HAND = auto()
     PALM = auto()
+    HIP = auto()
     UPPER_LEG = auto()
     LOWER_LEG = auto()
     FOOT = auto()
@@ -48,6 +49,7 @@ _WORDS = {
     Hint.LOWER_ARM: r"fore ?arm|lower ?arm|low ?arm|elbow|ひじ|肘",
     Hint.HAND: r"hand\b|wrist|palm|手首",
     Hint.PALM: r"palm|carpal|in ?hand",
+    Hint.HIP: r"\bhip\b",
     Hint.UPPER_LEG: r"thigh|upper ?leg|up ?leg|femur|(?<!lower )(?<!low )\bleg\b|\bhip\b|足(?!首|先)",
     Hint.LOWER_LEG: r"calf|shin|knee|lower ?leg|low ?leg|(?<!upper )(?<!up )\bleg\b|ひざ|膝",
     Hint.FOOT: r"foot|ankle|足首",

@@ -71,20 +71,29 @@ def _bone(key: str, value: object) -> str | int | None:
     raise TruePoseError(f"the bone for '{key}' must be a name, a node's index or null")
 
 
-def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> dict[Role, Node]:
-    """Stated bones replace those that were found. A stated bone gives up any other role that it was found in."""
+def _stated_joints(scene: Scene, stated: Stated) -> dict[Role, Node | None]:
+    """For each role that has a bone stated, that joint, or None if the skeleton lacks it."""
     joints = list(dict.fromkeys([*main_skeleton(scene), *scene.joints()]))[::-1]
     known: dict[str | int | None, Node] = {without_namespace(joint.label): joint for joint in joints}
     for field in ("name", "label"):
         known.update((getattr(joint, field), joint) for joint in joints)
     known.update((number, node) for number, node in enumerate(scene.source_order) if node.is_joint)
+    return {
+        role: known.get(bone) or known.get(without_namespace(str(bone).strip()))
+        for role, bone in stated.items()
+        if bone is not None
+    }
 
-    def joint_of(bone: str | int) -> Node | None:
-        return known.get(bone) or known.get(without_namespace(str(bone).strip()))
 
-    if unknown := [str(bone) for bone in stated.values() if bone is not None and not joint_of(bone)]:
+def lacking_bones(scene: Scene, stated: Stated) -> list[str]:
+    return [str(stated[role]) for role, joint in _stated_joints(scene, stated).items() if joint is None]
+
+
+def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> dict[Role, Node]:
+    """Stated bones replace those that were found. A stated bone gives up any other role that it was found in."""
+    if unknown := lacking_bones(scene, stated):
         raise TruePoseError(f"the mapping names bones that the skeleton lacks: {listing(unknown)}")
-    chosen = {role: joint for role, bone in stated.items() if bone is not None and (joint := joint_of(bone))}
+    chosen = {role: joint for role, joint in _stated_joints(scene, stated).items() if joint}
     roles = {
         role: joint for role, joint in found.items() if role not in stated and joint not in chosen.values()
     } | chosen

@@ -189,23 +189,32 @@ def _candidate(
 def _names_fit(tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int]) -> bool:
     """Of consecutive joints with like names, only the first counts.
 
-    A joint named "shoulder" counts as the upper arm, unless a joint named "arm" follows it.
+    A joint named "shoulder" counts as the upper arm, unless a joint named "arm" follows it. So does a "hip" as the
+    thigh. A joint that lies at its own parent only leads to the limb.
     """
     upper, lower, end = joints
     for hint, joint in zip(wanted, joints, strict=True):
         hints, parent = tree.hints[joint], tree.parents[joint]
         if hint not in hints or hints & _NOT_A_LIMB:
             return False
-        if parent >= 0 and parent not in joints and tree.hints[parent] == hints:
+        if parent >= 0 and parent not in joints and tree.hints[parent] == hints and not _leads_out(tree, parent):
             return False
     is_collar = Hint.COLLAR in tree.hints[upper] and any(
         tree.hints[joint] & {Hint.UPPER_ARM, Hint.COLLAR, Hint.HELPER} == {Hint.UPPER_ARM}
         for joint in tree.between(upper, lower)
     )
+    is_pelvis = Hint.HIP in tree.hints[upper] and any(
+        tree.hints[joint] & {Hint.UPPER_LEG, Hint.LOWER_LEG, Hint.HIP, Hint.HELPER} == {Hint.UPPER_LEG}
+        for joint in tree.between(upper, lower)
+    )
     skips_its_end = any(
         tree.hints[joint] & {wanted[-1], Hint.HELPER} == {wanted[-1]} for joint in tree.between(lower, end)
     )
-    return not (is_collar or skips_its_end)
+    return not (is_collar or is_pelvis or skips_its_end)
+
+
+def _leads_out(tree: Tree, joint: int) -> bool:
+    return tree.parents[joint] >= 0 and tree.distance(tree.parents[joint], joint) < _NARROWEST_PAIR * tree.size
 
 
 def _best_pairs(tree: Tree, limbs: list[LimbCandidate], longest_collar: float, narrowest: float) -> list[LimbPair]:

@@ -7,18 +7,21 @@ body with the best score (`assign`).
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from itertools import product
 
-from ...model.roles import FINGERS, LIMB_ROLES, ROLES, BodyPart, Finger, Role, Side, roles_of
+from ...model.roles import FINGERS, LIMB_ROLES, REQUIRED, ROLES, BodyPart, Finger, Role, Side, roles_of
 from ...model.scene import Node, Scene
 from ...rig.skeletons import skeletons
+from ..posture import Places, can_rest_in, frames_of_clips, is_plain
 from .assign import assign_roles
-from .body import MOST_POSTURE_BONUS, Body, has_human_posture, join_limbs
+from .body import MOST_POSTURE_BONUS, Body, has_human_posture, has_long_legs, join_limbs
 from .limbs import find_pairs
 from .tree import Tree
 
 _FEWEST_JOINTS = sum(role.is_required for role in ROLES)
+_FRAMES_ASKED = 5
 _CLOSE_CALL = 0.5  # in points: a body that scores within this of the best casts doubt on it
 _ROLE_BONUS = 0.02  # of two skeletons that are otherwise alike, the one that fills more roles wins
 
@@ -28,29 +31,59 @@ class Match:
     roles: dict[Role, Node] = field(default_factory=dict)  # empty for a creature
     doubtful: set[Role] = field(default_factory=set)
     score: float = -math.inf
+    is_named: bool = False  # whether the names fit all four limbs
 
 
 def find_humanoid(scene: Scene) -> Match:
     """Of several skeletons, one that carries a mesh wins over its control rig."""
     groups = [[joint for joint in joints if not joint.is_helper] for joints in skeletons(scene).values()]
-    trees = [Tree(scene, joints) for joints in groups if len(joints) >= _FEWEST_JOINTS]
+    trees = [Tree(scene, joints, scene.bind_pose()) for joints in groups if len(joints) >= _FEWEST_JOINTS]
     trees = [tree for tree in trees if tree.has_skin] or trees
-    matches = [_match(tree, scene.has_bind) for tree in trees if tree.size > 0]
-    return max(matches, key=lambda match: match.score, default=Match())
+    return max((_match_in_any_pose(scene, tree) for tree in trees), key=lambda match: match.score, default=Match())
 
 
-def _match(tree: Tree, has_bind: bool) -> Match:
-    bodies = _best_bodies(tree)
+def _match_in_any_pose(scene: Scene, rest: Tree) -> Match:
+    """A rest pose that is not plainly a person's may be no body at all, so the saved pose and the clips are asked."""
+
+    def at_rest(match: Match) -> Places:
+        return {role: rest.positions[rest.joints.index(node)] for role, node in match.roles.items()}
+
+    own = _match(rest, scene.has_bind)
+    if own.roles and is_plain(at_rest(own)) and not own.doubtful.intersection(LIMB_ROLES) and own.is_named:
+        return own
+    saved = [scene.saved_pose()] if scene.has_bind else []
+    trees = (Tree(scene, rest.joints, pose) for pose in (*saved, *frames_of_clips(scene, _FRAMES_ASKED)))
+    others = [match for tree in trees if (match := _match(tree, is_bind=False)).roles]
+    if not others:
+        return own
+    agreed = _agreed(others)
+    if not can_rest_in(at_rest(agreed)):
+        return agreed
+    return own if scene.has_bind or (own.roles and is_plain(at_rest(own))) else _agreed([own, *others])
+
+
+def _agreed(matches: list[Match]) -> Match:
+    """The one that shares most with the others. A role that too few of them give to the same joint is doubtful."""
+    matches = [match for match in matches if match.roles]
+    votes = Counter(pair for match in matches for pair in match.roles.items())
+    best = max(matches, key=lambda match: sum(votes[pair] - len(matches) / 2 for pair in match.roles.items()))
+    alike = [match for match in matches if all(match.roles[role] is best.roles[role] for role in LIMB_ROLES)]
+    disputed = {role for role in REQUIRED if votes[role, best.roles[role]] <= len(matches) / 2}
+    return replace(best, doubtful=disputed | set.intersection(*(match.doubtful for match in alike)))
+
+
+def _match(tree: Tree, is_bind: bool) -> Match:
+    bodies = _best_bodies(tree) if tree.size > 0 else []
     if not bodies:
         return Match()
     best, *rivals = bodies
-    # Without a bind pose the skeleton may be saved crawling, so its names are believed over its posture.
-    if not has_human_posture(tree, best) and (has_bind or not best.is_named):
+    # In a clip the skeleton may be crawling, so its names are believed over its posture.
+    if not has_human_posture(tree, best) and (is_bind or not best.is_named or not has_long_legs(best)):
         return Match()
     roles, is_sure_of_sides = assign_roles(tree, best)
     score = best.score + math.log1p(tree.mass.sum()) + _ROLE_BONUS * len(roles)
     nodes = {role: tree.joints[roles[role]] for role in ROLES if role in roles}
-    return Match(nodes, _doubtful_roles(tree, best, rivals, roles, is_sure_of_sides), score)
+    return Match(nodes, _doubtful_roles(tree, best, rivals, roles, is_sure_of_sides), score, best.is_named)
 
 
 def _best_bodies(tree: Tree) -> list[Body]:

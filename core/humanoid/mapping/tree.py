@@ -21,9 +21,9 @@ _LONGEST_PALM = 0.6  # of the distance to the wrist from two joints above it
 class Tree:
     """Joints are numbered with parents first. Bone axes play no part, because every rig has its own convention."""
 
-    def __init__(self, scene: Scene, joints: list[Node]) -> None:
+    def __init__(self, scene: Scene, joints: list[Node], pose: Array) -> None:
         index, number = scene.index(), {joint: i for i, joint in enumerate(joints)}
-        worlds = scene.worlds(scene.bind_pose())[[index[joint.name] for joint in joints]]
+        worlds = scene.worlds(pose)[[index[joint.name] for joint in joints]]
         self.joints = joints
         self.positions: Array = worlds[:, :3, 3].copy()
         self._points: list[list[float]] = self.positions.tolist()  # plain floats are faster, one pair at a time

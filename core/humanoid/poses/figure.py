@@ -70,6 +70,9 @@ class Figure:
         """A joint's position in the world."""
         return self.at_row(self.rows[role])
 
+    def places(self) -> dict[Role, Array]:
+        return {role: self.at(role) for role in self.rows}
+
     def at_row(self, row: int) -> Array:
         return self.worlds[row, :3, 3].copy()
 

@@ -5,6 +5,8 @@ A neutral pose is one that someone made to model or bind in, unlike a frame of a
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...animation.motion import pose_of
@@ -13,14 +15,16 @@ from ...maths.arrays import Array, X, Y, Z, across, cross, degrees_between, leng
 from ...model.roles import ARMS, LEGS, SHOULDERS, TOES, TRUNK, BodyPart, Limb, Role, Side
 from ...model.scene import Scene
 from ...rig.bones import nearest_exchange
+from ..posture import can_rest_in
 from .figure import Figure, angle_about
 from .hands import pose_hand
-from .rest_estimate import RestEstimate, estimate_rest
+from .rest_estimate import RestEstimate, estimate_rest, plainest_frame
 
 # Angles are in degrees.
 _ARM_DROOP = {"TPose": 0, "APose": 45, "IPose": 90}
 _CLEARLY_BENT = 25  # a limb that is bent this much shows its hinge
 _SLIGHTLY_BENT, _MOST_SLIGHT_TWIST = 8, 50  # an arm that is bent this much does too, if that needs no more twist
+_MOST_BONE_ASYMMETRY = 2
 _MOST_HUNCH = 25  # a figure within this of a world axis was modelled along that axis
 _SLIGHT_LEAN, _MOST_BEND_FOR_SLIGHT_LEAN = 15, 6  # such a lean is left alone if the spine would have to bend more
 _UPRIGHT = 0.999  # the cosine of the angle to +Y
@@ -32,6 +36,7 @@ _MOST_ASYMMETRY = 0.02  # between mirrored joints of a neutral pose
 _LOWEST_ANKLE, _USUAL_ANKLE, _HIGHEST_ANKLE = 0.03, 0.1, 0.45  # above the ground
 _SHORTEST_FOOT = 0.03  # a shorter one does not show which way it points
 
+_USUAL_FOOT = np.array([0, -0.42, 0.91])  # from the ankle to the toes, for a foot that is never seen standing
 _MIRROR_X = np.array([-1, 1, 1])
 
 
@@ -44,26 +49,33 @@ def reference_base(scene: Scene) -> tuple[Array, bool]:
     return scene.bind_pose(), scene.has_bind
 
 
-def posed_figure(scene: Scene, pose_type: str, base: Array, is_neutral: bool) -> Figure:
+def posed_figure(scene: Scene, pose_type: str, base: Array, is_neutral: bool, *, is_placed: bool = True) -> Figure:
     """The figure in that pose, on the ground, facing +Z.
 
     What a T-pose does not define is kept from a neutral `base`. For any other base it is estimated from the clips.
+    So is the way that the feet stand, if `base` is not where the clips stand, or is known not to be (`is_placed`).
     """
     figure = Figure(scene, base)
-    is_neutral = is_neutral or _looks_neutral(figure)
-    figure.is_estimated = not is_neutral
-    estimate = RestEstimate() if is_neutral else estimate_rest(figure)
+    if not can_rest_in(figure.places()) and (frame := plainest_frame(figure)) is not None:
+        figure, is_neutral = Figure(scene, frame), False
+    else:
+        is_neutral = is_neutral or _looks_neutral(figure)
     was_upright = _face_forward(figure, is_neutral)
-    if is_neutral:
+    is_on_ground = was_upright and 0 <= _lower_ankle(figure) <= _HIGHEST_ANKLE * figure.leg_length
+    figure.is_estimated = not (is_neutral and is_placed and (is_on_ground or not scene.clips))
+    estimate = estimate_rest(figure, is_neutral) if figure.is_estimated else RestEstimate()
+    keeps_feet = is_neutral and is_placed and estimate.ankle_height is None
+    if keeps_feet:
         ankle_height = _lower_ankle(figure)
         figure.ground = _ground(figure, ankle_height)
     else:
-        _neutralise_trunk(figure)
         ankle_height = _USUAL_ANKLE * figure.leg_length if estimate.ankle_height is None else estimate.ankle_height
         figure.ground = min(0, ankle_height - _LOWEST_ANKLE * figure.leg_length)
+    if not is_neutral:
+        _neutralise_trunk(figure)
     _straighten_back(figure)
     for side in Side:
-        _pose_leg(figure, side, estimate, is_neutral)
+        _pose_leg(figure, side, estimate, is_neutral, keeps_feet)
         _straighten_limb(figure, ARMS[side], side.outward * X, -side.outward * Y, estimate)
         pose_hand(figure, side, is_neutral)
         if droop := _ARM_DROOP[pose_type]:
@@ -71,7 +83,7 @@ def posed_figure(scene: Scene, pose_type: str, base: Array, is_neutral: bool) ->
     shift = Y * (ankle_height - _lower_ankle(figure))
     if not is_neutral:
         shift -= across(figure.middle(Role.LEFT_UPPER_LEG), Y)
-    if is_neutral and not was_upright:
+    if keeps_feet and not was_upright:
         shift, figure.ground = shift - Y * figure.ground, 0
     figure.move(figure.subtree(figure.rows[Role.HIPS]), trs.affine(np.eye(3), shift))
     return figure
@@ -89,10 +101,19 @@ def _thigh_line(figure: Figure) -> Array:
 def _looks_neutral(figure: Figure) -> bool:
     """A clip file is often saved in its rig's rest pose, which shows in mirrored limbs and straight legs."""
     left, centre = unit(_thigh_line(figure)), figure.middle(Role.LEFT_UPPER_LEG)
-    for role in (*ARMS[Side.LEFT], *LEGS[Side.LEFT]):
-        own, mirrored = figure.at(role) - centre, figure.at(role.mirror) - centre
-        if length(own - 2 * left * (own @ left) - mirrored) > _MOST_ASYMMETRY * figure.leg_length:
-            return False
+    limbs = ARMS[Side.LEFT], LEGS[Side.LEFT]
+
+    def mirrored(vector: Array) -> Array:
+        return vector - 2 * left * (vector @ left)
+
+    joints = ((figure.at(role) - centre, figure.at(role.mirror) - centre) for limb in limbs for role in limb)
+    bones = ((figure.span(a, b), figure.span(a.mirror, b.mirror)) for limb in limbs for a, b in pairwise(limb))
+    # A skeleton that was fitted to an actor has bones of unequal lengths, which still point in mirrored directions.
+    if not (
+        all(length(mirrored(own) - other) <= _MOST_ASYMMETRY * figure.leg_length for own, other in joints)
+        or all(degrees_between(mirrored(own), other) < _MOST_BONE_ASYMMETRY for own, other in bones)
+    ):
+        return False
     hip, knee, ankle = LEGS[Side.LEFT]
     return degrees_between(figure.span(hip, knee), figure.span(knee, ankle)) < _CLEARLY_BENT
 
@@ -176,13 +197,15 @@ def _straighten_limb(figure: Figure, limb: Limb, along: Array, hinge: Array, est
     return is_known
 
 
-def _pose_leg(figure: Figure, side: Side, estimate: RestEstimate, is_neutral: bool) -> None:
+def _pose_leg(figure: Figure, side: Side, estimate: RestEstimate, is_neutral: bool, is_level: bool) -> None:
     """Points the leg straight down, with its sole level and its toes forward."""
     thigh, _, foot = LEGS[side]
-    sole_normal = figure.axes(foot)[1] if is_neutral else estimate.sole_normals.get(side)
+    sole_normal = figure.axes(foot)[1] if is_level else estimate.sole_normals.get(side)
     knows_hinge = _straighten_limb(figure, LEGS[side], -Y, X, estimate)
     if sole_normal is not None:
         figure.aim(foot, figure.axes(foot) @ sole_normal, Y)
+    elif not is_neutral and TOES[side] in figure.rows:
+        figure.aim(foot, figure.span(foot, TOES[side]), _USUAL_FOOT)
     if (ahead := _toward_toes(figure, side)) is not None:
         figure.twist(foot if knows_hinge else thigh, Y, angle_about(Y, ahead, Z))
     elif not is_neutral:

@@ -7,16 +7,20 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...animation.motion import sample_nodes
-from ...maths import trs
+from ...maths import quaternion, trs
 from ...maths.arrays import Array, cross, length, unit
 from ...model.roles import LEGS, LIMB_ROLES, LIMBS, Role, Side
 from ..chains import with_ancestors, world_matrices
+from ..posture import can_rest_in, frames_of_clips, slouch
 from .figure import Figure
 
 _SAMPLES, _FEWEST_SAMPLES_PER_CLIP = 90, 4  # the clips share the samples
 _LEAST_BEND = 0.3  # the sine of the smallest bend that shows a hinge
 _HIGHEST_STANDING_ANKLE = 0.25  # of the leg's length: a foot that never comes lower never stands
-_PLANTED = 0.015  # of the leg's length: an ankle this near its lowest is on the ground
+_PLANTED = 0.015  # of the leg's length: an ankle this near its usual low is on the ground
+_LOW_SHARE, _MOST_DRIFT = 0.25, 0.04  # that low is what this share of frames reach, but no further above the lowest
+_STANDING_SHIN = 0.8  # the cosine of the most that a shin leans over a flat foot; a kneeling foot is not flat
+_EASILY_TURNED = (Role.HEAD, Role.LEFT_HAND, Role.RIGHT_HAND)
 
 
 @dataclass
@@ -26,34 +30,61 @@ class RestEstimate:
     ankle_height: float | None = None
 
 
-def estimate_rest(figure: Figure) -> RestEstimate:
-    estimate, worlds = RestEstimate(), _sample_limbs(figure)
+def plainest_frame(figure: Figure) -> Array | None:
+    """The frame that is nearest to standing straight, with its joints turned as they mostly are.
+
+    What carries the hips stays as in the figure's base. Without clips there is only the saved pose.
+    """
+    scene = figure.scene
+    poses = frames_of_clips(scene, _SAMPLES) if scene.clips else scene.saved_pose()[None]
+    if not len(poses):
+        return None
+    worlds = scene.worlds(poses)
+    at = {role: worlds[:, row, :3, 3] for role, row in figure.rows.items()}
+    turns = poses[:, [figure.rows[role] for role in _EASILY_TURNED], trs.R]
+    usual = quaternion.normalize(quaternion.same_side(turns, turns[0]).sum(axis=0))
+    best = int(np.argmin(slouch(at) + quaternion.angle_between(turns, usual).sum(axis=1)))
+    if not scene.clips and not can_rest_in({role: places[best] for role, places in at.items()}):
+        return None
+    carriers = with_ancestors([int(figure.parents[figure.rows[Role.HIPS]])], figure.parents.tolist())
+    poses[best, carriers] = figure.base[carriers]
+    return poses[best]
+
+
+def estimate_rest(figure: Figure, is_neutral: bool) -> RestEstimate:
+    """A neutral pose needs only its feet estimated, and is no evidence of how they stand."""
+    estimate, worlds = RestEstimate(), _sample_limbs(figure, with_base=not (is_neutral and figure.scene.clips))
     at = {role: world[:, :3, 3] for role, world in worlds.items()}
     oriented = [*(limb.upper for limb in LIMBS), *(leg.end for leg in LEGS.values())]
     axes = dict(zip(oriented, trs.axes_of(np.array([worlds[role] for role in oriented])), strict=True))
-    for upper, lower, end in LIMBS:
+    for upper, lower, end in () if is_neutral else LIMBS:
         normals = cross(unit(at[lower] - at[upper]), unit(at[end] - at[lower]))
         sines = length(normals)
         if (is_bent := sines > _LEAST_BEND).any():
             hinges = np.einsum("fij,fi->fj", axes[upper], normals * sines[:, None] ** 2)  # deep bends count most
             estimate.hinges[upper] = unit(hinges[is_bent].sum(axis=0))
     ankle_heights = []
-    for side, (_, _, foot) in LEGS.items():
-        heights = at[foot][:, 1]
-        if heights.min() < _HIGHEST_STANDING_ANKLE * figure.leg_length:
-            is_planted = heights <= heights.min() + _PLANTED * figure.leg_length
+    for side, (_, shin, foot) in LEGS.items():
+        heights = at[foot][:, 1] / figure.leg_length
+        stands = (unit(at[shin] - at[foot])[:, 1] > _STANDING_SHIN) & (np.abs(heights) < _HIGHEST_STANDING_ANKLE)
+        if stands.any() and (figure.scene.clips or not is_neutral):
+            lows = np.sort(heights[stands])
+            usual = min(lows[int(_LOW_SHARE * len(lows))], lows[0] + _MOST_DRIFT)
+            is_planted = stands & (heights <= usual + _PLANTED)
             estimate.sole_normals[side] = unit(np.median(axes[foot][is_planted, 1], axis=0))
-            ankle_heights.append(np.median(heights[is_planted]))
+            ankle_heights.append(np.median(heights[is_planted]) * figure.leg_length)
     estimate.ankle_height = float(np.mean(ankle_heights)) if ankle_heights else None
     return estimate
 
 
-def _sample_limbs(figure: Figure) -> dict[Role, Array]:
+def _sample_limbs(figure: Figure, with_base: bool) -> dict[Role, Array]:
     """The world matrices of the limbs' joints, in the figure's base pose and then through every clip."""
     scene = figure.scene
     count = max(_SAMPLES // max(len(scene.clips), 1), _FEWEST_SAMPLES_PER_CLIP)
     rows = with_ancestors((figure.rows[role] for role in LIMB_ROLES), figure.parents.tolist())
     nodes = [scene.nodes[row] for row in rows]
     samples = (sample_nodes(nodes, clip, np.linspace(0, clip.duration, count)) for clip in scene.clips)
-    worlds = world_matrices(rows, np.concatenate([figure.base[rows, None], *samples], axis=1), figure.parents)
+    worlds = world_matrices(
+        rows, np.concatenate([*[figure.base[rows, None]] * with_base, *samples], axis=1), figure.parents
+    )
     return {role: worlds[figure.rows[role]] for role in LIMB_ROLES}

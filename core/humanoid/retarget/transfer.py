@@ -19,6 +19,7 @@ from ...report import Advice, Report, listing
 from ...rig.bind import find_bind_pose
 from ...rig.normalize import is_normalized, normalize_rig
 from ..mapping.bone_names import without_namespace
+from ..mapping.file import apply_mapping, lacking_bones, load_mapping
 from ..mapping.search import find_humanoid
 from ..poses.figure import Figure
 from ..poses.generate import posed_figure, reference_base
@@ -30,17 +31,27 @@ from .same_rig import SameRig, borrow_pose, pair_by_name
 # estimated from clips is rough, and only reliable in the arms and legs.
 _EXACT_AXES = (*TRUNK, *LIMB_ROLES), 10
 _ESTIMATED_AXES = tuple(role for limb in LIMBS for role in (limb.upper, limb.lower)), 40
+_MOST_ROLES_NAMED = 4
 _LEAST_MOTION = 1e-4  # a track whose values change by less is still
 
 
 class Transfer:
     def __init__(
-        self, character: Scene, report: Report, *, plant_feet: bool = False, pose_source: Scene | None = None
+        self,
+        character: Scene,
+        report: Report,
+        *,
+        plant_feet: bool = False,
+        pose_source: Scene | None = None,
+        mapping_file: Path | None = None,
     ) -> None:
-        """`character` must have its mapping. Sources on the rig of `pose_source` use its reference pose."""
+        """`character` must have its mapping. Sources on the rig of `pose_source` use its reference pose, and those that
+        have the bones of `mapping_file` are mapped by it.
+        """
+        self._mapping_file, self._stated = mapping_file, load_mapping(mapping_file) if mapping_file else None
         self._character, self._report, self._plant_feet, self._pose_source = character, report, plant_feet, pose_source
         self._names = NamePool(clip.name for clip in (*character.clips, *character.poses))
-        self._mappings: dict[object, dict[Role, str]] = {}
+        self._matches: dict[object, tuple[dict[Role, str], set[Role]]] = {}
         self._last_t_pose: tuple[object, Figure] | None = None
         self._retargeter: Retargeter | None = None
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target
@@ -63,7 +74,9 @@ class Transfer:
         """
         if not source.clips:
             raise TruePoseError("it has no animation")
-        _prepare_rig(source)
+        declare_joints(source)
+        if not is_normalized(source):
+            normalize_rig(source, Report(), edit_meshes=True)
         convert, used = self._choose_method(source, name)
         added, failures = [], []
         for clip in source.clips:
@@ -108,7 +121,7 @@ class Transfer:
         has_binds = source.has_bind and character.has_bind
         if same and (same.has_same_rests() if has_binds else not is_humanoid(character)):
             return same.copy_clip, same.used
-        self._map(source)
+        self._map(source, name)
         if not (is_humanoid(source) and is_humanoid(character)):
             if same and not has_binds:
                 return same.copy_clip, same.used
@@ -120,15 +133,38 @@ class Transfer:
         retargeter = self._retargeter = Retargeter(figure, self._target_figure, self._retargeter)
         return lambda clip: retargeter.retarget(clip, self._plant_feet), retargeter.used
 
-    def _map(self, source: Scene) -> None:
-        """The files of a folder mostly share one rig, so each rig is mapped only once."""
-        if source.mapping is not None:
-            return
+    def _map(self, source: Scene, name: str) -> None:
+        doubtful = self._find_mapping(source) if source.mapping is None else set()
+        if self._mapping_file and self._stated is not None:
+            # A folder may hold clips of several rigs, and the mapping is for those that have its bones.
+            if (lacking := lacking_bones(source, self._stated)) and is_humanoid(source):
+                self._report.warn(
+                    f"The clips' mapping names {listing(lacking, 1)}, and was not used for files that lack such bones",
+                    [name],
+                    code="clip-mapping-unused",
+                )
+            else:
+                with naming(self._mapping_file):
+                    source.mapping = apply_mapping(source, self._stated, source.mapping or {})
+                doubtful = set()
+        if doubtful:
+            self._report.warn(
+                f"Check the bones that were found for {listing(sorted(doubtful), _MOST_ROLES_NAMED)} in these clips",
+                [name],
+                code="doubtful-clip-mapping",
+                advice=Advice("If one is wrong, correct it with {}", "clip_mapping_file"),
+            )
+
+    def _find_mapping(self, source: Scene) -> set[Role]:
+        """Gives the doubtful roles. The files of a folder mostly share one rig, so a sure mapping is used again."""
         rig = tuple((node.name, node.parent and node.parent.name) for node in source.joints())
-        if not self._mappings.get(rig):
-            self._mappings[rig] = {role: node.name for role, node in find_humanoid(source).roles.items()}
+        names, doubtful = self._matches.get(rig, ({}, set()))
+        if not names or doubtful.intersection(LIMB_ROLES):
+            match = find_humanoid(source)
+            names, doubtful = self._matches[rig] = {role: n.name for role, n in match.roles.items()}, match.doubtful
         nodes = {node.name: node for node in source.nodes}
-        source.mapping = {role: nodes[name] for role, name in self._mappings[rig].items()}
+        source.mapping = {role: nodes[name] for role, name in names.items()}
+        return doubtful
 
     def _source_figure(self, source: Scene, name: str) -> Figure:
         if self._pose_source:
@@ -170,14 +206,13 @@ class Transfer:
         return [WeightChannel(*key, track) for key, track in found.items()], lost
 
 
-def _prepare_rig(source: Scene) -> None:
+def declare_joints(source: Scene) -> None:
     """Some files hold a clip on plain nodes, with no joints declared."""
     if not source.joints():
+        parents = {node.parent for node in source.nodes}
         for node in source.nodes:
-            node.is_joint = not (node.has_rigid_content and not any(n.parent is node for n in source.nodes))
+            node.is_joint = node in parents or not node.has_rigid_content
         find_bind_pose(source)
-    if not is_normalized(source):
-        normalize_rig(source, Report(), edit_meshes=True)
 
 
 def _has_same_axes(source: Figure, target: Figure, pairs: dict[Node, Node], has_binds: bool) -> bool:

@@ -1,0 +1,114 @@
+"""From a BVH file's text to its joints and frames. An error gives the line."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from ... import limits
+from ...errors import TruePoseError, parsing
+from ...maths.arrays import Array
+from ...maths.tolerances import LARGEST_NUMBER
+from ...report import Report, counted
+from .capture import Capture
+from .hierarchy import Words, parse_hierarchy, quoted
+
+_START = re.compile(r"(?:\s*(?:#|//).*\n)*+\s*hierarchy\b", re.IGNORECASE)  # a few exporters put comments first
+_FRAMES = re.compile(r"\s*frames\b[ \t]*:?", re.IGNORECASE)
+_FRAME_TIME = re.compile(r"\s*frame[ \t]*time\b[ \t]*:?", re.IGNORECASE)
+# How Windows programs print what is not a number: 1.#QNAN, -1.#IND00, 1.#INF, -nan(ind).
+_NO_NUMBER = re.compile(r"1\.#\w*|nan\(\w*\)", re.IGNORECASE)
+_PADDING = "\0\x1a \t\n"  # old programs end a file with a null or a Ctrl-Z
+
+_USUAL_FPS = 30
+_SHORTEST_FRAME, _LONGEST_FRAME = 1e-4, 3600  # in seconds
+_ROWS_AT_ONCE = 2000  # of which only a run that fails is looked at row by row
+
+
+def parse_bvh(path: Path, report: Report) -> Capture:
+    with parsing(path):
+        limits.require(path.stat().st_size, limits.BVH_BYTES, "the file's size in bytes")
+        words = Words(path.read_text(encoding="utf-8-sig", errors="replace").rstrip(_PADDING))
+        if not words.take_if(_START):
+            raise TruePoseError("this is not a BVH file, which is UTF-8 text that starts with HIERARCHY")
+        joints, columns = parse_hierarchy(words)
+        stated = _labelled_number(words, _FRAMES, "'Frames:'")
+        frame_time = _labelled_number(words, _FRAME_TIME, "'Frame Time:'")
+        if frame_time == 0:
+            report.warn(f"The frame time is 0, so {_USUAL_FPS} frames a second were assumed", code="no-frame-time")
+        elif not _SHORTEST_FRAME <= frame_time <= _LONGEST_FRAME:
+            raise words.error(f"a frame cannot last {frame_time:g} seconds")
+        frames = _parse_rows(words, columns)
+        if stated > 0 and columns and not len(frames):
+            raise words.error("the file is cut short before its first frame")
+        if len(frames) != stated and columns:
+            message = f"The file states {stated:.0f} frames but holds {len(frames)}, which were all read"
+            report.warn(message, code="frame-count")
+        _fill_gaps(frames, report)
+        return Capture(joints, frames, frame_time or 1 / _USUAL_FPS)
+
+
+def _labelled_number(words: Words, label: re.Pattern[str], wanted: str) -> float:
+    if not words.take_if(label):
+        raise words.unexpected(words.take(), wanted)
+    return words.number()
+
+
+def _parse_rows(words: Words, columns: int) -> Array:
+    first_line, lines = words.line, words.text[words.position :].split("\n")
+    runs = [np.empty((0, columns))]
+    for start in range(0, len(lines), _ROWS_AT_ONCE):
+        run = lines[start : start + _ROWS_AT_ONCE]
+        if not any(map(str.strip, run)):
+            continue
+        values = _numbers(run)
+        if values is None:
+            run = [_NO_NUMBER.sub("nan", line) for line in run]
+            values = _numbers(run)
+        if values is None or values.shape[1] != columns:
+            raise _first_fault(run, first_line + start, first_line + len(lines) - 1, columns)
+        runs.append(values)
+    return np.concatenate(runs)
+
+
+def _numbers(lines: list[str]) -> Array | None:
+    with suppress(ValueError):
+        return np.loadtxt(lines, comments=None, ndmin=2)
+    return None
+
+
+def _first_fault(lines: list[str], first_line: int, last_line: int, columns: int) -> TruePoseError:
+    for number, line in enumerate(lines, first_line):
+        if not (row := line.split()):
+            continue
+        is_last = number == last_line
+        if len(row) != columns:
+            cause = f"the row has {counted(len(row), 'value')}, but the joints have {counted(columns, 'channel')}"
+            is_cut = is_last and len(row) < columns
+            return TruePoseError(f"line {number}: {'the file is cut short: ' if is_cut else ''}{cause}")
+        if _numbers([line]) is None:
+            word = next((word for word in row if _numbers([word]) is None), line)
+            hint = "; decimals need a point, not a comma" if "," in word else ""
+            return TruePoseError(f"line {number}: {quoted(word)} is not a number{hint}")
+    return TruePoseError(f"line {first_line}: the rows from here on cannot be read")
+
+
+def _fill_gaps(frames: Array, report: Report) -> None:
+    """A solver that loses a marker writes no number. The channel then holds its last one, or else its first."""
+    is_gap = ~(np.abs(frames) < LARGEST_NUMBER)
+    if not is_gap.any():
+        return
+    frames[is_gap] = 0
+    for column in np.flatnonzero(is_gap.any(axis=0)):
+        is_known = ~is_gap[:, column]
+        latest = np.maximum.accumulate(np.where(is_known, np.arange(len(frames)), is_known.argmax()))
+        frames[:, column] = frames[latest, column]
+    gaps = np.flatnonzero(is_gap.any(axis=1))
+    report.warn(
+        f"Values that are not numbers were taken from neighbouring frames, in {counted(len(gaps), 'frame')} "
+        f"from frame {gaps[0] + 1} on",
+        code="missing-values",
+    )
