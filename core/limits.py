@@ -11,9 +11,11 @@ NESTING = 64
 HIERARCHY_DEPTH = 500
 NODES = 200_000
 PRIMS = 1_000_000  # in a USD stage, where shaders and scopes count too
-# In one file's curves that move. Ten minutes of 110 bones at 120 fps, with all nine channels moving, are 71 million.
-KEYS = 200_000_000
-# What a few bytes can ask for in one clip, by repeating a curve or by turning for a long time.
+# Ten minutes of 110 bones at 120 fps, with all nine channels baked, are 71 million keys, and 8 million for each path.
+STORED_KEYS = 1_000_000_000  # in one take, constant curves included
+MOVING_KEYS = 200_000_000  # in all of a file's curves that change
+PATH_KEYS = 70_000_000  # in one clip's tracks of one path, such as rotation: one curve can drive many nodes
+# What a few bytes can add to one clip, by repeating a curve or by turning for a long time.
 GENERATED_KEYS = 20_000_000
 BVH_BYTES = 2**30  # an hour of 60 joints at 120 fps is about three quarters of this
 BVH_JOINTS = 5000

@@ -45,6 +45,7 @@ def world_errors(scene: Scene, a: Clip, b: Clip, bounds: ErrorBounds) -> Array:
         if len(chunk):
             first, second = (scene.worlds(sample_poses(scene, clip, chunk))[..., :3, :] for clip in (a, b))
             apart = first - second
-            turned = np.linalg.norm(apart[..., :3], 2, axis=(-1, -2))
-            worst = np.maximum(worst, (length(apart[..., 3]) + turned * bounds.radii).max(axis=0))
+            errors, carry = length(apart[..., 3]), bounds.radii > 0
+            errors[:, carry] += np.linalg.norm(apart[:, carry, :, :3], 2, axis=(-1, -2)) * bounds.radii[carry]
+            worst = np.maximum(worst, errors.max(axis=0))
     return worst

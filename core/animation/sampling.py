@@ -44,13 +44,13 @@ class Knots:
         self._stand_ins = np.full(len(starts), -1)  # the last is for no curve
         self._stand_ins[keyed] = keyed[begins_run][np.cumsum(begins_run) - 1]
 
-    def of(self, table: Array) -> tuple[Array, Array]:
+    def of(self, table: Array, most: int = limits.MOVING_KEYS) -> tuple[Array, Array]:
         """Row `i` of `table` lists the curves that track `i` depends on, padded with -1. Gives (track, time) pairs."""
         table = np.sort(self._stand_ins[table], axis=1)
         is_new = np.diff(table, axis=1, prepend=-1) > 0
         tracks, curves = np.nonzero(is_new)[0], table[is_new]
         counts = self._starts[curves + 1] - self._starts[curves]
-        limits.require(counts.sum(), limits.KEYS, "the number of keys")
+        limits.require(counts.sum(), most, "the number of keys")
         return np.repeat(tracks, counts), self.times[ranges(self._starts[curves], counts)]
 
 

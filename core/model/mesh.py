@@ -128,7 +128,7 @@ class Mesh:
             self,
             positions=trs.apply(matrix, self.positions),
             normals=None if self.normals is None else unit(self.normals @ back[:3, :3]),
-            shapes=[replace(shape, offsets=_mapped(shape.offsets, matrix)) for shape in self.shapes],
+            shapes=_mapped(self.shapes, matrix[:3, :3]) if self.shapes else [],
         )
         if self.skin:
             spaces = [space @ back for space in self.skin.bind_spaces]
@@ -225,9 +225,12 @@ def _inverse_and_mirroring(numbers: bytes) -> tuple[Array, bool]:
     return trs.invert(matrix), bool(np.linalg.det(matrix[:3, :3]) < 0)
 
 
-def _mapped(offsets: Array, matrix: Array) -> Array:
-    """32-bit offsets stay so, since they can be most of a file."""
-    return offsets @ matrix[:3, :3].T.astype(np.result_type(offsets, np.float32))
+def _mapped(shapes: list[Shape], linear: Array) -> list[Shape]:
+    """Offsets can be most of a file, so they go into one block, and 32-bit ones stay so."""
+    block = np.concatenate([shape.offsets for shape in shapes])
+    block = block @ linear.T.astype(np.result_type(block, np.float32))
+    parts = np.split(block, starts_of([len(shape.offsets) for shape in shapes])[1:-1])
+    return [replace(shape, offsets=offsets) for shape, offsets in zip(shapes, parts, strict=True)]
 
 
 def _repeats(keys: Array) -> Array:

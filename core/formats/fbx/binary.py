@@ -56,6 +56,9 @@ class _Stored(Element):
     def rows(self) -> list[Sequence[Any]]:
         return [record[1] for record in self._parser.records(self.begin, self.end)]
 
+    def release_file(self) -> None:
+        self._parser.release()
+
     def find_in_each(self, elements: Sequence[Any], names: Sequence[bytes]) -> list[list[Element | None]]:
         begins, ends = np.array([e.begin for e in elements], int), np.array([e.end for e in elements], int)
         return [self._parser.elements_at(*places) for places in self._parser.locate(begins, ends, names)]
@@ -94,6 +97,9 @@ class _Parser:
         self._arrays = {ord(code): np.dtype(self._order + kind) for code, kind in _ARRAYS.items()}
         self._layouts: dict[tuple[int, int, int], _Layout] = {}
         self._inflated = 0
+
+    def release(self) -> None:
+        del self._data
 
     def records(self, at: int, end: int) -> Iterator[_Record]:
         """This loop is much of the time that reading takes, so it is written out flat."""

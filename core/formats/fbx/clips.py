@@ -91,7 +91,9 @@ class TakeSampler:
 
     def _tracks(self, evaluate: Evaluate, table: Array, tolerances: Array) -> Iterator[tuple[slice, Bundle]]:
         """`table` has the moving curves that each track depends on."""
-        key_counts = self._take.curves.key_counts[table].sum(axis=1)
+        each = self._take.curves.key_counts[table]
+        limits.require(each.max(axis=1, initial=0).sum(), limits.PATH_KEYS, "the number of keys to sample")
+        key_counts = each.sum(axis=1)
         tolerances = np.where(key_counts > 0, tolerances, np.inf)
         for batch in batches(key_counts):
 
@@ -112,7 +114,7 @@ class TakeSampler:
         curves, slots = self._take.curves.decoded(table)
         if self._knots is None or self._knots[0] is not curves:
             self._knots = curves, Knots(*curves.knots(self._take.begin, self._take.end))
-        return self._knots[1].of(slots)
+        return self._knots[1].of(slots, most=limits.GENERATED_KEYS + len(curves.times))
 
     def _add_weights(
         self, clip: Clip, channels: Sequence[ShapeChannel], bounds: ErrorBounds, time_lists: TimeLists

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -111,10 +112,10 @@ class Document:
         if objects is None or connections is None:
             raise TruePoseError(f"the file is cut short: it has no {'Connections' if objects else 'Objects'}")
         self.by_id: dict[Any, Object] = {}
-        self._by_kind: dict[bytes, list[Object]] = {}
+        self._by_kind: dict[bytes, list[Object]] = defaultdict(list)
         self._read_objects(objects)
         for found in self.by_id.values():
-            self._by_kind.setdefault(found.kind, []).append(found)
+            self._by_kind[found.kind].append(found)
         self._connect(connections)
         settings = self.root.find(b"GlobalSettings") or objects.find(b"GlobalSettings") or Element(b"", ())
         self.settings = Object(settings, b"", b"", {})
@@ -128,12 +129,13 @@ class Document:
         for kind in definitions.all(b"ObjectType") if definitions else []:
             if (template := kind.find(b"PropertyTemplate")) and kind.values:
                 templates[kind.values[0]] = {name: values for name, _, _, values in property_rows(template) if values}
-        named_by_id = self.version >= 7000
+        name_at, by_id, no_template = int(self.version >= 7000), self.by_id, Values()  # FBX 6 has names for ids
         for element in objects.children:
             values = element.values
             if len(values) >= 2:
-                name, subkind = values[1 if named_by_id else 0], values[-1]
-                self.by_id[values[0]] = Object(element, name, subkind, templates.get(element.name, {}))
+                by_id[values[0]] = Object(
+                    element, values[name_at], values[-1], templates.get(element.name, no_template)
+                )
 
     def _connect(self, connections: Element) -> None:
         find = self.by_id.get

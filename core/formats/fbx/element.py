@@ -40,6 +40,9 @@ class Element:
         """For each name, the child of that name in each of some elements of this file. Equal ones may be one."""
         return [[element.find(name) for element in elements] for name in names]
 
+    def release_file(self) -> None:
+        """Gives up the file's bytes. What has not been parsed by now cannot be any more."""
+
     def get(self, name: bytes, default: Any = None) -> Any:
         """The first value of a child."""
         child = self.find(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,13 +38,18 @@ class RawCurve(NamedTuple):
 def read_curves(document: Document) -> dict[Object, RawCurve]:
     """FBX 7's curves, except those with no keys. Equal arrays are one array."""
     sources = document.objects(b"AnimationCurve")
-    *columns, befores, afters = document.root.find_in_each([source.element for source in sources], _CURVE_PARTS)
-    arrays = []
-    for column in columns:
-        numbers = {element: element.numbers() if element else np.zeros(0) for element in dict.fromkeys(column)}
-        arrays.append(map(numbers.__getitem__, column))
-    raw = map(RawCurve, *arrays, map(_beyond, befores), map(_beyond, afters))
+    columns = document.root.find_in_each([source.element for source in sources], _CURVE_PARTS)
+    readers: list[Callable[[Element | None], Any]] = [*[_numbers] * 5, _beyond, _beyond]
+    raw = map(RawCurve, *map(_read_once, readers, columns))
     return {source: curve for source, curve in zip(sources, raw, strict=True) if len(curve.ticks)}
+
+
+def _read_once(read: Callable[[Element | None], Any], column: list[Element | None]) -> Iterator[Any]:
+    return map({element: read(element) for element in dict.fromkeys(column)}.__getitem__, column)
+
+
+def _numbers(element: Element | None) -> Array:
+    return element.numbers() if element else np.zeros(0)
 
 
 def _beyond(element: Element | None) -> tuple[int, float]:

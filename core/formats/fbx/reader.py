@@ -97,6 +97,7 @@ class _Reader:
         self._read_meshes(self._checked_worlds())
         self._read_attributes()
         scene.sort()
+        document.root.release_file()  # a long take needs the room for its tracks
         if samplers:
             targets, names = Targets(scene, placed, self._channels), NamePool()
             clips = [sampler.clip(targets) for sampler in samplers]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ... import limits
 from ...animation import curves
 from ...animation.curves import Curves, Extrapolation
 from ...errors import TruePoseError
@@ -25,6 +26,7 @@ class TakeCurves:
         self._raw, self._ticks_per_second, self._data_is_bits = raw, ticks_per_second, data_is_bits
         self.begin, self.end = (tick / ticks_per_second for tick in _time_range(raw))
         counts = np.array([len(curve.ticks) for curve in raw] + [0])
+        limits.require(counts.sum(), limits.STORED_KEYS, "the number of stored keys")
         self.first_values, self.swings = np.zeros((2, len(counts)))  # a swing is 0 for a curve that never changes
         for batch in batches(counts[:-1]):
             self.first_values[batch], self.swings[batch] = self._measure(raw[batch], counts[batch])

@@ -65,7 +65,7 @@ def read_takes(document: Document) -> list[Take]:
             ticks = _stack_range(stack) or _listed_range(listed.get(stack.name))
             takes.append(_take(document, stack.name, ticks, [_layer(o, driven, curves, raw) for o in heard], raw))
     keyed = [take for take in takes if take]
-    limits.require(sum(take.curves.key_counts.sum() for take in keyed), limits.KEYS, "the number of keys")
+    limits.require(sum(take.curves.key_counts.sum() for take in keyed), limits.MOVING_KEYS, "the number of keys")
     return keyed
 
 

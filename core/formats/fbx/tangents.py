@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...maths.arrays import Array
 from .keys import CLAMP, CLAMP_PROGRESSIVE, TCB, TIME_INDEPENDENT, USER, WEIGHTED_IN, WEIGHTED_OUT
 
 _USUAL_SHARE = 0.333333  # a third, to the six places that ufbx, the reference reader, uses
+_FEW_KEYS = 10_000  # as in a take that was keyed by hand, which is quicker to solve once than piece by piece
 
 
 @dataclass
@@ -31,10 +33,19 @@ class Tangents:
 
     def __getitem__(self, segments: Array) -> Array:
         """As `Curves` wants its handles."""
+        if len(self.times) <= _FEW_KEYS:
+            return self._all_handles.take(segments, axis=0)
         asked, places = np.unique(segments, return_inverse=True)
-        handles, shares = np.empty((len(asked), 4)), self._shares(asked)
-        handles[:, 0::2], handles[:, 1::2] = shares, self.slopes(asked) * shares * self._chords(asked)[0][:, None]
-        return handles[places]
+        return self._handles(asked).take(places, axis=0)
+
+    @cached_property
+    def _all_handles(self) -> Array:
+        return self._handles(np.arange(len(self.times) - 1))
+
+    def _handles(self, segments: Array) -> Array:
+        handles, shares, spans = np.empty((len(segments), 4)), self._shares(segments), self._chords(segments)[0]
+        handles[:, 0::2], handles[:, 1::2] = shares, self.slopes(segments) * shares * spans[:, None]
+        return handles
 
     def slopes(self, segments: Array) -> Array:
         """At the start and the end of each segment. A key's own mode decides the slope on both sides of it."""

@@ -64,10 +64,20 @@ def test_a_long_track_stays_within_its_tolerance_at_a_lone_spike(tmp_path):
 
 
 def test_only_curves_that_move_count_towards_the_key_limit(monkeypatch, tmp_path):
-    monkeypatch.setattr(limits, "KEYS", 5000)
+    monkeypatch.setattr(limits, "MOVING_KEYS", 5000)
     assert read(long_take(1, 10, "R").write(tmp_path / "a.fbx")).clips
     with pytest.raises(TruePoseError, match="number of keys is 10,800"):
         read(long_take(1, 10, "TRS").write(tmp_path / "a.fbx"))
+
+
+def test_one_long_curve_that_drives_very_many_nodes_is_refused(tmp_path):
+    fbx, frames = Fbx(), np.arange(100_000)
+    layer, models = fbx.take("t", 0, 4000), [fbx.model("m") for _ in range(1000)]
+    fbx.animate(layer, models[0], "T", frames / 30, X=frames)
+    for model in models[1:]:
+        fbx.connect(models[-1] + 1, model, "Lcl Translation")  # the curve node is the next object
+    with pytest.raises(TruePoseError, match="keys to sample is 100,000,000"):
+        read(fbx.write(tmp_path / "a.fbx"))
 
 
 def test_baked_tracks_share_one_list_of_times(tmp_path):
