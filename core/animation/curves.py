@@ -202,9 +202,9 @@ def _solve_parameter(x1: Array, x2: Array, u: Array) -> Array:
     if not len(weighted):
         return u
     x1, x2, wanted = x1[weighted], x2[weighted], u[weighted]
-    s = np.full(len(weighted), 0.5)
+    s, cubic, square, linear = np.full(len(weighted), 0.5), 1 + 3 * (x1 - x2), 3 * x2 - 6 * x1, 3 * x1
     for halving in range(2, 34):  # bisection, because Newton's method fails where a handle stops time
-        s -= np.sign(_bezier(x1, x2, 1.0, s) - wanted) * 0.5**halving
+        s -= np.copysign(0.5**halving, ((cubic * s + square) * s + linear) * s - wanted)
     solved = u.copy()
     solved[weighted] = s
     return solved

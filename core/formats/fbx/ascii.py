@@ -26,6 +26,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_ESCAPE_MARK = ord("&")
 _ESCAPES = {b"&quot;": b'"', b"&cr;": b"\r", b"&lf;": b"\n"}
 
 
@@ -68,7 +69,7 @@ def parse_ascii(data: bytes) -> tuple[Element, int]:
 
 
 def _unescaped(text: bytes) -> bytes:
-    if b"&" in text:
+    if _ESCAPE_MARK in text:
         for escape, character in _ESCAPES.items():
             text = text.replace(escape, character)
     return text

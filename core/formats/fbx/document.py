@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -76,9 +77,7 @@ class Object:
 
     def custom_properties(self) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for name, kind, flags, values in self.rows:
-            if _USER_DEFINED not in flags or not values:
-                continue
+        for name, kind, _, values in [row for row in self.rows if _USER_DEFINED in row[2] and row[3]]:
             is_vector = kind.lower().startswith((b"vector", b"color", b"lcl"))
             numbers = values if is_vector else values[:1]  # then come its limits
             if isinstance(values[0], bytes):
@@ -98,8 +97,9 @@ class Object:
 
 def vectors(objects: Sequence[Object], name: bytes, default: float = 0) -> Array:
     """One property of many objects, shaped (object, 3)."""
-    stated, usual = (o.properties.get(name, ()) for o in objects), (default,) * 3
-    return np.array([values[:3] if len(values) >= 3 else usual for values in stated], float).reshape(-1, 3)
+    stated, usual = [o.properties.get(name, ()) for o in objects], (default,) * 3
+    numbers = chain.from_iterable([values[:3] if len(values) >= 3 else usual for values in stated])
+    return np.fromiter(numbers, float, 3 * len(objects)).reshape(-1, 3)
 
 
 class Document:

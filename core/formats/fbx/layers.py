@@ -36,8 +36,7 @@ class AnimatedProperty:
         self._layers: list[_Drivers] = []
         self.is_driven = np.zeros(len(saved), bool)
         for layer in take.layers if take else []:
-            if found := {row: driver for row, driver in enumerate(map(layer.drivers.get, targets)) if driver}:
-                assert take is not None
+            if take and (found := {i: driver for i, driver in enumerate(map(layer.drivers.get, targets)) if driver}):
                 self._add_layer(take, layer, found)
 
     def _add_layer(self, take: Take, layer: Layer, found: dict[int, Driver]) -> None:
