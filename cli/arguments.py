@@ -122,7 +122,16 @@ def _grammar(name: str) -> dict[str, Any]:
 
 
 _KEYS = ("tolerance", "keep_tracks", "short_rotations")
-_CLIPS = ("clip_files", "clip_pose", "clip_mapping_file", "root_motion", "plant_feet", "animations_only", "split_clips")
+_CLIPS = (
+    "clip_files",
+    "clip_pose",
+    "clip_mapping_file",
+    "root_motion",
+    "root_turning",
+    "plant_feet",
+    "animations_only",
+    "split_clips",
+)
 _source, _clips, _keys = (
     _declared("source", *declared(ReadOptions)),
     _declared("clips", *_CLIPS),

@@ -123,6 +123,10 @@ class ExportOptions(_Checked):
         "keep", "choice", "--root-motion", "Root Motion", "What to do with travel and turning on the ground",
         {"keep": ("Keep", "Leave it where it is"), "extract": ("Extract", "Move it onto a root bone"),
          "remove": ("Remove", "Play every clip on the spot")})
+    root_turning: str | None = _option(
+        None, "choice", "--root-turning", "Root Turning", "What to do with turning, if not the same as with travel",
+        {"keep": ("Keep", "Leave it where it is"), "extract": ("Extract", "Move it onto a root bone"),
+         "remove": ("Remove", "Face one way throughout")})
     plant_feet: bool = _option(
         False, "switch", "--plant-feet", "Plant Feet", "Keep a retargeted foot still while the source's foot is still")
     animations_only: bool = _option(

@@ -9,7 +9,7 @@ import numpy as np
 
 from .animation.motion import hold_what_others_move
 from .animation.reduce import reduce_clips
-from .animation.root_motion import apply_root_motion
+from .animation.root_motion import RootMode, apply_root_motion
 from .clip_files import ClipReader, add_clip_files, read_clip_file
 from .errors import TruePoseError
 from .files import Content, is_same_file, write_whole
@@ -38,7 +38,8 @@ def run_pipeline(scene: Scene, recipe: Recipe, report: Report, read_clips: ClipR
         options = _settle_rig(scene, options, report)
         unmatched = add_clip_files(scene, options, report, read_clips)
         # Root motion and VRM's nesting change the hierarchy, which the poses must then cover.
-        apply_root_motion(scene, main_skeleton(scene), options.root_motion, report)
+        mode = RootMode.of(options)
+        apply_root_motion(scene, main_skeleton(scene), dict.fromkeys(scene.clips, mode), "extract" in mode, report)
         if becomes_avatar:
             _make_avatar(scene, report)
         _settle_poses(scene, replace(options, stand="saved") if becomes_avatar else options, report)
@@ -108,11 +109,13 @@ def _without_node_changes(options: ExportOptions, scene: Scene, report: Report) 
     for is_wanted, step in (
         (not is_normalized(scene), "The scale and turn of the root were not removed"),
         (options.stand != "saved", "The standing pose was not changed"),
-        (options.root_motion != "keep" and scene.clips_must_stay, "Root motion was left as it is"),
+        (RootMode.of(options) != RootMode() and scene.clips_must_stay, "Root motion was left as it is"),
     ):
         if is_wanted:
             report.warn(f"{step}, because {scene.nodes_must_stay}", code="nodes-must-stay")
-    return replace(options, stand="saved", root_motion="keep" if scene.clips_must_stay else options.root_motion)
+    if scene.clips_must_stay:
+        options = replace(options, root_motion="keep", root_turning=None)
+    return replace(options, stand="saved")
 
 
 def _warn_of_other_characters(scene: Scene, report: Report) -> None:

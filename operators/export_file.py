@@ -26,7 +26,16 @@ _SECTIONS = (
     (
         "Animation",
         True,
-        ("root_motion", "reduce_keys", "tolerance", "keep_tracks", "short_rotations", "animations_only", "split_clips"),
+        (
+            "root_motion",
+            "root_turning",
+            "reduce_keys",
+            "tolerance",
+            "keep_tracks",
+            "short_rotations",
+            "animations_only",
+            "split_clips",
+        ),
     ),
     ("Meshes", True, ("max_influences", "morph_normals", "compress")),
     ("VRM", True, ("vrm_name", "vrm_author")),

@@ -1,121 +1,170 @@
-"""Moves a clip's ground travel and turning onto a root bone, or takes it out."""
+"""Moves a clip's travel and turning onto a root bone, or takes them out. The body keeps its sway."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..maths import quaternion, trs
-from ..maths.arrays import Array, Y, across, length
+from ..maths.arrays import Array
 from ..model.clip import Clip
-from ..model.roles import Role
+from ..model.roles import LEGS, SPINE, Role
 from ..model.scene import Node, Scene
 from ..names import NamePool
+from ..options import ExportOptions
 from ..report import Report
-from .motion import frame_times, key_in_world, sample_poses
+from .ground_path import Gait, GroundPath, find_path, headings_of, on_ground
+from .motion import frame_times, key_in_world, sample_nodes
+from .worlds import played_worlds, with_ancestors
 
-_SWAY = 0.5  # seconds: turning quicker than this is the hips' own, and stays with them
-_SMOOTHING_SAMPLES = 31  # across the window, which is about one for each frame
-_ON_THE_SPOT = 5e-4  # of the hips' height: less travel than this is none
-_NO_TURN = 0.01  # radians: less turning than this is none
-_ON_THE_GROUND = 0.15  # of the height of the hips, or of a creature: a lower joint is a root and not the body
-_CLEAR_HEADING = 0.4  # the cosine of half the tilt beyond which a body is too near upside down to have a heading
+_ON_THE_GROUND = 0.15  # of the height of the hips, or of a creature: a lower joint is a root or a foot
+_AT_THE_ORIGIN = 0.25  # of the height of the hips: a clip that starts this near is not moved there
+_SAME_POSE = np.radians(3)  # for the limbs at the two ends of a cycle
+_STILL_ROOT = 1e-4  # metres, or radians
 
 
-def apply_root_motion(scene: Scene, skeleton: list[Node], mode: str, report: Report) -> None:
-    """`mode` is "keep", "extract" or "remove"."""
-    if mode == "keep":
-        return
+class RootMode(NamedTuple):
+    """Each is "keep", "extract" or "remove"."""
+
+    travel: str = "keep"
+    turning: str = "keep"
+
+    @classmethod
+    def of(cls, options: ExportOptions) -> RootMode:
+        return cls(options.root_motion, options.root_turning or options.root_motion)
+
+
+def apply_root_motion(
+    scene: Scene, skeleton: list[Node], modes: dict[Clip, RootMode], needs_root: bool, report: Report
+) -> None:
+    """With `needs_root`, a skeleton that has no root bone gets one, clips or not."""
+    modes = {clip: mode for clip, mode in modes.items() if mode != RootMode()}
     if not skeleton:
-        if scene.clips:
-            report.warn(
-                "Root motion was left as it is, because there is no skeleton", code="root-motion-without-skeleton"
-            )
-        return
-    heights = dict(zip(scene.nodes, scene.worlds(scene.bind_pose())[:, 1, 3], strict=True))
-    body = (scene.mapping or {}).get(Role.HIPS) or _creature_body(skeleton, heights)
-    tops = [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
-    root = _existing_root(body, tops, heights)
-    if root is None and mode == "extract":
+        if modes:
+            message = "Root motion was left as it is, because there is no skeleton"
+            report.warn(message, code="root-motion-without-skeleton")
+    elif modes or needs_root:
+        body = Body(scene, skeleton)
+        if body.root is None and (needs_root or any("extract" in mode for mode in modes.values())):
+            report.correct(f"Added the joint '{body.add_root().label}' to carry root motion")
+        for clip, mode in modes.items():
+            body.separate(clip, mode)
+
+
+class Body:
+    """A humanoid or a creature, as far as its way over the ground goes."""
+
+    def __init__(self, scene: Scene, skeleton: list[Node]) -> None:
+        self._scene, mapping = scene, scene.mapping or {}
+        self._rests = dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True))
+        heights = {joint: float(self._rests[joint][1, 3]) for joint in skeleton}
+        self.hips = mapping.get(Role.HIPS) or _creature_hips(skeleton, heights)
+        below = [joint for joint in skeleton if self.hips in joint.ancestors()]
+        self._feet = (
+            [mapping[leg.end] for leg in LEGS.values() if leg.end in mapping]
+            or _creature_feet(below, heights)
+            or [self.hips]
+        )
+        # Hips and chest swing against each other, so between them they show where the body faces.
+        self._trunk = [self.hips, *[mapping[role] for role in SPINE if role in mapping][-1:]]
+        self._height = (
+            max(float(np.linalg.norm(self._rests[self.hips][:3, 3] - self._rests[foot][:3, 3])) for foot in self._feet)
+            or scene.size() / 2
+        )
+        self.tops = [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
+        is_root = (
+            len(self.tops) == 1
+            and self.tops[0] is not self.hips
+            and abs(heights[self.tops[0]]) <= _ON_THE_GROUND * abs(heights[self.hips])
+        )
+        self.root = self.tops[0] if is_root else None
+
+    def add_root(self) -> Node:
+        scene, holder = self._scene, self.tops[0].parent
         label = NamePool(node.label for node in scene.nodes).take("root")
-        root = scene.add(label, tops[0].parent, is_joint=True, bind=trs.IDENTITY.copy())
-        for top in tops:
+        root = scene.add(label, holder, is_joint=True, bind=trs.IDENTITY.copy())
+        for top in self.tops:
             top.parent = root
         scene.sort()
-        report.correct(f"Added the joint '{label}' to carry root motion")
-    for clip in scene.clips:
-        _separate_root_motion(scene, clip, body, root, tops, keeps_travel=mode == "extract")
+        self.root, self.tops, self._rests[root] = root, [root], self._rests[holder] if holder else np.eye(4)
+        return root
+
+    def separate(self, clip: Clip, mode: RootMode) -> None:
+        """A clip that has nothing to extract or remove is left as it is."""
+        root, children = self.root, self._scene.children()
+        carried = [node for node in (children[root] if root else self.tops) if not (node.mesh and node.mesh.skin)]
+        nodes = with_ancestors([*self._trunk, *self._feet, *carried])
+        times = frame_times(clip, self._scene.fps, {node.name for node in nodes})
+        worlds = played_worlds(nodes, clip, times)
+        own = self._path_of_root(worlds, times)
+        from_root = trs.invert(own.matrices())
+        left = self._path(clip, {node: from_root @ world for node, world in worlds.items()}, times)
+        if not any(
+            (kind != "keep" and is_left) or (kind == "remove" and is_on_root)
+            for kind, is_left, is_on_root in zip(
+                mode, (left.travels, left.turns), (own.travels, own.turns), strict=True
+            )
+        ):
+            return
+        is_authored = own.travels or own.turns
+        path = left if not is_authored else self._path(clip, worlds, times) if left.travels or left.turns else own
+        places, zero = path.straightened() if mode.turning == "remove" else path.places, np.zeros(len(times))
+        kept = GroundPath(
+            zero + 0j if mode.travel == "remove" else places, zero if mode.turning == "remove" else path.headings
+        )
+        change, holder = kept.matrices() @ trs.invert(path.matrices()), self.tops[0].parent
+        above = worlds[holder] if holder else np.eye(4)
+        if root:
+            on_root = GroundPath(
+                own.places if mode.travel == "keep" else kept.places,
+                own.headings if mode.turning == "keep" else kept.headings,
+            )
+            root_worlds = on_root.matrices() @ self._rests[root]
+            key_in_world(clip, root, times, root_worlds, above)
+            above = root_worlds
+        for node in carried:
+            key_in_world(clip, node, times, change @ worlds[node], above)
+
+    def path(self, clip: Clip, times: Array) -> GroundPath:
+        return self._path(clip, played_worlds(with_ancestors([*self._trunk, *self._feet]), clip, times), times)
+
+    def _path_of_root(self, worlds: dict[Node, Array], times: Array) -> GroundPath:
+        if self.root is None:
+            return GroundPath(np.zeros(len(times), complex), np.zeros(len(times)))
+        world, rest = worlds[self.root], self._rests[self.root]
+        places, headings = on_ground(world @ trs.invert(rest)), headings_of(world, rest, times)
+        travels, turns = (np.abs(each - each[0]).max() > _STILL_ROOT for each in (places, headings))
+        return GroundPath(places if travels else np.full(len(times), places[0]), headings * turns)
+
+    def _path(self, clip: Clip, worlds: dict[Node, Array], times: Array) -> GroundPath:
+        """Where the character's origin would be."""
+        has_bind = self._scene.has_bind
+        trunk_headings, foot_headings = (
+            np.mean([headings_of(worlds[n], self._rests[n] if has_bind else worlds[n][0], times) for n in part], axis=0)
+            for part in (self._trunk, self._feet)
+        )
+        limbs = [node for node in with_ancestors([*self._trunk, *self._feet]) if self.hips in node.ancestors()]
+        ends = sample_nodes(limbs, clip, times[[0, -1]])[..., trs.R]
+        is_cycle = bool((quaternion.angle_between(ends[:, 0], ends[:, 1]) < _SAME_POSE).all())
+        stance = on_ground(self._rests[self.hips]) * has_bind
+        hips, feet = on_ground(worlds[self.hips]), np.array([on_ground(worlds[foot]) for foot in self._feet])
+        places, turned = find_path(Gait(times, hips, feet, trunk_headings, foot_headings, self._height, is_cycle))
+        is_near = abs(places[0] - stance) < _AT_THE_ORIGIN * self._height
+        return GroundPath(places - (places[0] if is_near else stance) * np.exp(1j * turned), turned)
 
 
-def _creature_body(skeleton: list[Node], heights: dict[Node, float]) -> Node:
-    """A creature's counterpart of the hips: of the joints off the ground, the one with the most joints below it."""
+def _creature_hips(skeleton: list[Node], heights: dict[Node, float]) -> Node:
+    """Of the joints off the ground, the one with the most joints below it."""
     subtree_sizes = dict.fromkeys(skeleton, 1)
     for joint in reversed(skeleton):
         if joint.parent in subtree_sizes:
             subtree_sizes[joint.parent] += subtree_sizes[joint]
-    raised = [joint for joint in skeleton if heights[joint] > _ON_THE_GROUND * max(heights[j] for j in skeleton)]
+    raised = [joint for joint in skeleton if heights[joint] > _ON_THE_GROUND * max(heights.values())]
     return max(raised or skeleton, key=subtree_sizes.__getitem__)
 
 
-def _existing_root(body: Node, tops: list[Node], heights: dict[Node, float]) -> Node | None:
-    """The skeleton's only top joint, if it is on the ground and is not the body itself."""
-    is_root = len(tops) == 1 and tops[0] is not body and abs(heights[tops[0]]) <= _ON_THE_GROUND * abs(heights[body])
-    return tops[0] if is_root else None
-
-
-def _separate_root_motion(
-    scene: Scene, clip: Clip, body: Node, root: Node | None, tops: list[Node], keeps_travel: bool
-) -> None:
-    carried = scene.children()[root] if root else tops
-    carried = [node for node in carried if not (node.mesh and node.mesh.skin)]
-    names = {n.name for node in (body, *carried) for n in (node, *node.ancestors())}
-    times, index = frame_times(clip, scene.fps, names), scene.index()
-    worlds, rests = scene.worlds(sample_poses(scene, clip, times)), scene.worlds(scene.bind_pose())
-    moves, rest = worlds[:, index[body.name]], rests[index[body.name]] if scene.has_bind else None
-    root_to_rest = rests[index[root.name]] @ trs.invert(worlds[:, index[root.name]]) if root else np.eye(4)
-    remaining = [root_to_rest @ moves] if keeps_travel else [root_to_rest @ moves, moves]
-    if all(_is_on_the_spot(own, rest, times) for own in remaining):
-        return
-    ground = _ground_motion(moves, rest, times)
-    parent = (root or tops[0]).parent
-    parent_worlds = worlds[:, index[parent.name]] if parent else np.eye(4)
-    for node in carried:
-        without_travel = trs.invert(ground) @ worlds[:, index[node.name]]
-        key_in_world(clip, node, times, without_travel, rests[index[root.name]] if root else parent_worlds)
-    if root:
-        travel = ground if keeps_travel else np.tile(np.eye(4), (len(times), 1, 1))
-        key_in_world(clip, root, times, travel @ rests[index[root.name]], parent_worlds)
-
-
-def _heading(body: Array, rest: Array | None, times: Array) -> Array:
-    """How far the body has turned since the first frame."""
-    turns = quaternion.from_matrix(trs.axes_of(body) @ trs.axes_of(body[0] if rest is None else rest).T)
-    # Upside down, a body has no heading, so it keeps the one that it had on either side.
-    is_clear = np.hypot(turns[:, 1], turns[:, 3]) > _CLEAR_HEADING
-    if not is_clear.any():
-        return np.zeros(len(times))
-    heading = np.interp(times, times[is_clear], np.unwrap(quaternion.twist_angle(turns[is_clear], Y)))
-    return _smoothed(times, heading) - heading[0]
-
-
-def _ground_motion(body: Array, rest: Array | None, times: Array) -> Array:
-    """At each frame, the transform that follows the body along the ground and turns with its heading."""
-    rotations = quaternion.to_matrix(quaternion.from_axis_angle(Y, _heading(body, rest, times)))
-    stance = np.zeros(3) if rest is None else across(rest[:3, 3], Y)
-    return trs.affine(rotations, across(body[:, :3, 3], Y) - rotations @ stance)
-
-
-def _is_on_the_spot(body: Array, rest: Array | None, times: Array) -> bool:
-    """Whether the root motion is out already. Taking it out again would remove some of the hips' own sway."""
-    stance = np.zeros(3) if rest is None else rest[:3, 3]
-    travel = length(across(body[:, :3, 3] - stance, Y)).max()
-    return bool(
-        travel <= _ON_THE_SPOT * np.abs(body[:, 1, 3]).max() and abs(_heading(body, rest, times)[-1]) < _NO_TURN
-    )
-
-
-def _smoothed(times: Array, values: Array) -> Array:
-    """A moving mean whose window closes towards both ends, so that those stay exact."""
-    reach = np.minimum(_SWAY, np.minimum(times - times[0], times[-1] - times))
-    return np.mean(
-        [np.interp(times + share * reach, times, values) for share in np.linspace(-1, 1, _SMOOTHING_SAMPLES)], axis=0
-    )
+def _creature_feet(joints: list[Node], heights: dict[Node, float]) -> list[Node]:
+    """The first joint of each leg that is on the ground."""
+    low = [joint for joint in joints if heights[joint] <= _ON_THE_GROUND * max(heights.values())]
+    return [joint for joint in low if joint.parent not in low]

@@ -9,7 +9,7 @@ from .viewer import Viewer
 
 
 def converted(source, report=None, name="out.glb", read_options=None, **options):
-    output = source.with_name(name)
+    output = source.parent / name
     convert(
         Recipe(source, output, ExportOptions(**options), read_options or ReadOptions()),
         Report() if report is None else report,

@@ -10,13 +10,13 @@ from ...options import ExportOptions
 from ...report import Report
 from .document import Document
 from .files import encode
-from .write.scene import write_scene
+from .write.scene import node_numbers, write_scene
 
 
 def to_document(scene: Scene, options: ExportOptions, report: Report) -> tuple[Document, dict[str, int]]:
     """A scene that came from glTF is patched into it, and any other written whole. Also gives node indices by name."""
     if scene.origin is None:
-        return write_scene(scene, options, report), scene.index()
+        return write_scene(scene, options, report), node_numbers(scene)
     from .patch.scene import patch_scene
 
     return patch_scene(scene, options, report)

@@ -23,7 +23,7 @@ from ..document import Document, Json
 from ..files import encode, load
 from ..read.scene import read_scene
 from ..read.validation import validate
-from ..write.scene import write_nodes_and_clips
+from ..write.scene import node_numbers, write_nodes_and_clips
 from .avatar import ANIMATION, named_expressions
 
 
@@ -87,7 +87,7 @@ def write_vrma(scene: Scene, path: Path, _options: ExportOptions, _report: Repor
         node = carriers[name] = scene.add(name)
         node.label = name if name not in ROLES else node.name  # three.js finds a track's node by its name
         clip.set_track(node.name, "translation", Track(track.times, track.values * X))
-    document, indices = write_nodes_and_clips(scene), scene.index()
+    document, indices = write_nodes_and_clips(scene), node_numbers(scene)
     bones = {role.value: {"node": indices[node.name]} for role, node in (scene.mapping or {}).items()}
     extension: Json = {"specVersion": "1.0", "humanoid": {"humanBones": bones}}
     for name, node in carriers.items():

@@ -22,16 +22,23 @@ from .skins import SkinWriter
 from .tags import tag_scene
 
 
+def node_numbers(scene: Scene) -> dict[str, int]:
+    """A clip library numbers its nodes as the glTF that it was taken from does."""
+    present = set(scene.nodes)
+    order = dict.fromkeys(node.name for node in [*scene.source_order, *scene.nodes] if node in present)
+    return {name: number for number, name in enumerate(order)}
+
+
 def write_scene(scene: Scene, options: ExportOptions, report: Report) -> Document:
-    """The document numbers its nodes as the scene orders them."""
     document, draft = _with_nodes(scene), options.draft or scene.draft or drafts.DEFAULT_DRAFT
-    specs = dict(zip(scene.nodes, document.json.get("nodes", []), strict=True))
+    numbers = node_numbers(scene)
+    specs = {node: document.json["nodes"][numbers[node.name]] for node in scene.nodes}
     for node, spec in specs.items():
         _write_optics(document, node, spec, report)
     _write_meshes(document, scene, specs, options, report)
     write_visibility(document, scene, specs, report)
     _write_animations(document, scene, draft)
-    tag_scene(document, scene, scene.index(), draft)
+    tag_scene(document, scene, numbers, draft)
     return document
 
 
@@ -45,17 +52,20 @@ def _with_nodes(scene: Scene) -> Document:
     root: Json = {"name": "Scene"}
     document = Document({"asset": {"version": "2.0", "generator": "True Pose"}, "scene": 0, "scenes": [root]})
     specs = dict(zip(scene.nodes, transform_fields(scene.saved_pose()), strict=True))
+    numbers = node_numbers(scene)
+    for node in sorted(specs, key=lambda node: numbers[node.name]):
+        document.append("nodes", specs[node])
     for node, spec in specs.items():
         spec["name"] = node.label or node.name
         if node.properties:
             spec["extras"] = _finite(node.properties)
         siblings = specs[node.parent].setdefault("children", []) if node.parent else root.setdefault("nodes", [])
-        siblings.append(document.append("nodes", spec))
+        siblings.append(numbers[node.name])
     return document
 
 
 def _write_animations(document: Document, scene: Scene, draft: str) -> None:
-    clips = ClipWriter(document, scene, scene.index())
+    clips = ClipWriter(document, scene, node_numbers(scene))
     animations = [*map(clips.clip, scene.clips), *(clips.pose(pose, draft) for pose in scene.poses)]
     for animation in (animation for animation in animations if animation["channels"]):
         document.append("animations", animation)
@@ -95,7 +105,7 @@ def _write_meshes(
             spec["skin"], slots = skins.place(mesh.skin, node.label)
             mesh = _wound_for_viewers(mesh, worlds[indices[node.name]], worlds, indices)
         spec["mesh"] = meshes.index(mesh, node.materials, slots)
-    skins.write(document, indices)
+    skins.write(document, node_numbers(scene))
 
 
 def _wound_for_viewers(mesh: Mesh, world: Array, worlds: Array, indices: dict[str, int]) -> Mesh:

@@ -1,0 +1,150 @@
+"""Tells a body's travel and turning from its sway.
+
+A place on the ground is the complex number z + ix, so that a turn about +Y is a product with a unit number.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..maths import quaternion, trs
+from ..maths.arrays import Array, Y
+
+# Lengths are shares of the height of the hips.
+_LEAST_TRAVEL, _LEAST_CYCLE_TRAVEL = 0.05, 0.005  # from the first frame to the last
+_WIDEST_SWAY = 0.5  # a body that goes further, feet and all, has travelled even if it comes back
+_STEADY_SWAY = 0.2  # a body that keeps this near to a steady pace has that pace
+_PLANTED = 0.06  # a foot that moves less in a whole stride stands
+_LEAST_TURN, _LEAST_CYCLE_TURN, _WIDEST_TWIST, _STEADY_TWIST = np.radians([20, 0.5, 45, 30])  # the same, for turning
+
+_STRIDE = 1.0  # seconds: what repeats this quickly is sway
+_RATE, _MOST_SAMPLES = 30, 50_000
+_ENDS = 0.15  # the share of a clip, at each end, in which it must be under way to count as steady
+_UNDER_WAY = 0.4  # of its mean pace
+_CLEAR_HEADING = 0.4  # the cosine of half the tilt beyond which a body is too near upside down to have a heading
+
+
+class GroundPath(NamedTuple):
+    """For each time, a place on the ground and how far the body has turned since the first."""
+
+    places: Array
+    headings: Array
+
+    @property
+    def travels(self) -> bool:
+        return bool((self.places != self.places[0]).any())
+
+    @property
+    def turns(self) -> bool:
+        return bool(self.headings.any())
+
+    def matrices(self) -> Array:
+        places = np.column_stack([self.places.imag, np.zeros(len(self.places)), self.places.real])
+        return trs.affine(quaternion.to_matrix(quaternion.from_axis_angle(Y, self.headings)), places)
+
+    def straightened(self) -> Array:
+        """The places that the same steps lead to with no turning."""
+        steps = np.diff(self.places) * np.exp(-0.5j * (self.headings[1:] + self.headings[:-1]))
+        return self.places[0] + np.append(0, np.cumsum(steps))
+
+
+class Gait(NamedTuple):
+    """What is seen of a body at each time."""
+
+    times: Array
+    hips: Array  # places
+    feet: Array  # places, shaped (foot, time)
+    headings: Array  # of the trunk
+    foot_headings: Array
+    height: float
+    is_cycle: bool  # whether it ends in the pose that it begins in
+
+
+def on_ground(worlds: Array) -> Array:
+    return worlds[..., 2, 3] + 1j * worlds[..., 0, 3]
+
+
+def headings_of(worlds: Array, rest: Array, times: Array) -> Array:
+    """How far a node has turned about the vertical since the first time. `rest` is its world while it is upright."""
+    turns = quaternion.from_matrix(trs.axes_of(worlds) @ trs.axes_of(rest).T)
+    # Upside down, a body has no heading, so it keeps the one that it had on either side.
+    is_clear = np.hypot(turns[:, 1], turns[:, 3]) > _CLEAR_HEADING
+    if not is_clear.any():
+        return np.zeros(len(times))
+    headings = np.interp(times, times[is_clear], np.unwrap(quaternion.twist_angle(turns[is_clear], Y)))
+    return headings - headings[0]
+
+
+def find_path(gait: Gait) -> GroundPath:
+    """It starts under the hips. Where it travels or turns, it ends as they do, so that a cycle is left looping."""
+    times, hips, still = gait.times, gait.hips, np.zeros(len(gait.times))
+    if len(times) < 2:
+        return GroundPath(hips, still)
+    share, is_planted = (times - times[0]) / np.ptp(times), _planted(gait)
+    headings = still
+    if not is_planted.all() and _turns(gait):
+        steady = [gait.headings[-1] * share]
+        headings = _without_sway(gait.headings, steady, _STEADY_TWIST, np.min(is_planted, axis=0), times)
+    if is_planted.all(axis=1).any() or not _travels(gait):
+        return GroundPath(hips[0] + still, headings)
+    steady = [hips[0] + (hips[-1] - hips[0]) * share]
+    if abs(whole := np.exp(1j * headings[-1]) - 1) > _LEAST_CYCLE_TURN:  # along an arc
+        steady.append(hips[0] + (hips[-1] - hips[0]) * (np.exp(1j * headings[-1] * share) - 1) / whole)
+    return GroundPath(
+        _without_sway(hips, steady, _STEADY_SWAY * gait.height, np.max(is_planted, axis=0), times), headings
+    )
+
+
+def _travels(gait: Gait) -> bool:
+    """Hips that go somewhere without the feet only lean, and feet without the hips only step on the spot."""
+    ways = np.abs([each - each[0] for each in (gait.hips, gait.feet.mean(axis=0))]).min(axis=0) / gait.height
+    return bool(ways[-1] > (_LEAST_CYCLE_TRAVEL if gait.is_cycle else _LEAST_TRAVEL) or ways.max() > _WIDEST_SWAY)
+
+
+def _turns(gait: Gait) -> bool:
+    """A trunk that turns without the feet only twists."""
+    angles = np.abs([_smoothed(each, gait.times) for each in (gait.headings, gait.foot_headings)]).min(axis=0)
+    return bool(angles[-1] > (_LEAST_CYCLE_TURN if gait.is_cycle else _LEAST_TURN) or angles.max() > _WIDEST_TWIST)
+
+
+def _evenly(times: Array) -> tuple[Array, int]:
+    """Even times over the same range, and how many of their steps make half a stride."""
+    even = np.linspace(times[0], times[-1], int(np.clip(np.ptp(times) * _RATE, 1, _MOST_SAMPLES)) + 1)
+    return even, min(round(_STRIDE / 2 / (even[1] - even[0])), len(even) - 1)
+
+
+def _planted(gait: Gait) -> Array:
+    """For each foot and time, whether the foot stands for the whole stride round that time."""
+    even, half = _evenly(gait.times)
+    places = np.array([np.interp(even, gait.times, foot) for foot in gait.feet])
+    half = min(half, (len(even) - 1) // 2)
+    windows = sliding_window_view(places, 2 * half + 1, axis=1)
+    reach = np.hypot(np.ptp(windows.real, axis=2), np.ptp(windows.imag, axis=2))
+    reach = np.pad(reach, ((0, 0), (half, half)), "edge")
+    return np.array([np.interp(gait.times, even, foot) for foot in reach]) < _PLANTED * gait.height
+
+
+def _smoothed(values: Array, times: Array) -> Array:
+    """The mean over a stride. Beyond each end, the values go on as their own mirror image, which keeps the end."""
+    even, half = _evenly(times)
+    padded = np.pad(np.interp(even, times, values), half, "reflect", reflect_type="odd")
+    return np.interp(times, even, sliding_window_view(padded, 2 * half + 1).mean(axis=1))
+
+
+def _without_sway(values: Array, steady: list[Array], widest: float, is_standing: Array, times: Array) -> Array:
+    """One of the `steady` ways if the values keep near it. Otherwise their mean, held wherever the body stands."""
+    best = min(steady, key=lambda way: np.abs(values - way).max())
+    spans = (times[[0, -1], None] + np.ptp(times) * _ENDS * np.array([[0, 1], [-1, 0]])).ravel()
+    paces, wanted = (np.abs(np.diff(np.interp(spans, times, each))[::2]) for each in (values, best))
+    if np.abs(values - best).max() < widest and (paces > _UNDER_WAY * wanted).all() and not is_standing.any():
+        return best
+    smooth = _smoothed(values, times)
+    offsets, is_known = np.zeros_like(smooth), is_standing.copy()
+    for first, end in np.flatnonzero(np.diff(is_standing, prepend=False, append=False)).reshape(-1, 2):
+        stay = smooth[first:end]
+        offsets[first:end] = (stay[0] if first == 0 else stay[-1] if end == len(times) else stay.mean()) - stay
+    is_known[[0, -1]] = True
+    return smooth + np.interp(times, times[is_known], offsets[is_known])
