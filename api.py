@@ -53,6 +53,7 @@ def convert(
 def inspect(path: AnyPath, read_options: ReadOptions | None = None) -> dict[str, Any]:
     """What `truepose inspect --json` prints."""
     on_demand.find_openusd(Path(path))
+    on_demand.find_image_codec()
     return inspect_file(Path(path), read_options or ReadOptions())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,13 @@ def find_openusd(path: Path) -> None:
             expose_openusd([path])
 
 
+def find_image_codec() -> None:
+    if "bpy" in sys.modules:
+        from .images import use_blender_images
+
+        use_blender_images()
+
+
 def convert(recipe: Recipe, report: Report) -> None:
     """Only a .blend replaces what Blender has open."""
 
@@ -58,6 +66,7 @@ def convert(recipe: Recipe, report: Report) -> None:
         if format_of(source) is None:
             raise TruePoseError(f"this is not an {names_of(FORMATS)} file")
         find_openusd(source)
+        find_image_codec()
         scene = (
             blender().read_blend(source, recipe, report)
             if needs_blender(source)

@@ -40,17 +40,17 @@ def decide_materials(scene: Scene, source: Path, options: ReadOptions, report: R
                 users.setdefault(material, []).append(node)
     decider = _Decider(ImageFinder(source, options, report), len(users) == 1, report)
     decided = {material: decider.decide(material, nodes) for material, nodes in users.items()}
-    tinted = cache(lambda material: replace(material, color_set=""))
-    untinted = Material("Material")
+    tinted = cache(lambda each: replace(each, color_set="", base_color=WHITE if each is plain else each.base_color))
+    plain = Material("Material")  # glTF's own default is a metal
     for node in scene.nodes:
         is_explicit = any(material and material.source and material.source.is_explicit for material in node.materials)
-        node.materials = [material and decided.get(material, material) for material in node.materials]
-        if node.mesh and node.mesh.color_sets and not is_explicit:
-            if is_tinted(node.mesh, node.materials):
-                node.materials = [tinted(material) if material else None for material in node.materials]
-            elif not node.materials:  # with no material, colours would tint
-                node.materials = [untinted]
-        _require_uvs(node, report)
+        if node.mesh:
+            materials = [
+                decided.get(material, material) if material else plain for material in node.materials or [None]
+            ]
+            is_painted = not is_explicit and is_tinted(node.mesh, materials)
+            node.materials = [tinted(material) if is_painted else material for material in materials]
+            _require_uvs(node, report)
     scene.source_files += decider.pictures.files
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..maths.arrays import Array
+from ..maths.color import linear_to_srgb, srgb_to_linear
 from ..model.material import Channel, Image, Placement
 from . import codec
 from .lookup import matrix_of, moved, texels
@@ -37,8 +38,8 @@ class Band:
         if self.is_unchanged:
             return plane
         levels = np.linspace(0, 1, 256)
-        levels = np.clip((_to_linear(levels) if self.from_srgb else levels) * self.scale + self.bias, 0, 1)
-        return codec.to_bytes(_to_srgb(levels) if self.to_srgb else levels)[plane]
+        levels = np.clip((srgb_to_linear(levels) if self.from_srgb else levels) * self.scale + self.bias, 0, 1)
+        return codec.to_bytes(linear_to_srgb(levels) if self.to_srgb else levels)[plane]
 
 
 Filling = Band | Literal["full", "any"]
@@ -95,11 +96,3 @@ def _resample(plane: Array, own: Placement, placement: Placement, target: Array)
         rows = slice(first, first + _ROWS_AT_ONCE)
         uvs = np.stack(np.meshgrid(across, up[rows]), axis=-1)
         target[rows] = plane[texels(moved(uvs, matrix), own.wrap, plane.shape)]
-
-
-def _to_linear(srgb: Array) -> Array:
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def _to_srgb(linear: Array) -> Array:
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)

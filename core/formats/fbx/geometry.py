@@ -7,6 +7,7 @@ import numpy as np
 from ...errors import TruePoseError
 from ...maths import polygons
 from ...maths.arrays import Array, unit
+from ...maths.color import srgb_to_linear
 from ...model.mesh import Mesh, require_indices
 from ...names import NamePool
 from ...report import Report
@@ -34,7 +35,7 @@ def read_mesh(name: str, element: Element, report: Report) -> Mesh:
             if (found := layers.read(layer, values, width, index)) is not None:
                 sets[names.take(layer.text(b"Name") or ("UVMap" if width == 2 else "Color"))] = found
     for colors in mesh.color_sets.values():
-        colors[:, :3] = _srgb_to_linear(colors[:, :3])
+        colors[:, :3] = srgb_to_linear(colors[:, :3])
     if (materials := element.find(b"LayerElementMaterial")) and len(slots := materials.array(b"Materials", int)):
         polygons = np.arange(len(mesh.polygon_sizes)) * (materials.get(b"MappingInformationType") != b"AllSame")
         mesh.polygon_materials = np.maximum(slots[np.minimum(polygons, len(slots) - 1)], 0)
@@ -61,10 +62,6 @@ def _smooth(mesh: Mesh, layer: Element, edges: Array) -> None:
     if not is_soft.all():
         fans = polygons.smooth_fans(mesh.corners, sizes, first[is_soft], second[is_soft])
         mesh.normals = polygons.corner_normals(mesh.positions, mesh.corners, sizes, fans)
-
-
-def _srgb_to_linear(values: Array) -> Array:
-    return np.where(values <= 0.04045, values / 12.92, ((np.maximum(values, 0) + 0.055) / 1.055) ** 2.4)
 
 
 class _Layers:

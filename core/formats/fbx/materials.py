@@ -15,6 +15,12 @@ from .textures import TEXTURE_KINDS, TextureReader, is_from_principled_blender, 
 Link = tuple[Object, bytes]  # a texture, and the property that it is on
 
 _ENVIRONMENT = ("texglobal", "texbrdf")  # Stingray's own lighting, which is no part of the model
+_LAYERS = {  # that are not carried over, each with the inputs that turn it on
+    "sheen": ("sheen", "fuzzweight", "enablesheen"),
+    "subsurface scattering": ("subsurface", "subsurfaceweight", "scattering"),
+    "anisotropy": ("specularanisotropy", "specularroughnessanisotropy"),
+    "thin film": ("thinfilm", "thinfilmweight"),
+}
 _FBX6_LAYERS = {
     b"LayerElementTexture": b"DiffuseColor",
     b"LayerElementDiffuseFactorTextures": b"DiffuseFactor",
@@ -55,6 +61,9 @@ class MaterialReader:
         lost = [name for name in inputs.unused_links() if not plain_name(name).startswith(_ENVIRONMENT)]
         if names := [f"{source.name}.{decode(name).rpartition('|')[2]}" for name in lost]:
             self._report.warn("Maps that glTF has no place for were left out", names, code="map-left-out")
+        if layers := [layer for layer, names in _LAYERS.items() if any(inputs.plug_in.get(n, [0])[0] for n in names)]:
+            subjects = [f"{source.name} ({', '.join(layers)})"]
+            self._report.warn("Layers of materials were left out", subjects, code="material-layer-left-out")
         return material
 
 

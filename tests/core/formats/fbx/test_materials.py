@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from support.converting import converted
+from support.fbx import BOX, BOX_FACES, Fbx
 from support.look_cases import COLORS, GREYS, MAX_PHYSICAL
-from support.looks import FbxSquare, encoded
+from support.looks import FbxSquare, encoded, prefixed
 from support.scenes import read
 from truepose.core.report import Report
 
@@ -64,3 +66,17 @@ def test_fbx_6_says_in_layers_which_texture_is_on_which_property(tmp_path):
     material, _ = material_and_warnings(square.saved())
     names = {slot: texture.image.name for slot, texture in material.textures.items()}
     assert names == {"base_color": "skin.png", "specular": "shine_specular.png"}
+
+
+def test_layers_that_are_not_carried_over_are_named(tmp_path):
+    values = prefixed("Maya", specularRoughness=0.4, sheen=0.5, subsurface=0.0)
+    assert material_and_warnings(FbxSquare(tmp_path, values).saved())[1] == {
+        "material-layer-left-out": ["paint (sheen)"]
+    }
+
+
+def test_a_mesh_with_no_material_is_no_metal(tmp_path):
+    fbx = Fbx()
+    fbx.mesh(fbx.model("box", kind="Mesh"), BOX, BOX_FACES)
+    (material,) = converted(fbx.write(tmp_path / "box.fbx")).json["materials"]
+    assert material["pbrMetallicRoughness"]["metallicFactor"] == 0
