@@ -1,8 +1,14 @@
-"""Keeping names distinct."""
+"""Keeping names distinct, and finding the one that was meant."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from difflib import get_close_matches
+
+from .report import listing
+
+_LEAST_LIKENESS = 0.5
 
 
 class NamePool:
@@ -28,3 +34,13 @@ class NamePool:
         if self._most_bytes is not None:
             stem = stem.encode()[: self._most_bytes - len(suffix)].decode(errors="ignore")
         return stem + suffix
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """What to put after a message about a mistyped word: the nearest right one, or else the first few."""
+    by_folded = {name.casefold(): name for name in known}
+    # A namespace or a rig's name in front is easily left out.
+    endings = [name for name in by_folded if re.split("[:|]", name)[-1] == word.casefold()]
+    if close := endings or get_close_matches(word.casefold(), by_folded, 1, _LEAST_LIKENESS):
+        return f"; did you mean '{by_folded[close[0]]}'?"
+    return f"; choose from {listing(by_folded.values())}" if by_folded else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,6 +92,11 @@ class WeightChannel:
     track: Track
 
 
+class Event(NamedTuple):
+    name: str
+    seconds: float
+
+
 @dataclass(eq=False)
 class Clip:
     name: str
@@ -100,6 +105,8 @@ class Clip:
     weights: list[WeightChannel] = field(default_factory=list)
     expressions: dict[str, Track] = field(default_factory=dict)  # weights by name, in a clip that is for any face
     pose_type: str | None = None  # set on a reference pose
+    loops: bool = False
+    events: tuple[Event, ...] = ()
     keeps_keys: bool = False  # for a glTF's own clip, which is not reduced again
 
     @property
