@@ -8,9 +8,16 @@ import bpy
 
 from .bridge.record.session import abandon_live
 from .operators import clips, export_file, import_file, mapping, poses, recording
-from .ui import menus, panels, properties
+from .ui import character as character_panel
+from .ui import clips as clips_panel
+from .ui import mapping as mapping_panel
+from .ui import menus, properties
+from .ui import poses as poses_panel
+from .ui import recording as recording_panel
 
-_MODULES = (properties, import_file, export_file, poses, mapping, clips, recording, panels)
+_OPERATORS = (import_file, export_file, poses, mapping, clips, recording)
+_PANELS = (character_panel, mapping_panel, poses_panel, clips_panel, recording_panel)  # from top to bottom
+_MODULES = (properties, *_OPERATORS, *_PANELS)
 _CLASSES: list[Any] = [kind for module in _MODULES for kind in module.CLASSES]
 _commands: list[Any] = []
 
