@@ -11,6 +11,7 @@ import zlib
 import numpy as np
 import pytest
 from support import rigs
+from support.bvh import bvh_text
 from support.characters import Character, walk
 from support.example import png
 from support.fbx import BOX, USER, Fbx
@@ -55,7 +56,8 @@ def test_a_file_that_is_cut_short(binary, share, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("a.fbx", "not an FBX"), ("a.glb", "not a glTF"), ("a.obj", "not an FBX, USD")]
+    ("name", "message"),
+    [("a.fbx", "not an FBX"), ("a.glb", "not a glTF"), ("a.bvh", "not a BVH"), ("a.obj", "not an FBX, USD")],
 )
 @pytest.mark.parametrize("content", [b"", b"<html>", bytes(range(256))])
 def test_a_file_of_another_kind(name, message, content, tmp_path):
@@ -129,6 +131,26 @@ def test_fuzzed_fbx(binary, tmp_path):
                 [b"0", b"-1", b"1e30", b"1001", b"99999999999", b"nan", b'""']
             )
         path.write_bytes(mutated)
+        outcomes.add(ends_well(lambda: api.convert(path, tmp_path / "out.glb"), path))
+    assert outcomes == {True, False}
+
+
+def test_fuzzed_bvh(tmp_path):
+    text, path, outcomes = bvh_text(Character(rigs.smpl()), walk()[:4], positions="replace"), tmp_path / "a.bvh", set()
+    words, lines = [match.span() for match in re.finditer(r"\S+", text)], text.split("\n")
+    for seed in range(RUNS):
+        chance = random.Random(seed)
+        (begin, end), line = chance.choice(words), chance.randrange(len(lines))
+        word = chance.choice(
+            ["", "0", "-1", "1e17", "1e999", "nan", "{", "}", "End", "ROOT", "Xscale", "\0", "\n", "9" * 9]
+        )
+        mutations = (
+            text[:begin] + word + text[end:],
+            text.replace(text[begin:end], word),
+            "\n".join(lines[:line] + lines[line + 1 :]),
+            text[:begin],
+        )
+        path.write_text(mutations[seed % len(mutations)])
         outcomes.add(ends_well(lambda: api.convert(path, tmp_path / "out.glb"), path))
     assert outcomes == {True, False}
 

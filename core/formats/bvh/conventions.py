@@ -13,7 +13,7 @@ from ...maths.arrays import Array, X, Y, Z, cross, degrees_between, length, medi
 from ...maths.tolerances import FIGURE_HEIGHT
 from ...model.roles import ARMS, LEGS, LIMBS, Role
 from ...options import UNITS
-from .capture import Capture, Joint
+from .capture import Joint
 
 CMU_UNIT = 0.0254 / 0.45  # Carnegie Mellon's library stores inches times 0.45
 # Each unit, with the heights in metres at which it is believed. A rare unit must give an adult.
@@ -34,12 +34,13 @@ _FLOOR_BELOW, _FLOOR_ABOVE = 0.04, 0.08  # how far from zero the lowest joint ma
 _LEVEL = 0.05
 _SUNKEN, _HOVERING = 0.01, 0.015  # a floor that is found within these of the file's own is the file's own
 _SKIN, _SKIN_AT_ANKLE, _SKIN_AT_TIP = 0.02, 0.025, 0.005  # the least that lies between a joint and the floor
-_FLOOR_SHARE = 0.1  # of the frames: so many may reach below the floor, as noise does
+_FLOOR_SHARE = 0.02  # of the frames: so many may reach below the floor, as noise does
 
 _STEADY = 0.1  # of its length: a bone whose position channels move further carries the body's travel
 
 # Calibration frames. Angles are in degrees, and steps are means over the joints.
-_STEPS_COMPARED = 8
+OPENING_FRAMES = 10  # those that are compared
+_LEAST_HIP_TURN, _LEAST_HIP_MOVE = 5, 0.02
 _LEAST_JUMP, _JUMP_TO_STEP = 1.5, 4
 _UNTURNED, _UNTURNED_SHARE = 0.01, 0.6
 _STRAIGHT_LIMB = 25
@@ -161,19 +162,24 @@ def find_floor(samples: Samples, up: Array) -> float:
     return 0 if -_SUNKEN <= floor <= _HOVERING else floor * samples.height
 
 
-def starts_with_jump(capture: Capture) -> bool:
-    """Whether the joints turn far more from the first frame to the second than they do after that."""
-    frames = capture.frames[: _STEPS_COMPARED + 2]
-    turns = np.array([joint.rotation(frames) for joint in capture.joints if joint.rotations])
-    if len(frames) < 2 or not len(turns):
+def starts_with_jump(poses: Array, samples: Samples) -> bool:
+    """Whether far more changes from the first of these frames to the second than between any that follow.
+
+    Some exporters ease the limbs out of the first pose, so the hips are also asked alone.
+    """
+    if len(poses) < 2:
         return False
-    angles = np.degrees(quaternion.angle_between(turns[:, 1:], turns[:, :-1]))
-    jump, *steps = angles.sum(axis=0) / max(np.count_nonzero(angles.any(axis=1)), 1)
-    return bool(jump > max(_LEAST_JUMP, _JUMP_TO_STEP * max(steps, default=0)))
+    turns = np.degrees(quaternion.angle_between(poses[1:, :, trs.R], poses[:-1, :, trs.R]))
+    changes = [(turns.sum(axis=1) / max(np.count_nonzero(turns.any(axis=0)), 1), _LEAST_JUMP)]
+    if samples.rows and len(poses) > 2:
+        hips = samples.rows[Role.HIPS]
+        moves = length(np.diff(samples.points[:, hips], axis=0)) / samples.height
+        changes += [(turns[:, hips], _LEAST_HIP_TURN), (moves, _LEAST_HIP_MOVE)]
+    return any(steps[0] > max(least, _JUMP_TO_STEP * steps[1:].max(initial=0)) for steps, least in changes)
 
 
 def is_calibration_pose(pose: Array, samples: Samples) -> bool:
-    """`samples` holds that one pose. Either most joints are at zero, or all four limbs are straight."""
+    """`samples` starts with that pose. Either most joints are at zero, or all four limbs are straight."""
     if samples.rows:
         limbs = (np.diff(samples.points[0, [samples.rows[role] for role in limb]], axis=0) for limb in LIMBS)
         if all(degrees_between(*bones) < _STRAIGHT_LIMB for bones in limbs):

@@ -58,9 +58,11 @@ def read_bvh(path: Path, options: ReadOptions, report: Report) -> Scene:
 
 def _take_calibration_frame(skeleton: Skeleton, report: Report) -> Array | None:
     capture, first = skeleton.capture, skeleton.capture.frames[:1]
-    if not conventions.starts_with_jump(capture):
+    if not len(first):
         return None
-    if not conventions.is_calibration_pose(skeleton.poses(first)[0], skeleton.samples(first)):
+    poses = skeleton.poses(capture.frames[: conventions.OPENING_FRAMES])
+    samples = skeleton.samples_of(poses)
+    if not (conventions.starts_with_jump(poses, samples) and conventions.is_calibration_pose(poses[0], samples)):
         return None
     capture.frames = capture.frames[1:]
     report.correct("Left out the first frame, which is a calibration pose")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...maths.arrays import Array, Y, degrees_between, length, unit
+from .bone_names import Hint
 from .head import find_head
 from .limbs import LimbPair
 from .tree import Tree
@@ -87,8 +88,14 @@ def has_human_posture(tree: Tree, body: Body) -> bool:
     drops = (_end_to_start(tree, pair)[1] / pair.limbs[0].length for pair in (body.arms, body.legs))
     is_on_all_fours = min(drops) > _LEAST_LIMB_DROP
     is_straight = degrees_between(body.torso, _end_to_start(tree, body.legs)) < _MOST_LYING_BEND
-    return bool(is_straight and (body.is_named or has_long_legs(body)) and not is_on_all_fours)
+    return bool(is_straight and (body.is_named or _has_long_legs(body)) and not is_on_all_fours)
 
 
-def has_long_legs(body: Body) -> bool:
+def could_be_crawling(tree: Tree, body: Body) -> bool:
+    """In a clip, names are believed over posture. Animals are rigged with the same names, but most have a tail."""
+    has_tail = any(Hint.TAIL in hints and not tree.is_above(body.head, joint) for joint, hints in enumerate(tree.hints))
+    return body.is_named and _has_long_legs(body) and not has_tail
+
+
+def _has_long_legs(body: Body) -> bool:
     return bool(body.legs.limbs[0].length > _SHORTEST_LYING_LEG * length(body.torso))

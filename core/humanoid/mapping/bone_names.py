@@ -33,6 +33,7 @@ class Hint(StrEnum):
     MIDDLE = auto()
     RING = auto()
     LITTLE = auto()
+    TAIL = auto()
     END = auto()  # a marker at the end of a bone
     HELPER = auto()  # a twist joint or a control
     LEFT = auto()
@@ -44,14 +45,14 @@ LEG_HINTS = (Hint.UPPER_LEG, Hint.LOWER_LEG, Hint.FOOT)
 FINGER_HINTS = {finger: Hint[finger.name] for finger in Finger}
 
 _WORDS = {
-    Hint.UPPER_ARM: r"upper ?arm|up ?arm|shldr|humerus|bicep|(?<!fore )(?<!lower )(?<!low )\barm\b|shoulder|腕",
+    Hint.UPPER_ARM: r"upper ?arm|up ?arm|shldr|humerus|bicep|(?<!fore )(?<!lower )(?<!low )(?<!lo )\barm\b|shoulder|腕",
     Hint.COLLAR: r"shoulder|clavicle|collar",
-    Hint.LOWER_ARM: r"fore ?arm|lower ?arm|low ?arm|elbow|ひじ|肘",
+    Hint.LOWER_ARM: r"fore ?arm|lower ?arm|low? ?arm|elbow|radius|ひじ|肘",
     Hint.HAND: r"hand\b|wrist|palm|手首",
     Hint.PALM: r"palm|carpal|in ?hand",
     Hint.HIP: r"\bhip\b",
-    Hint.UPPER_LEG: r"thigh|upper ?leg|up ?leg|femur|(?<!lower )(?<!low )\bleg\b|\bhip\b|足(?!首|先)",
-    Hint.LOWER_LEG: r"calf|shin|knee|lower ?leg|low ?leg|(?<!upper )(?<!up )\bleg\b|ひざ|膝",
+    Hint.UPPER_LEG: r"thigh|upper ?leg|up ?leg|femur|(?<!lower )(?<!low )(?<!lo )\bleg\b|\bhip\b|足(?!首|先)",
+    Hint.LOWER_LEG: r"calf|shin|knee|lower ?leg|low? ?leg|tibia|(?<!upper )(?<!up )\bleg\b|ひざ|膝",
     Hint.FOOT: r"foot|ankle|足首",
     Hint.HEAD: r"head\b|頭",
     Hint.JAW: r"jaw|顎|あご",
@@ -61,6 +62,7 @@ _WORDS = {
     Hint.MIDDLE: r"middle|\bmid\b|中指",
     Hint.RING: r"\bring\b(?! pinky)|薬指",
     Hint.LITTLE: r"pinky|little|小指",
+    Hint.TAIL: r"(?<!pony )\btail\b",
     Hint.END: r"\b(end|nub|tip|top|leaf|site)\b|先$",
     Hint.HELPER: r"twist|\broll\b|\bik\b|ctrl|control|\bpole\b|target|share|捩",
     Hint.LEFT: r"\b(l|left|lf|lft)\b|左",

@@ -23,11 +23,13 @@ def find_fingers(tree: Tree, hand: int, side: Side, forward: Array, trusts_names
         return {}
     fingers = _fingers_by_name(tree, hand, chains) if trusts_names else {}
     found: dict[Role, int] = {}
-    for finger, chain in (fingers or _fingers_by_position(tree, hand, chains, forward)).items():
+    for finger, chain in (fingers or _fingers_by_position(tree, hand, chains, forward, trusts_names)).items():
         chain, roles = (
             chain if finger is Finger.THUMB else _without_metacarpal(tree, hand, chain),
             FINGERS[side][finger],
         )
+        if Hint.END in tree.hints[chain[0]] and not tree.mass[chain[0]]:
+            continue  # it only shows where the hand ends
         if len(chain) <= _FINGER_JOINTS:
             chain = [chain[0], *(joint for joint in chain[1:] if not tree.is_end_marker(joint))]
         if finger is Finger.THUMB and len(chain) < _FINGER_JOINTS:
@@ -76,7 +78,9 @@ def _fingers_by_name(tree: Tree, hand: int, chains: list[list[int]]) -> dict[Fin
     return named if are_distinct and are_complete else {}
 
 
-def _fingers_by_position(tree: Tree, hand: int, chains: list[list[int]], forward: Array) -> dict[Finger, list[int]]:
+def _fingers_by_position(
+    tree: Tree, hand: int, chains: list[list[int]], forward: Array, trusts_names: bool
+) -> dict[Finger, list[int]]:
     """The thumb starts nearest the wrist and off to one side. The others follow in order from it."""
     knuckles = tree.positions[[_without_metacarpal(tree, hand, chain)[0] for chain in chains]] - tree.positions[hand]
     second_joints = tree.positions[[chain[1] for chain in chains]] - tree.positions[hand]
@@ -88,8 +92,9 @@ def _fingers_by_position(tree: Tree, hand: int, chains: list[list[int]], forward
         return degrees_between(second_joints[i], middle) / _THUMB_DEGREES_PER_POINT + nearness
 
     if len(chains) > 1:
-        thumb = max(others, key=thumb_score)
-        if len(chains) >= len(Finger) or thumb_score(thumb) > _LEAST_THUMB_SCORE:
+        named = [i for i in others if trusts_names and Hint.THUMB in tree.hints[chains[i][0]]]
+        thumb = max(named or others, key=thumb_score)
+        if named or len(chains) >= len(Finger) or thumb_score(thumb) > _LEAST_THUMB_SCORE:
             others.remove(thumb)
             found[Finger.THUMB] = chains[thumb]
             toward_thumb = across(second_joints[thumb], unit(knuckles[others].mean(axis=0)))

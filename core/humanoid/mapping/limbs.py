@@ -190,7 +190,7 @@ def _names_fit(tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int
     """Of consecutive joints with like names, only the first counts.
 
     A joint named "shoulder" counts as the upper arm, unless a joint named "arm" follows it. So does a "hip" as the
-    thigh. A joint that lies at its own parent only leads to the limb.
+    thigh. A joint that lies at its own parent or at its mirror only leads to the limb.
     """
     upper, lower, end = joints
     for hint, joint in zip(wanted, joints, strict=True):
@@ -214,7 +214,9 @@ def _names_fit(tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int
 
 
 def _leads_out(tree: Tree, joint: int) -> bool:
-    return tree.parents[joint] >= 0 and tree.distance(tree.parents[joint], joint) < _NARROWEST_PAIR * tree.size
+    parent = tree.parents[joint]
+    others = [parent, *(sibling for sibling in tree.children[parent] if sibling != joint)] if parent >= 0 else []
+    return any(tree.distance(other, joint) < _NARROWEST_PAIR * tree.size for other in others)
 
 
 def _best_pairs(tree: Tree, limbs: list[LimbCandidate], longest_collar: float, narrowest: float) -> list[LimbPair]:

@@ -16,7 +16,7 @@ from ...model.scene import Node, Scene
 from ...rig.skeletons import skeletons
 from ..posture import Places, can_rest_in, frames_of_clips, is_plain
 from .assign import assign_roles
-from .body import MOST_POSTURE_BONUS, Body, has_human_posture, has_long_legs, join_limbs
+from .body import MOST_POSTURE_BONUS, Body, could_be_crawling, has_human_posture, join_limbs
 from .limbs import find_pairs
 from .tree import Tree
 
@@ -77,8 +77,7 @@ def _match(tree: Tree, is_bind: bool) -> Match:
     if not bodies:
         return Match()
     best, *rivals = bodies
-    # In a clip the skeleton may be crawling, so its names are believed over its posture.
-    if not has_human_posture(tree, best) and (is_bind or not best.is_named or not has_long_legs(best)):
+    if not has_human_posture(tree, best) and (is_bind or not could_be_crawling(tree, best)):
         return Match()
     roles, is_sure_of_sides = assign_roles(tree, best)
     score = best.score + math.log1p(tree.mass.sum()) + _ROLE_BONUS * len(roles)

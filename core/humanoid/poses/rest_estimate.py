@@ -8,7 +8,7 @@ import numpy as np
 
 from ...animation.motion import sample_nodes
 from ...maths import quaternion, trs
-from ...maths.arrays import Array, cross, length, unit
+from ...maths.arrays import Array, cross, length, median, unit
 from ...model.roles import LEGS, LIMB_ROLES, LIMBS, Role, Side
 from ..chains import with_ancestors, world_matrices
 from ..posture import can_rest_in, frames_of_clips, slouch
@@ -18,7 +18,9 @@ _SAMPLES, _FEWEST_SAMPLES_PER_CLIP = 90, 4  # the clips share the samples
 _LEAST_BEND = 0.3  # the sine of the smallest bend that shows a hinge
 _HIGHEST_STANDING_ANKLE = 0.25  # of the leg's length: a foot that never comes lower never stands
 _PLANTED = 0.015  # of the leg's length: an ankle this near its usual low is on the ground
-_LOW_SHARE, _MOST_DRIFT = 0.25, 0.04  # that low is what this share of frames reach, but no further above the lowest
+_LOW_SHARE = 0.25  # of the standing frames reach that low
+_MOST_DRIFT = 0.05  # of the leg's length: an ankle that is further above the lowest of both is not on the ground
+_GLITCH_SHARE = 0.03  # of the standing frames may be lower still
 _STANDING_SHIN = 0.8  # the cosine of the most that a shin leans over a flat foot; a kneeling foot is not flat
 _EASILY_TURNED = (Role.HEAD, Role.LEFT_HAND, Role.RIGHT_HAND)
 
@@ -63,18 +65,33 @@ def estimate_rest(figure: Figure, is_neutral: bool) -> RestEstimate:
         if (is_bent := sines > _LEAST_BEND).any():
             hinges = np.einsum("fij,fi->fj", axes[upper], normals * sines[:, None] ** 2)  # deep bends count most
             estimate.hinges[upper] = unit(hinges[is_bent].sum(axis=0))
-    ankle_heights = []
-    for side, (_, shin, foot) in LEGS.items():
-        heights = at[foot][:, 1] / figure.leg_length
-        stands = (unit(at[shin] - at[foot])[:, 1] > _STANDING_SHIN) & (np.abs(heights) < _HIGHEST_STANDING_ANKLE)
-        if stands.any() and (figure.scene.clips or not is_neutral):
-            lows = np.sort(heights[stands])
-            usual = min(lows[int(_LOW_SHARE * len(lows))], lows[0] + _MOST_DRIFT)
-            is_planted = stands & (heights <= usual + _PLANTED)
-            estimate.sole_normals[side] = unit(np.median(axes[foot][is_planted, 1], axis=0))
-            ankle_heights.append(np.median(heights[is_planted]) * figure.leg_length)
-    estimate.ankle_height = float(np.mean(ankle_heights)) if ankle_heights else None
+    if figure.scene.clips or not is_neutral:
+        planted = _planted_frames(at, figure.leg_length)
+        for side, is_planted in planted.items():
+            estimate.sole_normals[side] = unit(median(axes[LEGS[side].end][is_planted, 1].T))
+        heights = [median(at[LEGS[side].end][is_planted, 1]) for side, is_planted in planted.items()]
+        estimate.ankle_height = float(np.mean(heights)) if heights else None
     return estimate
+
+
+def _planted_frames(at: dict[Role, Array], leg_length: float) -> dict[Side, Array]:
+    """For each foot that ever stands flat, the frames at which it does."""
+    heights = np.array([at[leg.end][:, 1] for leg in LEGS.values()]) / leg_length
+    shins = unit(np.array([at[leg.lower] - at[leg.end] for leg in LEGS.values()]))
+    stands = (shins[..., 1] > _STANDING_SHIN) & (np.abs(heights) < _HIGHEST_STANDING_ANKLE)
+    if not stands.any():
+        return {}
+    highest = _low(heights[stands], _GLITCH_SHARE) + _MOST_DRIFT
+    planted = {
+        side: own & (height <= min(_low(height[own], _LOW_SHARE) + _PLANTED, highest))
+        for side, own, height in zip(LEGS, stands, heights, strict=True)
+        if own.any()
+    }
+    return {side: frames for side, frames in planted.items() if frames.any()}
+
+
+def _low(values: Array, share: float) -> float:
+    return float(np.sort(values)[int(share * len(values))])
 
 
 def _sample_limbs(figure: Figure, with_base: bool) -> dict[Role, Array]:

@@ -1,8 +1,13 @@
 """Real BVH files, alone and on real characters."""
 
+import json
+import re
+
+import numpy as np
 import pytest
 from support.cases import HUMANOIDS
-from support.places import judge, shared, truepose
+from support.places import judge, shared, truepose, validate
+from support.viewer import Viewer
 
 
 @pytest.mark.parametrize("character", HUMANOIDS)
@@ -11,3 +16,30 @@ def test_every_capture_on_every_humanoid(character, tmp_path):
     truepose("convert", source, "--clips", clips, "-o", tmp_path / "a.glb")
     truths = clips.glob("*.truth.json")
     assert judge("retarget", tmp_path / "a.glb", source.with_suffix(".bones.json"), *truths).startswith("13 of 13")
+    result = Viewer(tmp_path / "a.glb")
+    mapping = result.mapping()
+    ankles, t_pose = (
+        [mapping["leftFoot"], mapping["rightFoot"]],
+        next(n for n, k in result.poses.items() if k == "TPose"),
+    )
+    standing = result.places(t_pose)
+    leg = standing[mapping["leftUpperLeg"]][1] - standing[ankles[0]][1]
+    for clip in (path.stem for path in clips.glob("*.bvh") if not re.search("crawl|lie|sit", path.stem)):
+        frames = (result.places(clip, time) for time in np.linspace(0, result.duration(clip), 20))
+        lowest = min(places[ankle][1] - standing[ankle][1] for places in frames for ankle in ankles)
+        assert abs(lowest) < 0.08 * leg, clip
+
+
+def test_every_capture_alone_stands_on_the_floor_with_its_own_bones(tmp_path):
+    cases = shared("cases", "bvh")
+    assert not truepose("convert", cases, "-o", tmp_path).stderr
+    truepose("check", tmp_path)
+    validate(*tmp_path.glob("*.glb"))
+    for source in cases.glob("*.bvh"):
+        result = Viewer(tmp_path / f"{source.stem}.glb")
+        mapping, standing = result.mapping(), result.places()
+        assert json.loads(source.with_suffix(".bones.json").read_text()).items() <= mapping.items()
+        assert mapping["head"].lower() == "head" and 1.3 < standing[mapping["head"]][1] < 1.8
+        assert list(result.poses.values()) == ["TPose"]
+        frames = (result.places(source.stem, time) for time in np.linspace(0, result.duration(source.stem), 25))
+        assert -0.04 < min(places[joint][1] for places in frames for joint in result.joints) < 0.05, source.name
