@@ -44,6 +44,8 @@ class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
         )
         if not actions:
             raise TruePoseError("No clips were added")
+        for correction in report.corrections:
+            self.report({"INFO"}, correction)
         return f"Added {counted(len(actions), 'action')}"
 
 

@@ -1,6 +1,7 @@
 """BVH in Blender: imported, added to a character, and by way of Blender's own importer and exporters."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,10 +17,13 @@ from support.retargeting import SEGMENTS
 ACTOR = Folded(rigs.mixamo(prefix=""))
 
 
-def assert_walks(result, clip, start=0):
-    mapping, standing = result.mapping(), result.places("TPose")
+def assert_walks(result, clip):
+    mapping, standing = (
+        result.mapping(),
+        result.places(next(name for name, kind in result.poses.items() if kind == "TPose")),
+    )
     for frame in (0, 22, 45):
-        ours, theirs = result.places(clip, start + frame / 30), ACTOR.places(walk()[frame])
+        ours, theirs = result.places(clip, frame / 30), ACTOR.places(walk()[frame])
         for a, b in SEGMENTS:
             assert degrees(ours[mapping[b]] - ours[mapping[a]], theirs[b] - theirs[a]) < 1
         ankles = mapping["leftFoot"], mapping["rightFoot"]
@@ -58,13 +62,12 @@ def test_what_blender_makes_of_a_capture_is_a_clip(suffix, blender, tmp_path):
     blender.ops.import_anim.bvh(
         filepath=str(bvh_file(tmp_path / "in.bvh", ACTOR, walk())),
         global_scale=0.01,
-        frame_start=0,
         update_scene_duration=True,
     )
-    blender.context.scene.frame_start, blender.context.scene.frame_end = 0, 60
+    blender.context.scene.frame_start, blender.context.scene.frame_end = 1, 61
     export = {
         "fbx": blender.ops.export_scene.fbx,
-        "glb": blender.ops.export_scene.gltf,
+        "glb": partial(blender.ops.export_scene.gltf, export_anim_slide_to_zero=True),
         "bvh": blender.ops.export_anim.bvh,
     }
     export[suffix](filepath=str(clip := tmp_path / f"walk.{suffix}"))

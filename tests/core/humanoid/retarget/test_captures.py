@@ -107,10 +107,10 @@ def test_a_doubtful_mapping_is_a_warning_that_a_clip_map_ends(tmp_path):
 
 def test_a_clip_map_is_used_for_the_files_that_have_its_bones(tmp_path):
     actor = Character(rigs.mixamo())
-    waving = [pose | {"leftHand": (0, 0, 60)} for pose in walk()]
+    nodding = [pose | {"head": (40, 0, 0)} for pose in walk()]
     clips = (
-        bvh_file(tmp_path / "walk.bvh", actor, waving),
-        bvh_file(tmp_path / "other.bvh", Character(rigs.daz()), waving),
+        bvh_file(tmp_path / "walk.bvh", actor, nodding),
+        bvh_file(tmp_path / "other.bvh", Character(rigs.daz()), nodding),
     )
     (tmp_path / "map.json").write_text(json.dumps({"head": actor.roles["neck"], "neck": None}))
     result = onto(HERO, tmp_path, *clips, report=(report := Report()), clip_mapping_file=tmp_path / "map.json")
@@ -119,7 +119,7 @@ def test_a_clip_map_is_used_for_the_files_that_have_its_bones(tmp_path):
         head = HERO.roles["head"]
         return degrees(result.named(clip, 0)[head][:3, :3] @ HERO.axes[head][1, :3], [0, 1, 0])
 
-    assert (nod("walk"), nod("other")) == pytest.approx((5, 0), abs=0.5)
+    assert (nod("walk"), nod("other")) == pytest.approx((5, 45), abs=4)
     assert any("was not used for files that lack such bones: 'other'" in line for line in report.warnings)
 
 
