@@ -52,7 +52,7 @@ def parse(argv: Sequence[str]) -> Namespace:
         return own
 
     convert = command(
-        "convert", f"convert {names_of(FORMATS)} files", _source, _character, _clips, _keys, _scripts, _batch
+        "convert", f"convert {names_of(FORMATS)} files", _source, _target, _character, _clips, _keys, _scripts, _batch
     )
     convert.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="files or folders")
     convert.add_argument(
@@ -132,13 +132,15 @@ _CLIPS = (
     "animations_only",
     "split_clips",
 )
+_TARGET = ("target", "max_texture_size", "image_format", "mesh_compression")
+_target = _declared("target", *_TARGET)
 _source, _clips, _keys = (
     _declared("source", *declared(ReadOptions)),
     _declared("clips", *_CLIPS),
     _declared("keys", *_KEYS),
 )
 _character = _declared(
-    "character", *(name for name in declared(ExportOptions) if name not in (*_KEYS, *_CLIPS, "write_poses"))
+    "character", *(name for name in declared(ExportOptions) if name not in (*_KEYS, *_CLIPS, *_TARGET, "write_poses"))
 )
 
 

@@ -81,6 +81,22 @@ class ReadOptions(_Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions(_Checked):
+    target: str = _option(
+        "gltf", "choice", "--target", "Target", "Where the file will be used, which sets the defaults of other options",
+        {"gltf": ("glTF", "Any engine or viewer"),
+         "godot": ("Godot", "With a root bone, a RESET clip, and import settings for loops and a bone map"),
+         "web": ("Web", "With small textures and compressed meshes")})
+    max_texture_size: int | None = _option(
+        None, "count", "--max-texture-size", "Max Texture Size",
+        "The longest side of a texture, in pixels. By default 2048 for the web, and otherwise any", metavar="N")
+    image_format: str | None = _option(
+        None, "choice", "--image-format", "Image Format", "How textures are stored. By default WebP for the web",
+        {"keep": ("Keep", "In the format that they have"),
+         "jpeg": ("JPEG", "Smaller. Images whose alpha is used stay as they are"), "webp": ("WebP", "Smallest")})
+    mesh_compression: str | None = _option(
+        None, "choice", "--mesh-compression", "Mesh Compression",
+        "How meshes are stored. By default meshopt for the web",
+        {"none": ("None", "Not compressed"), "meshopt": ("Meshopt", "Compressed by gltfpack, if it is on the path")})
     poses: tuple[str, ...] | None = _option(
         None, "choices", "--pose", "Also Add",
         "Reference poses to generate for a humanoid. By default, a T-pose if there is none",

@@ -13,6 +13,7 @@ Options = TypeVar("Options", ReadOptions, ExportOptions)
 _SETTING_NAMES = {"poses": "add_poses", "texture_folders": "textures"}  # scripts know them by these
 _UNSTATED = {
     "source_up": ("FILE", "As Stated", "Trust the file"),
+    "mesh_compression": ("TARGET", "As the Target Asks", "Meshopt for the web, and otherwise none"),
     "root_turning": ("SAME", "As Root Motion", "Treat turning as travel is treated"),
 }
 _FLOAT_DIGITS = 7  # Blender's floats have 32 bits, and 0.01 must stay 0.01
