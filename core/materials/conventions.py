@@ -9,7 +9,7 @@ from typing import NamedTuple
 # How each kind of image ends its name, with the words run together.
 _ENDINGS = {
     "base_color": "basecolor basecolour albedo diffuse diffusecolor color colour col diff dif alb basemap maintex "
-    "texture tex bc d",
+    "texture tex dff bc d",
     "base_color_with_alpha": "albedotransparency basecoloropacity basecoloralpha albedoalpha diffusealpha",
     "opacity": "opacity alpha cutout",
     "normal": "normal normals norm nor nrm nml n",
@@ -28,6 +28,10 @@ _ENDINGS = {
 }
 _KIND_OF = {ending: kind for kind, endings in _ENDINGS.items() for ending in endings.split()}
 _LONGEST_ENDING = 3  # words
+# These are also a side, a sex, a limb or a stuff, as in Eye_R, Hero_M, Hero_Arm and Sword_Metal.
+_DOUBTFUL_ENDINGS = {"r", "m", "e", "arm", "metal", "met", "glow", "height", "alpha"}
+# These say the kind as a first word too, as in AlbedoGolem.
+_BEGINNINGS = {"albedo", "diffuse", "basecolor", "normal", "roughness", "metallic", "ao", "occlusion", "emission"}
 _PREFIXES = {"t", "tx", "tex", "m", "mi", "mat", "mtl", "material", "sk", "skm", "sm"}
 _SUFFIXES = {"mat", "mtl", "material", "sg", "shader", "shd", "inst", "geo", "mesh"}
 _SIZE = re.compile(r"[_ .-](\d{1,2}k|256|512|1001|1024|2048|4096|8192)(?=$|[_ .-])", re.IGNORECASE)
@@ -37,6 +41,8 @@ _DEFAULT_NAME = re.compile(
     r"(default|material|mat|lambert|blinn|phong|(ai)?standardsurface|stingraypbs|noname|none|mesh|object|cube|plane|model)?"
     r"(material|mat)?\d*|\d+default"
 )
+# Blender 2.7 joins the name of a material to that of the image on its faces.
+_WITH_IMAGE = re.compile(r".*__(.+)[_.](?:png|tga|jpe?g|tiff?|bmp|psd|dds)(?:[_.]\d{3})?", re.IGNORECASE)
 
 Words = tuple[str, ...]
 
@@ -44,7 +50,8 @@ Words = tuple[str, ...]
 class ImageName(NamedTuple):
     subject: Words  # what the image is of
     kind: str | None  # None if its name does not say
-    is_unreal: bool
+    is_unreal: bool = False
+    is_doubtful: bool = False  # whether the word for its kind could mean something else
 
 
 def _words(text: str) -> Words:
@@ -61,6 +68,16 @@ def subject_of(name: str) -> Words:
     return _bare(_words(re.sub(r"^.*[:|]|@.*$|\.\d{3}$", "", name)))
 
 
+def image_named_in(material: str) -> str | None:
+    """The stem of the image that a material's name ends with."""
+    return match[1] if (match := _WITH_IMAGE.fullmatch(material)) else None
+
+
+def is_common_name(stem: str) -> bool:
+    """Whether any model might have an image of this name, such as Diffuse or Material_Normal."""
+    return "".join(_words(stem)).rstrip("0123456789") in _KIND_OF or says_nothing(read_image_name(stem).subject)
+
+
 def says_nothing(subject: Words) -> bool:
     return bool(_DEFAULT_NAME.fullmatch("".join(subject)))
 
@@ -72,5 +89,8 @@ def read_image_name(stem: str) -> ImageName:
     for count in range(min(_LONGEST_ENDING + 1, len(words) - 1), 0, -1):
         ending = "".join(words[-count:])
         if kind := _KIND_OF.get(ending) or _KIND_OF.get(ending.removesuffix("map") if count > 1 else ""):
-            return ImageName(_bare(words[:-count]), kind, is_unreal or ending == "occlusionroughnessmetallic")
+            is_unreal |= ending == "occlusionroughnessmetallic"
+            return ImageName(_bare(words[:-count]), kind, is_unreal, ending in _DOUBTFUL_ENDINGS)
+    if len(words) > 1 and words[0] in _BEGINNINGS:
+        return ImageName(_bare(words[1:]), _KIND_OF[words[0]], is_doubtful=words[0] == "normal")
     return ImageName(_bare(words), None, is_unreal)

@@ -20,6 +20,10 @@ _ROOT_MARKS = {".git", ".hg", ".svn", ".p4config", ".plastic", "project.godot", 
 _ROOT_SUFFIXES = (".uproject", ".mxp")
 _CACHES = {"library", "temp", "intermediate", "saved", "deriveddatacache"}  # of an engine, in a project's root
 _NEVER = {"node_modules", "__pycache__", "__macosx"}
+_MODEL_FOLDERS = ("model", "models", "mesh", "meshes", "fbx", "source")  # their model owns the folder above
+_FLAT_ART = re.compile(  # pictures of a character, which are often named after it
+    r"g?ui|hud|menus?|docs?|(sprite|icon|portrait|preview|thumbnail|thumb|screenshot|render|card)s?", re.IGNORECASE
+)
 _PERSONAL = ("Desktop", "Documents", "Downloads", "Pictures", "OneDrive")  # in a home folder
 _SETTLED = 50_000_000  # nanoseconds: a folder that changed this lately may change again within its time stamp
 _MOST_REMEMBERED = 20_000  # folders
@@ -118,6 +122,19 @@ def outward_from(folder: Path) -> Iterator[Path]:
         yield above
         if listing_of(above).is_project_root:
             return
+
+
+def without_other_models(listings: list[Listing], model: Path) -> list[Listing]:
+    """Images that lie with another model are that model's, however they are called."""
+    others = {each.path for each in listings if each.models and model.stem.casefold() not in each.models}
+    others -= set(model.parents)
+    others |= {folder.parent for folder in others if folder.name.casefold() in _MODEL_FOLDERS} - set(model.parents)
+    return [each for each in listings if others.isdisjoint((each.path, *each.path.parents))] if others else listings
+
+
+def holds_flat_art(folder: Path, top: Path) -> bool:
+    """Whether a folder below `top` is for sprites, icons or the like, and not for textures."""
+    return any(map(_FLAT_ART.fullmatch, folder.parts[len(top.parts) :]))
 
 
 def _is_among_homes(folder: Path) -> bool:

@@ -12,7 +12,17 @@ from typing import NamedTuple
 
 from ..options import ReadOptions
 from ..report import Advice, Report
-from .folders import IMAGE_SUFFIXES, Listing, Walk, image_key, listing_of, outward_from
+from .conventions import is_common_name
+from .folders import (
+    IMAGE_SUFFIXES,
+    Listing,
+    Walk,
+    holds_flat_art,
+    image_key,
+    listing_of,
+    outward_from,
+    without_other_models,
+)
 
 _SIGNATURES = {
     b"\x89PNG\r\n\x1a\n": ".png",
@@ -69,6 +79,11 @@ class Ring(NamedTuple):
     top: Path | None  # None for the model's own folder, the usual ones in it, and those that the user named
     listings: list[Listing]
 
+    def guessable(self, model: Path) -> list[Listing]:
+        """Those in which a name alone is enough to take an image for a texture of this model."""
+        own = without_other_models(self.listings, model)
+        return [each for each in own if not (self.top and holds_flat_art(each.path, self.top))]
+
 
 class ImageFinder:
     """Looks where the file says, then beside it and in the usual folders, and then further and further out."""
@@ -109,20 +124,23 @@ class ImageFinder:
 
     def _visit(self) -> Iterator[Ring]:
         beside, usual = listing_of(self.source.parent), (*USUAL_FOLDERS, f"{self.source.stem}.fbm".casefold())
-        tops = [
-            *self.options.texture_folders,
-            *(beside.path / name for name in beside.folders if name.casefold() in usual),
-        ]
-        below = [self._walk.below(Path(os.path.abspath(top)), is_bounded=False) for top in tops]
+        below = [self._walk.below(Path(os.path.abspath(top)), is_bounded=False) for top in self.options.texture_folders]
+        below += [self._walk.below(beside.path / name) for name in beside.folders if name.casefold() in usual]
         yield Ring(None, [beside, *(listing for listings in below for listing in listings)])
         for top in outward_from(beside.path) if self.options.texture_search else ():
             yield Ring(top, self._walk.below(top))
 
+    def _may_stand_in(self, path: Path, ring: Ring) -> bool:
+        """For an image of the same name in another format."""
+        return self.options.texture_search and not (ring.top and holds_flat_art(path.parent, ring.top))
+
     def _best_in(self, ring: Ring, names: list[str], written: Sequence[str]) -> Path | None:
         exact = {name.casefold() for name in names}
         keys = dict.fromkeys(map(image_key, names))
-        found = [each.path / name for each in ring.listings for key in keys for name in each.images.get(key, ())]
-        found = [path for path in found if self.options.texture_search or path.name.casefold() in exact]
+        is_common = ring.top and all(map(is_common_name, keys))
+        listings = without_other_models(ring.listings, self.source) if is_common else ring.listings
+        found = [each.path / name for each in listings for key in keys for name in each.images.get(key, ())]
+        found = [path for path in found if path.name.casefold() in exact or self._may_stand_in(path, ring)]
         hints = {part.casefold() for text in written for part in re.split(r"[\\/]", text)[:-1]} - set(USUAL_FOLDERS)
 
         def rank(path: Path) -> tuple[object, ...]:

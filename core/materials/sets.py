@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ..model.material import WHITE, Channel, ImageReference, Map, Role
 from ..report import Advice, listing
-from .conventions import ImageName, Words, read_image_name, says_nothing, subject_of
+from .conventions import ImageName, Words, image_named_in, read_image_name, says_nothing, subject_of
 from .folders import Listing
-from .search import USUAL_FOLDERS, ImageFinder, Ring, format_rank, is_image_file
+from .search import USUAL_FOLDERS, ImageFinder, format_rank, is_image_file
 
 _MOST_RINGS = 4  # up to two folders above the model's: a name alone is too little to go on further off
 _MOST_MESH_NAMES = 4
-_MODEL_FOLDERS = ("model", "models", "mesh", "meshes", "fbx", "source")  # their model owns the folder above
+# Beyond the model's own folder, one that is called Images holds pictures of every sort.
+_TEXTURE_FOLDERS = {*USUAL_FOLDERS, "materials", "skins"} - {"images"}
 
 _ANY = ImageReference(())
 _COLOR = Map(_ANY, is_srgb=True)
@@ -55,12 +56,24 @@ class _Candidate:
     name: ImageName
 
 
+class _Index:
+    def __init__(self, folders: list[Listing]) -> None:
+        self.by_subject: dict[str, list[_Candidate]] = {}
+        self.colors_by_first_word: dict[str, list[_Candidate]] = {}
+        for folder in folders:
+            for file in (file for files in folder.images.values() for file in files):
+                candidate = _Candidate(folder.path / file, name := read_image_name(file.rpartition(".")[0]))
+                self.by_subject.setdefault("".join(name.subject), []).append(candidate)
+                if name.subject and (name.kind or "base_color").startswith("base_color"):
+                    self.colors_by_first_word.setdefault(name.subject[0], []).append(candidate)
+
+
 class SetFinder:
     """A set counts only if its name is plainly that of the material or the model."""
 
     def __init__(self, finder: ImageFinder) -> None:
         self._finder, self._model = finder, subject_of(finder.source.stem)
-        self._indices: dict[int, dict[str, list[_Candidate]]] = {}
+        self._indices: dict[int, _Index] = {}
 
     def find(
         self, material: str, meshes: Sequence[str], wanted: Collection[Role], *, takes_model_set: bool
@@ -72,47 +85,42 @@ class SetFinder:
         subjects = [owner + own for owner in owners] + [own]
         if takes_model_set:
             subjects += [*owners[1:], self._model]
+        if image := image_named_in(material):
+            subjects.insert(0, read_image_name(image).subject)
         subjects = [subject for subject in subjects if not says_nothing(subject)]
         for index in self._nearest_first():
             for subject in subjects:
-                found = [
-                    each
-                    for each in index.get("".join(subject), ())
-                    if each.name.kind or self._is_texture(each, subject)
-                ]
-                if found and (maps := self._choose(material, found, wanted)) is not None:
+                found = [each for each in index.by_subject.get("".join(subject), ()) if self._is_texture(each, subject)]
+                is_plain = not all(each.name.is_doubtful for each in found)
+                if is_plain and (maps := self._choose(material, found, wanted)) is not None:
                     return maps
-            if len(variants := _variants(index, subjects)) > 1:
+            if "base_color" in wanted and len(variants := self._variants(index, subjects)) > 1:
                 self._warn_of_choice(material, variants)
                 break
         return {}
 
-    def _nearest_first(self) -> Iterator[dict[str, list[_Candidate]]]:
+    def _nearest_first(self) -> Iterator[_Index]:
         for i, ring in zip(range(_MOST_RINGS), self._finder.rings(), strict=False):
             if i not in self._indices:
-                self._indices[i] = {}
-                for folder in self._without_other_models(ring):
-                    for name in (name for names in folder.images.values() for name in names):
-                        candidate = _Candidate(folder.path / name, read_image_name(name.rpartition(".")[0]))
-                        self._indices[i].setdefault("".join(candidate.name.subject), []).append(candidate)
+                self._indices[i] = _Index(ring.guessable(self._finder.source))
             yield self._indices[i]
 
-    def _without_other_models(self, ring: Ring) -> list[Listing]:
-        """Images that lie with another model are that model's, however its materials are called."""
-        source = self._finder.source
-        others = {each.path for each in ring.listings if each.models and source.stem.casefold() not in each.models}
-        others -= set(source.parents)
-        owned = {folder.parent for folder in others if folder.name.casefold() in _MODEL_FOLDERS} - set(source.parents)
-        others |= owned
-        return (
-            [each for each in ring.listings if others.isdisjoint((each.path, *each.path.parents))]
-            if others
-            else ring.listings
-        )
-
     def _is_texture(self, candidate: _Candidate, subject: Words) -> bool:
-        """A picture that has only the model's name is usually its preview, unless it lies among textures."""
-        return subject != self._model or any(part.casefold() in USUAL_FOLDERS for part in candidate.path.parts[-3:-1])
+        """A name that says no kind counts among textures, or beside the model, where the model's own is its preview."""
+        if candidate.name.kind or any(part.casefold() in _TEXTURE_FOLDERS for part in candidate.path.parts[-3:-1]):
+            return True
+        return subject != self._model and candidate.path.is_relative_to(self._finder.source.parent)
+
+    def _variants(self, index: _Index, subjects: list[Words]) -> list[Path]:
+        """Such as Hero_Red and Hero_Blue, for Hero."""
+        return list(
+            {
+                each.path: None
+                for subject in subjects
+                for each in index.colors_by_first_word.get(subject[0], ())
+                if each.name.subject[: len(subject)] == subject and self._is_texture(each, each.name.subject)
+            }
+        )
 
     def _choose(self, material: str, found: list[_Candidate], wanted: Collection[Role]) -> dict[Role, Map] | None:
         """None if none of them is an image that is of use."""
@@ -149,9 +157,3 @@ class SetFinder:
         message = f"No textures were attached to the material '{material}', since several would fit"
         names = sorted(map(self._finder.shown, paths))
         self._finder.report.warn(message, names, code="texture-set-ambiguous", about=[material], advice=advice)
-
-
-def _variants(index: dict[str, list[_Candidate]], subjects: list[Words]) -> list[Path]:
-    """Such as Hero_Red and Hero_Blue, for Hero."""
-    colors = (each for found in index.values() for each in found if (each.name.kind or "").startswith("base_color"))
-    return [each.path for each in colors if any(each.name.subject[: len(subject)] == subject for subject in subjects)]

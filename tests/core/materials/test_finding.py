@@ -132,6 +132,12 @@ SETS = {
         "Armour_Normal.png": LEANING,
     },
     "Unreal": {"T_Armour_D.tga": RED, "T_Armour_ORM.tga": (255, 50, 250), "T_Armour_N.tga": (128, 105, 253)},
+    "kind first": {
+        "AlbedoHero.png": RED,
+        "RoughnessHero.png": (50,) * 3,
+        "Metallic_Hero.png": (250,) * 3,
+        "NormalHero.png": LEANING,
+    },
     "by model": {
         "hero-albedo-2k.png": RED,
         "hero-gloss-2k.png": (205,) * 3,
@@ -155,7 +161,12 @@ def test_a_set_that_is_named_after_the_material_or_the_model_is_attached(convent
 
 
 @pytest.mark.parametrize(
-    "names", [("a/Armour_BaseColor.png", "b/Armour_BaseColor.png"), ("Armour_Red_Albedo.png", "Armour_Blue_Albedo.png")]
+    "names",
+    [
+        ("a/Armour_BaseColor.png", "b/Armour_BaseColor.png"),
+        ("Armour_Red_Albedo.png", "Armour_Blue_Albedo.png"),
+        ("Hero Red.png", "Hero Blue.png"),
+    ],
 )
 def test_a_choice_of_sets_is_named_and_none_is_attached(names, tmp_path):
     lay_out(tmp_path / "Textures", dict(zip(names, (RED, BLUE), strict=True)))
@@ -170,9 +181,46 @@ def test_a_choice_of_sets_is_named_and_none_is_attached(names, tmp_path):
         ("hero/Material_BaseColor.png", ["Material"]),
         ("orc/Textures/Armour_BaseColor.png", ["Armour"]),
         ("hero/Hero_BaseColor.png", ["Armour", "Visor"]),
+        ("Images/Armour.png", ["Armour"]),
+        ("Textures/Icons/Armour.png", ["Armour"]),
+        ("Art/Sprites/Hero_N.png", ["Armour"]),
+        ("hero/Eye_R.png", ["Eye"]),
+        ("hero/Hero_Arm.png", ["Armour"]),
+        ("hero/NormalHero.png", ["Armour"]),
     ],
 )
 def test_what_is_not_plainly_its_own_is_left_alone(image, materials, tmp_path):
     lay_out(tmp_path, {image: RED})
     model(tmp_path / "orc" / "Models" / "orc.fbx")
     assert texels(model(tmp_path / "hero" / "hero.fbx", materials=materials)) == {}
+
+
+@pytest.mark.parametrize("name", ["Mat_001__VillagerTexture_png_001", "None__VillagerTexture.png"])
+def test_an_image_that_blender_put_in_the_materials_name_is_attached(name, tmp_path):
+    lay_out(tmp_path, {"Textures/VillagerTexture.png": RED, "Textures/Mat_001.png": BLUE})
+    assert texels(model(tmp_path / "Models/a.fbx", materials=[name, "Visor"])) == {"baseColor": RED}
+
+
+@pytest.mark.parametrize(
+    ("link", "image", "is_taken"),
+    [
+        ("diffuse.png", "orc/Textures/diffuse.png", False),
+        ("Material_Base_Color.png", "orc/Textures/Material_Base_Color.png", False),
+        ("diffuse.png", "Textures/diffuse.png", True),
+        ("palette.png", "orc/Textures/palette.png", True),
+        ("knight.psd", "UI/Portraits/knight.png", False),
+        ("knight.png", "Sprites/knight.png", True),
+    ],
+)
+def test_a_link_is_not_led_to_another_models_image_or_to_a_portrait(link, image, is_taken, tmp_path):
+    lay_out(tmp_path, {image: RED})
+    model(tmp_path / "orc/Models/orc.fbx")
+    assert texels(model(tmp_path / "hero/hero.fbx", link)) == ({"baseColor": RED} if is_taken else {})
+
+
+def test_only_a_folder_that_the_user_names_is_searched_past_the_limit(tmp_path, monkeypatch):
+    lay_out(tmp_path / "Textures", {f"junk{i}/other.png": BLUE for i in range(20)} | {"z/skin.png": RED})
+    monkeypatch.setattr(limits, "SEARCHED_ENTRIES", 25)
+    source = model(tmp_path / "a.fbx", "skin.png")
+    assert texels(source) == {}
+    assert texels(source, texture_folders=(tmp_path / "Textures",)) == {"baseColor": RED}
