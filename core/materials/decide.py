@@ -16,6 +16,7 @@ from ..options import ReadOptions
 from ..report import Advice, Report
 from .lookup import Use
 from .normals import normals_from_heights
+from .outlines import has_outline
 from .packing import Packer
 from .pictures import PictureError, Pictures
 from .ranges import clamp_values
@@ -38,8 +39,10 @@ def decide_materials(scene: Scene, source: Path, options: ReadOptions, report: R
         for material in dict.fromkeys(filter(None, node.materials)):
             if node.mesh and material.source:
                 users.setdefault(material, []).append(node)
-    decider = _Decider(ImageFinder(source, options, report), len(users) == 1, report)
+    decider = _Decider(ImageFinder(source, options, report), len(users) <= 1, report)
     decided = {material: decider.decide(material, nodes) for material, nodes in users.items()}
+    if not any(node.materials for node in scene.nodes):
+        decider.dress([node for node in scene.nodes if node.mesh and node.mesh.uv_sets], source.stem)
     tinted = cache(lambda each: replace(each, color_set="", base_color=WHITE if each is plain else each.base_color))
     plain = Material("Material")  # glTF's own default is a metal
     for node in scene.nodes:
@@ -66,6 +69,16 @@ class _Decider:
         self._sets, self._report, self.pictures = SetFinder(finder), report, Pictures(finder)
         self._has_one_material = has_one_material
         self._packer, self._to_normals = Packer(), cache(normals_from_heights)
+        self._has_outline = cache(has_outline)
+
+    def dress(self, nodes: Sequence[Node], model: str) -> None:
+        """Gives the meshes of a file with no materials the set that is named after it, if there is one."""
+        plain = Material(model)
+        for node in nodes:
+            node.materials = [plain]
+        decided = self.decide(plain, nodes)
+        for node in nodes:
+            node.materials = [decided] if decided.is_textured or not decided.is_double_sided else []
 
     def decide(self, material: Material, nodes: Sequence[Node]) -> Material:
         uses = {
@@ -84,6 +97,10 @@ class _Decider:
                 message = f"Images were left out because they {error.reason}"
                 self._report.warn(message, [error.picture.name], code="texture-unreadable")
                 maps = {role: found for role, found in maps.items() if found.picture is not error.picture}
+        may_cull = decided.is_double_sided and not (material.source and material.source.is_explicit)
+        if may_cull and any(self._has_outline(use.mesh) for use in uses):
+            decided.is_double_sided = False
+            self._report.correct(f"Material '{decided.name}' is single-sided, since an outline would hide its mesh")
         if not decided.alpha:
             self._report.warn("Materials are wholly transparent in the source", [decided.name], code="material-unseen")
         return decided

@@ -88,9 +88,13 @@ class SetFinder:
         if image := image_named_in(material):
             subjects.insert(0, read_image_name(image).subject)
         subjects = [subject for subject in subjects if not says_nothing(subject)]
+        of_meshes = [each for each in owners[1:] if takes_model_set and each in subjects and each != own]
         for index in self._nearest_first():
             for subject in subjects:
-                found = [each for each in index.by_subject.get("".join(subject), ()) if self._is_texture(each, subject)]
+                # Meshes that share a material, and each have a set, are rivals.
+                alike = {"".join(each) for each in (of_meshes if subject in of_meshes else [subject])}
+                found = [each for key in sorted(alike) for each in index.by_subject.get(key, ())]
+                found = [each for each in found if self._is_texture(each)]
                 is_plain = not all(each.name.is_doubtful for each in found)
                 if is_plain and (maps := self._choose(material, found, wanted)) is not None:
                     return maps
@@ -105,11 +109,12 @@ class SetFinder:
                 self._indices[i] = _Index(ring.guessable(self._finder.source))
             yield self._indices[i]
 
-    def _is_texture(self, candidate: _Candidate, subject: Words) -> bool:
+    def _is_texture(self, candidate: _Candidate) -> bool:
         """A name that says no kind counts among textures, or beside the model, where the model's own is its preview."""
         if candidate.name.kind or any(part.casefold() in _TEXTURE_FOLDERS for part in candidate.path.parts[-3:-1]):
             return True
-        return subject != self._model and candidate.path.is_relative_to(self._finder.source.parent)
+        is_preview = "".join(candidate.name.subject) == "".join(self._model)
+        return not is_preview and candidate.path.is_relative_to(self._finder.source.parent)
 
     def _variants(self, index: _Index, subjects: list[Words]) -> list[Path]:
         """Such as Hero_Red and Hero_Blue, for Hero."""
@@ -118,7 +123,7 @@ class SetFinder:
                 each.path: None
                 for subject in subjects
                 for each in index.colors_by_first_word.get(subject[0], ())
-                if each.name.subject[: len(subject)] == subject and self._is_texture(each, each.name.subject)
+                if each.name.subject[: len(subject)] == subject and self._is_texture(each)
             }
         )
 

@@ -224,3 +224,29 @@ def test_only_a_folder_that_the_user_names_is_searched_past_the_limit(tmp_path, 
     source = model(tmp_path / "a.fbx", "skin.png")
     assert texels(source) == {}
     assert texels(source, texture_folders=(tmp_path / "Textures",)) == {"baseColor": RED}
+
+
+def boxes(path, names, material=None):
+    fbx = Fbx()
+    shared = fbx.add("Material", material) if material else None
+    for name in names:
+        fbx.box(box := fbx.model(name, kind="Mesh"), uvs={"map": np.full((24, 2), 0.5)})
+        if shared:
+            fbx.connect(shared, box)
+    return fbx.write(path)
+
+
+def test_a_file_with_no_materials_gets_the_set_of_its_name(tmp_path):
+    source = boxes(tmp_path / "Characters/Archer.fbx", ["Body", "Bow"])
+    assert texels(source) == {}
+    lay_out(tmp_path, {"Textures/Archer.png": RED})
+    assert texels(source) == {"baseColor": RED}
+    assert [primitive["material"] for _, primitive in converted(source).primitives()] == [0, 0]
+
+
+def test_one_meshs_set_is_not_spread_over_another_that_has_its_own(tmp_path):
+    source = boxes(tmp_path / "a.fbx", ["Body", "Bow"], "lambert1")
+    lay_out(tmp_path, {"Body_Albedo.png": RED})
+    assert texels(source) == {"baseColor": RED}
+    lay_out(tmp_path, {"Bow_Albedo.png": BLUE})
+    assert texels(source, report := Report()) == {} and codes(report) == ["texture-set-ambiguous"]
