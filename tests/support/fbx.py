@@ -51,10 +51,12 @@ def _layer(kind, name, values, label="", mapping="ByPolygonVertex"):
 
 
 class Fbx:
-    def __init__(self, up="Y", centimetres=100.0, time_mode=6):
+    def __init__(self, up="Y", centimetres=100.0, time_mode=6, program=None):
         axes = {"UpAxis": 2, "FrontAxis": 1, "FrontAxisSign": -1} if up == "Z" else {"UpAxis": 1, "FrontAxis": 2}
         self.settings = axes | {"UnitScaleFactor": float(centimetres), "TimeMode": time_mode}
         self.objects, self.connections, self.templates = [], [], {}
+        saved_by = ("Properties70", [], _properties({"LastSaved|ApplicationName": program or ""}))
+        self.info = [("SceneInfo", [], [saved_by])] if program else []
 
     def add(self, kind, name, subkind="", properties=None, children=(), to=None, on=None, custom=None):
         key = len(self.objects) + 1000
@@ -154,7 +156,7 @@ class Fbx:
         templates = [("ObjectType", [kind], [("PropertyTemplate", [kind], [("Properties70", [], _properties(values))])])
                      for kind, values in self.templates.items()]  # fmt: skip
         sections = [
-            ("FBXHeaderExtension", [], [_leaf("FBXHeaderVersion", 1003), _leaf("FBXVersion", 7400)]),
+            ("FBXHeaderExtension", [], [_leaf("FBXHeaderVersion", 1003), _leaf("FBXVersion", 7400), *self.info]),
             ("GlobalSettings", [], [("Properties70", [], _properties(self.settings))]),
             ("Definitions", [], templates),
             ("Objects", [], self.objects),

@@ -123,6 +123,12 @@ class Document:
         self.creator = self._header.text(b"Creator") or self.root.text(b"Creator")
         self.is_from_blender = self.creator.startswith("Blender")
 
+    @property
+    def is_from_maya(self) -> bool:
+        info = self._header.find(b"SceneInfo")
+        rows = property_rows(info) if info else []
+        return any(name == b"LastSaved|ApplicationName" and b"Maya" in values for name, _, _, values in rows)
+
     def _read_objects(self, objects: Element) -> None:
         templates: dict[bytes, Values] = {}
         definitions = self.root.find(b"Definitions")

@@ -97,6 +97,7 @@ class _Reader:
         self._read_meshes(self._checked_worlds())
         self._read_attributes()
         scene.sort()
+        self._pass_hiding_down()
         document.root.release_file()  # a long take needs the room for its tracks
         if samplers:
             targets, names = Targets(scene, placed, self._channels), NamePool()
@@ -126,6 +127,13 @@ class _Reader:
         self._scene.sort()
         model_of = {node: model for model, node in self._nodes.items()}
         return Models([model_of[node] for node in self._scene.nodes], self._scene.parents())
+
+    def _pass_hiding_down(self) -> None:
+        """Maya hides all below a hidden group. A skeleton is hidden to clear the view, so joints pass nothing on."""
+        is_inherited = self._document.is_from_maya
+        for node in self._scene.nodes:
+            if (parent := node.parent) and parent.is_hidden and not (parent.is_joint and not parent.mesh):
+                node.is_hidden |= not node.is_joint and (is_inherited or (node.is_helper and bool(node.mesh)))
 
     def _place(self, models: Models, samplers: list[TakeSampler]) -> list[Placement]:
         chain, rows = Chain(models, None), np.arange(len(models.objects))

@@ -77,3 +77,23 @@ def test_the_scene_names_its_file_and_holds_no_number_that_json_lacks(tmp_path):
     fbx.model("a", custom={"reach": np.inf})
     scene = read(path := fbx.write(tmp_path / "a.fbx"))
     assert (scene.source_files, scene.nodes[0].properties) == ([path], {"reach": "inf"})
+
+
+@pytest.mark.parametrize(("program", "hidden"), [("Maya", {"spare", "sword"}), ("Blender", set()), ("3ds Max", set())])
+def test_a_hidden_maya_group_hides_its_meshes_but_a_skeleton_or_an_armature_does_not(program, hidden, tmp_path):
+    fbx = Fbx(program=program)
+    group = fbx.model("group", Visibility=0.0)
+    hips = fbx.model("hips", group, "LimbNode", Visibility=0.0)
+    parents = {"spare": group, "sword": fbx.model("weapons", group), "helmet": hips, "body": 0}
+    for name, parent in parents.items():
+        fbx.box(fbx.model(name, parent, "Mesh"))
+    nodes = read(fbx.write(tmp_path / "a.fbx")).nodes
+    assert {node.label for node in nodes if node.mesh and node.is_hidden} == hidden
+
+
+def test_a_hidden_mesh_stays_hidden_on_a_helper(tmp_path):
+    fbx = Fbx()
+    geometry = fbx.box(fbx.model("shown", kind="Mesh"))
+    fbx.connect(geometry, fbx.model("spare", kind="Mesh", Visibility=0.0, GeometricTranslation=(1, 0, 0)))
+    nodes = read(fbx.write(tmp_path / "a.fbx")).nodes
+    assert {node.label: node.is_hidden for node in nodes if node.mesh} == {"shown": False, "spare_geometry": True}
