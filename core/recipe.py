@@ -61,7 +61,9 @@ class ClipEdit:
     loop: bool | Literal["auto"] = False
     root_motion: str | None = None  # None follows the options
     root_turning: str | None = None
-    events: tuple[tuple[str, float], ...] = ()  # names, and seconds into the finished clip
+    events: tuple[
+        tuple[str, float], ...
+    ] = ()  # names, and seconds from the start of the range, before any change of speed
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _WIDEST_SWAY = 0.5  # a body that goes further, feet and all, has travelled even
 _STEADY_SWAY = 0.2  # a body that keeps this near to a steady pace has that pace
 _PLANTED = 0.06  # a foot that moves less in a whole stride stands
 _LEAST_TURN, _LEAST_CYCLE_TURN, _WIDEST_TWIST, _STEADY_TWIST = np.radians([20, 0.5, 45, 30])  # the same, for turning
+_LEAST_ARC = 0.01  # radians from a whole number of turns
 
 _STRIDE = 1.0  # seconds: what repeats this quickly is sway
 _RATE, _MOST_SAMPLES = 30, 50_000
@@ -44,6 +45,13 @@ class GroundPath(NamedTuple):
     def matrices(self) -> Array:
         places = np.column_stack([self.places.imag, np.zeros(len(self.places)), self.places.real])
         return trs.affine(quaternion.to_matrix(quaternion.from_axis_angle(Y, self.headings)), places)
+
+    def steady(self, shares: Array) -> GroundPath:
+        """Between the same two ends at an even pace, along an arc if it turns."""
+        headings = self.headings[-1] * shares
+        whole = np.exp(1j * self.headings[-1]) - 1
+        along = (np.exp(1j * headings) - 1) / whole if abs(whole) > _LEAST_ARC else shares
+        return GroundPath(self.places[0] + (self.places[-1] - self.places[0]) * along, headings)
 
     def straightened(self) -> Array:
         """The places that the same steps lead to with no turning."""
@@ -90,9 +98,7 @@ def find_path(gait: Gait) -> GroundPath:
         headings = _without_sway(gait.headings, steady, _STEADY_TWIST, np.min(is_planted, axis=0), times)
     if is_planted.all(axis=1).any() or not _travels(gait):
         return GroundPath(hips[0] + still, headings)
-    steady = [hips[0] + (hips[-1] - hips[0]) * share]
-    if abs(whole := np.exp(1j * headings[-1]) - 1) > _LEAST_CYCLE_TURN:  # along an arc
-        steady.append(hips[0] + (hips[-1] - hips[0]) * (np.exp(1j * headings[-1] * share) - 1) / whole)
+    steady = [GroundPath(hips, each).steady(share).places for each in (still, headings)]
     return GroundPath(
         _without_sway(hips, steady, _STEADY_SWAY * gait.height, np.max(is_planted, axis=0), times), headings
     )

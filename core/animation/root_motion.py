@@ -126,8 +126,15 @@ class Body:
         for node in carried:
             key_in_world(clip, node, times, change @ worlds[node], above)
 
-    def path(self, clip: Clip, times: Array) -> GroundPath:
-        return self._path(clip, played_worlds(with_ancestors([*self._trunk, *self._feet]), clip, times), times)
+    def steady_pace(self, clip: Clip, times: Array) -> Array:
+        """Matrices that carry the body evenly from where the clip starts to where it ends, up any stairs too."""
+        worlds = played_worlds(with_ancestors([*self._trunk, *self._feet, *self.tops]), clip, times)
+        own, shares = self._path_of_root(worlds, times), times / times[-1]
+        path = (own if own.travels or own.turns else self._path(clip, worlds, times)).steady(shares).matrices()
+        rises = np.array([worlds[node][-1, 1, 3] - worlds[node][0, 1, 3] for node in (self.hips, *self._feet)])
+        if (rises * np.sign(rises[0]) > _ON_THE_GROUND * self._height).all():
+            path[:, 1, 3] = rises[0] * shares
+        return path @ trs.invert(path[0])
 
     def _path_of_root(self, worlds: dict[Node, Array], times: Array) -> GroundPath:
         if self.root is None:

@@ -53,6 +53,19 @@ def from_axis_angle(axis: Array, radians: Array | float) -> Array:
     return np.concatenate([vector, np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1))], axis=-1)
 
 
+def from_vector(vector: Array) -> Array:
+    """From its axis times its angle."""
+    angle = length(vector)
+    return from_axis_angle(vector / np.maximum(angle, 1e-300)[..., None], angle)
+
+
+def to_vector(q: Array) -> Array:
+    """Its axis times its angle, the short way round."""
+    q = same_side(q, IDENTITY)
+    sine = length(q[..., :3])
+    return q[..., :3] * (2 * np.arctan2(sine, q[..., 3]) / np.maximum(sine, 1e-300))[..., None]
+
+
 def between(a: Array, b: Array) -> Array:
     """The shortest turn from direction `a` to direction `b`."""
     a, b = np.broadcast_arrays(unit(a), unit(b))

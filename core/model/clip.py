@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,6 +105,9 @@ class Clip:
     weights: list[WeightChannel] = field(default_factory=list)
     expressions: dict[str, Track] = field(default_factory=dict)  # weights by name, in a clip that is for any face
     pose_type: str | None = None  # set on a reference pose
+    start: float = 0  # seconds: where it begins on its file's own timeline
+    take: str | None = None  # its file's name for it, if it has been given another
+    has_other_channels: bool = False  # in its glTF, which the model cannot hold: those of materials, say
     loops: bool = False
     events: tuple[Event, ...] = ()
     keeps_keys: bool = False  # for a glTF's own clip, which is not reduced again
@@ -145,7 +148,25 @@ class Clip:
             "duration": self.duration,
             "channels": len(self.channels),
             "unmatched_channels": unmatched,
-        }
+        } | self.marks()
+
+    def marks(self) -> dict[str, Any]:
+        """Its loop and its events, as reports and a glTF's `extras` state them."""
+        marks = {"loop": self.loops, "events": [event._asdict() for event in self.events]}
+        return {key: value for key, value in marks.items() if value}
+
+    def copy(self) -> Clip:
+        """It shares the arrays, which no step writes into."""
+        clip = self.mapped(lambda track: Track(track.times, track.values, track.spline), self.duration)
+        return replace(clip, start=self.start, take=self.take, loops=self.loops, events=self.events)
+
+    def mapped(self, change: Callable[[Track], Track], duration: float) -> Clip:
+        """A new clip of the same name, with each track changed."""
+        clip = Clip(self.name, duration, expressions={name: change(each) for name, each in self.expressions.items()})
+        clip.weights = [WeightChannel(each.target, each.shape, change(each.track)) for each in self.weights]
+        for target, path, track in self.transform_tracks():
+            clip.set_track(target, path, change(track))
+        return clip
 
 
 def name_lone_clip(clips: list[Clip], file_stem: str) -> None:
@@ -153,4 +174,4 @@ def name_lone_clip(clips: list[Clip], file_stem: str) -> None:
     if len(clips) == 1:
         parts = ["".join(part.lower().split()).replace("_", "") for part in clips[0].name.split("|")]
         if parts[-1] in _NAMES_THAT_SAY_NOTHING or "mixamo.com" in parts:
-            clips[0].name = file_stem
+            clips[0].take, clips[0].name = clips[0].name, file_stem

@@ -68,7 +68,7 @@ class TakeSampler:
         return [row for rows, bundle in undos for row in rows[bundle.largest(~trs.is_uniform(bundle.values))].tolist()]
 
     def clip(self, targets: Targets) -> Clip:
-        clip, time_lists = Clip(self._take.name, self._take.end - self._take.begin), TimeLists()
+        clip, time_lists = Clip(self._take.name, self._take.end - self._take.begin, start=self._take.begin), TimeLists()
         for part, path, rows, names, tolerances in targets.transforms:
             for sampled, bundle in self._sample(part, rows, tolerances):
                 for row, track in zip(sampled.tolist(), bundle.tracks(time_lists), strict=True):

@@ -31,6 +31,7 @@ def _tracks(clip: Clip) -> Iterator[tuple[Channel, Track]]:
 class StoredClip:
     index: int
     channels: dict[Channel, list[tuple[Array, Array]]]  # as read; steps replace arrays, and never write into them
+    marks: dict[str, object]
 
 
 @dataclass

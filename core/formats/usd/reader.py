@@ -56,7 +56,10 @@ def read_usd(path: Path, options: ReadOptions, report: Report) -> Scene:
 class _Reader:
     def __init__(self, stage: Any, name: str, metres: float, report: Report) -> None:
         self._stage, self._metres, self._report, self._clock = stage, metres, report, Clock(stage)
-        self._scene, self._clip = Scene(fps=self._clock.fps), Clip(name, self._clock.duration)
+        self._scene, self._clip = (
+            Scene(fps=self._clock.fps),
+            Clip(name, self._clock.duration, start=self._clock.first / self._clock.rate),
+        )
         self._materials, self._cache = MaterialReader(self._clock, report), UsdSkel.Cache()
         self._transforms: list[PrimTransform | Instancer] = []
         self._skeletons: dict[Any, Skeleton] = {}

@@ -16,7 +16,7 @@ from ..origin import Channel, Origin, channels_of
 from ..read.clips import target_of
 from ..references import animation_references
 from ..safety import may_count_animations
-from ..write.clips import ClipWriter, tag_pose
+from ..write.clips import ClipWriter, mark_clip, tag_pose
 from .overwriting import Overwriter
 
 
@@ -34,6 +34,8 @@ def patch_clips(
         if clip.name != str(animation.get("name", "")):
             animation["name"] = clip.name
         tag_pose(animation, clip.pose_type, draft)
+        if clip.marks() != origin.clips[clip].marks:
+            mark_clip(animation, clip)
         _update(animation, clip, origin, writer, overwriter)
         if animation["channels"]:
             kept.add(origin.clips[clip].index)

@@ -12,7 +12,7 @@ from ....errors import TruePoseError
 from ....maths import quaternion, trs
 from ....maths.arrays import Array
 from ....maths.tolerances import SAMPLING_ERROR
-from ....model.clip import Clip, Track, WeightChannel
+from ....model.clip import Clip, Event, Track, WeightChannel
 from ....model.scene import Node
 from .. import drafts
 from ..document import Document, Json
@@ -46,8 +46,10 @@ def read_clip(document: Document, index: int, nodes: list[Node]) -> Clip:
     tag = drafts.pose_tag(animation)
     pose_type = None if tag is None else drafts.read_pose_type(tag)
     clip = Clip(str(animation.get("name", "")), pose_type=pose_type, keeps_keys=True)
+    _read_marks(clip, animation.get("extras"))
     for channel in animation["channels"] if is_readable(document, animation) else []:
         if (target := target_of(channel)) is None:
+            clip.has_other_channels = True
             continue
         document.item("nodes", target.node)
         node, path, place = nodes[target.node], target.path, f"animations[{index}].samplers[{channel['sampler']}]"
@@ -65,6 +67,16 @@ def read_clip(document: Document, index: int, nodes: list[Node]) -> Clip:
         else:
             clip.set_track(node.name, path, _track(times, keys, mode))
     return clip
+
+
+def _read_marks(clip: Clip, extras: object) -> None:
+    """Other programs put what they like in `extras`."""
+    if isinstance(extras, dict):
+        clip.loops = extras.get("loop") is True
+        for event in extras["events"] if isinstance(extras.get("events"), list) else []:
+            match event:
+                case {"name": str(name), "seconds": int(seconds) | float(seconds)}:
+                    clip.events += (Event(name, seconds),)
 
 
 def _keys(document: Document, sampler: Json, width: int, place: str) -> tuple[Array, Array]:

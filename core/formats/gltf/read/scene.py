@@ -65,7 +65,7 @@ def read_scene(document: Document) -> Scene:
     for index in range(len(document.json.get("animations", []))):
         clip = read_clip(document, index, nodes)
         (scene.clips if clip.pose_type is None else scene.poses).append(clip)
-        origin.clips[clip] = StoredClip(index, channels_of(clip))
+        origin.clips[clip] = StoredClip(index, channels_of(clip), clip.marks())
     if stated := drafts.read_mapping(document.json) or read_bones(document):
         for index in stated.values():
             document.item("nodes", index)

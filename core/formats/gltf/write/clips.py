@@ -36,6 +36,7 @@ class ClipWriter:
             self._add(animation, target, path, self.sampler(track))
         for target in dict.fromkeys(channel.target for channel in clip.weights):
             self.add_channel(animation, clip, target, "weights")
+        mark_clip(animation, clip)
         return animation
 
     def pose(self, pose: Clip, draft: str) -> Json:
@@ -105,6 +106,12 @@ def _fingerprint(values: Array) -> bytes:
     """A long track is not kept a second time, only to be recognised."""
     content = values.tobytes()
     return content if len(content) < _LONG_TRACK else hashlib.sha256(content).digest()
+
+
+def mark_clip(animation: Json, clip: Clip) -> None:
+    if marks := clip.marks():
+        extras = animation.get("extras")
+        animation["extras"] = (extras if isinstance(extras, dict) else {}) | marks
 
 
 def tag_pose(animation: Json, pose_type: str | None, draft: str) -> None:

@@ -1,0 +1,103 @@
+"""Closes a clip's seam, in pose and in speed. The body still travels and turns as far as it did."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..maths import quaternion, trs
+from ..maths.arrays import Array, length
+from ..model.clip import Clip
+from ..model.scene import Node, Scene
+from .motion import frame_times, key_in_world
+from .root_motion import Body
+from .worlds import played_worlds, with_ancestors
+
+_POSE_EASE, _SPEED_EASE = 1.0, 0.25  # seconds at each end, over which a correction fades
+_FRAMES_READ = 4  # at each end, for its speed and its acceleration
+_SMOOTH_ENOUGH = 1.25  # a seam whose acceleration is within this many times that beside it is left alone
+
+
+def closed(scene: Scene, body: Body | None, clip: Clip) -> Clip:
+    times, step = frame_times(clip, scene.fps), min(1 / scene.fps, clip.duration / (2 * _FRAMES_READ))
+    result = clip.copy()
+    if not clip.duration:
+        return result
+    keeps_travel = {node.name for node in (body.hips.ancestors() if body else _top_nodes(scene))}
+    kept = {
+        result.track(name, path)
+        for name in keeps_travel
+        for path in (("translation", "rotation") if body else ("translation",))
+    }
+    moving = [
+        track
+        for track in (*result.tracks(), *result.expressions.values())
+        if len(track.times) > 1 and track not in kept
+    ]
+    for width in {track.values.shape[1] for track in moving}:
+        tracks = [track for track in moving if track.values.shape[1] == width]
+        values = _closed(np.stack([track.sample(times) for track in tracks], axis=1), times, step)
+        for track, own in zip(tracks, values.swapaxes(0, 1), strict=True):
+            track.times, track.values, track.spline = times, own, None
+    if body:
+        _close_in_travel(scene, body, clip, result, times, step)
+    return result
+
+
+def _top_nodes(scene: Scene) -> list[Node]:
+    return [node for node in scene.nodes if all(above.is_helper for above in node.ancestors())]
+
+
+def _close_in_travel(scene: Scene, body: Body, clip: Clip, result: Clip, times: Array, step: float) -> None:
+    """The hips, and joints beside them such as loose feet, are closed as seen by one who keeps pace with the body."""
+    holders = set(body.hips.ancestors())
+    beside = [joint for joint in scene.joints() if joint.parent in holders and joint not in holders]
+    carried = list(dict.fromkeys([body.hips, *beside]))
+    worlds, pace = played_worlds(with_ancestors(carried), clip, times), body.steady_pace(clip, times)
+    for node in carried:
+        first, last = worlds[node][[0, -1]]
+        goes_along = np.abs(last - pace[-1] @ first).sum() <= np.abs(last - first).sum()
+        if node is body.hips or (goes_along and node.name in clip.transforms):
+            seen = trs.from_matrix(trs.invert(pace) @ worlds[node])
+            for part in trs.PATHS.values():
+                seen[:, part] = _closed(seen[:, None, part], times, step)[:, 0]
+            key_in_world(
+                result, node, times, pace @ trs.to_matrix(seen), worlds[node.parent] if node.parent else np.eye(4)
+            )
+
+
+def _closed(values: Array, times: Array, step: float) -> Array:
+    """For values shaped (time, track, width). The two ends meet halfway."""
+    duration = times[-1]
+    from_ends = np.array([times, duration - times])
+    near = np.minimum(from_ends / min(_POSE_EASE, duration / 2), 1)
+    fades = 1 - near * near * (3 - 2 * near)
+    values = _moved(values, np.multiply.outer((fades[0] - fades[1]) / 2, _between(values[0], values[-1])))
+
+    offsets = step * np.arange(_FRAMES_READ)
+    around = _at(values, times, np.concatenate([duration - offsets[::-1], offsets[1:]]))
+    accelerations = np.diff(_between(around[:-1], around[1:]), axis=0)
+    seam = len(accelerations) // 2
+    beside = np.delete(accelerations, seam, axis=0)
+    jolt = accelerations[seam] - (accelerations[seam - 1] + accelerations[seam + 1]) / 2
+    jolt *= (length(accelerations[seam]) > _SMOOTH_ENOUGH * length(beside).max(axis=0))[:, None]
+    ease = max(min(_SPEED_EASE, duration / 2), 2 * step)
+    humps = (from_ends / step * np.maximum(1 - from_ends / ease, 0) ** 2).sum(axis=0) / (1 - step / ease) ** 2
+    return _moved(values, np.multiply.outer(-humps / 2, jolt))
+
+
+def _at(values: Array, times: Array, wanted: Array) -> Array:
+    left = np.clip(np.searchsorted(times, wanted, side="right") - 1, 0, len(times) - 2)
+    a, b, share = (
+        values[left],
+        values[left + 1],
+        ((wanted - times[left]) / (times[left + 1] - times[left]))[:, None, None],
+    )
+    return _moved(a, _between(a, b) * share)
+
+
+def _between(a: Array, b: Array) -> Array:
+    return quaternion.to_vector(quaternion.multiply(quaternion.inverse(a), b)) if a.shape[-1] == 4 else b - a
+
+
+def _moved(values: Array, by: Array) -> Array:
+    return quaternion.multiply(values, quaternion.from_vector(by)) if values.shape[-1] == 4 else values + by

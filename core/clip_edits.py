@@ -1,0 +1,85 @@
+"""Makes of a take the clip that was asked for: cut, looped, mirrored and timed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from .animation.cycles import best_cycle
+from .animation.loop import closed
+from .animation.root_motion import Body
+from .animation.timing import at_speed, trimmed
+from .errors import TruePoseError
+from .humanoid.mirror import Mirror
+from .model.clip import Clip, Event
+from .model.scene import Scene
+from .recipe import ClipEdit
+from .report import Report
+from .rig.skeletons import main_skeleton
+
+_OVERRUN = 1.01  # frames: a range may reach this far past an end of its take, as rounded numbers do
+
+
+class ClipEditor:
+    """For one character, with its mapping settled. Root motion is a later step."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    @cached_property
+    def _body(self) -> Body | None:
+        return Body(self._scene, skeleton) if (skeleton := main_skeleton(self._scene)) else None
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self._scene)
+
+    def edited(self, take: Clip, edit: ClipEdit, fps: float, report: Report) -> Clip:
+        """Gives the take itself if its motion is to stay. `fps` is that of its file. An error begins with its key."""
+        begin, end = _range(take, edit, fps)
+        events = _events(take, edit, begin, end)
+        clip = take if (begin, end) == (0, take.duration) else trimmed(take, begin, end)
+        if edit.loop == "auto":
+            first, last = best_cycle(self._scene, self._body, clip)
+            clip = trimmed(clip, first, last)
+            events = [Event(name, (seconds - first) % (last - first or 1)) for name, seconds in events]
+            report.correct(
+                f"Looped '{edit.name or take.name}' from {begin + first:.3f} to {begin + last:.3f} seconds of its take"
+            )
+        if edit.loop:
+            clip = closed(self._scene, self._body, clip)
+        if edit.mirror:
+            try:
+                clip = self._mirror.mirrored(clip)
+            except TruePoseError as error:
+                raise TruePoseError(f"mirror: {error}") from error
+        if edit.speed != 1:
+            clip = at_speed(clip, edit.speed)
+        clip.name, clip.loops = edit.name or take.name, bool(edit.loop) or (take.loops and end - begin == take.duration)
+        clip.events = tuple(
+            Event(name, seconds / edit.speed) for name, seconds in sorted(events, key=lambda event: event.seconds)
+        )
+        return clip
+
+
+def _range(take: Clip, edit: ClipEdit, fps: float) -> tuple[float, float]:
+    if edit.frames:
+        key, begin, end = "frames", *(frame / fps - take.start for frame in edit.frames)
+        whole = f"frame {take.start * fps:g} to {(take.start + take.duration) * fps:g}"
+    elif edit.seconds:
+        key, (begin, end), whole = "seconds", edit.seconds, f"0 to {take.duration:g} seconds"
+    else:
+        return 0, take.duration
+    if min(begin, take.duration - end) < -_OVERRUN / fps or begin >= take.duration or end <= 0:
+        raise TruePoseError(
+            f"{key}: the range is not inside the take '{take.take or take.name}', which runs from {whole}"
+        )
+    return max(begin, 0), min(end, take.duration)
+
+
+def _events(take: Clip, edit: ClipEdit, begin: float, end: float) -> list[Event]:
+    """In seconds from `begin`. Those that the take has give way to any that are asked for."""
+    for name, seconds in edit.events:
+        if round(seconds, 3) > round(end - begin, 3):
+            raise TruePoseError(f"events: '{name}' is at {seconds:g} seconds, but the clip lasts {end - begin:g}")
+    asked = [Event(name, min(seconds, end - begin)) for name, seconds in edit.events]
+    return asked or [Event(name, seconds - begin) for name, seconds in take.events if begin <= seconds <= end]

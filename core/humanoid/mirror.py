@@ -1,0 +1,129 @@
+"""Plays a clip with left and right swapped, on a humanoid or on a creature whose sides are named."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+
+import numpy as np
+
+from ..animation.motion import differences, key_times, sample_nodes
+from ..errors import TruePoseError
+from ..maths import quaternion, trs
+from ..maths.arrays import Array, X, length, unit
+from ..model.clip import Clip, Track, WeightChannel
+from ..model.scene import Node, Scene
+from ..rig.skeletons import main_skeleton
+from .poses.generate import posed_figure, reference_base
+from .poses.reference import is_humanoid
+
+_SIDE_WORDS = re.compile(r"left|Left|LEFT|right|Right|RIGHT|[LR](?![a-z])|(?<![A-Za-z])[lr](?![a-z])")
+_OTHER_SIDE = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
+_OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
+_SYMMETRY = 0.01  # of the skeleton's size: how far from its twin's mirror image a joint may rest
+_ALONG_AN_AXIS = 0.97  # a cosine
+
+
+def other_side(name: str, names: Container[str]) -> str | None:
+    """The name among `names` that has one word or letter for a side swapped."""
+    swapped = (name[: m.start()] + _OTHER_SIDE[m[0]] + name[m.end() :] for m in _SIDE_WORDS.finditer(name))
+    return next(
+        (
+            each
+            for each in (_SIDE_WORDS.sub(lambda m: _OTHER_SIDE[m[0]], name), *swapped)
+            if each != name and each in names
+        ),
+        None,
+    )
+
+
+class Mirror:
+    """Each joint moves away from a symmetric pose as its twin did, so bones keep their own axes and lengths."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._index, skeleton = scene, scene.index(), main_skeleton(scene)
+        self._twins = _named_twins(scene, skeleton)
+        if not self._twins:
+            raise TruePoseError(
+                "it cannot be mirrored: the character is no humanoid, and no bones are named left and right"
+            )
+        self._stand_in(scene.bind_pose())
+        if is_humanoid(scene) and not (scene.has_bind and self._is_symmetric(list((scene.mapping or {}).values()))):
+            self._stand_in(posed_figure(scene, "TPose", *reference_base(scene)).pose())
+        self._pair_the_rest(skeleton)
+
+    def _stand_in(self, pose: Array) -> None:
+        self._pose, self._worlds = pose, self._scene.worlds(pose)
+        own, twins = (np.array([self._place(node) for node in side]) for side in zip(*self._twins.items(), strict=True))
+        across = own - twins
+        normal = unit(np.sign(across @ across[length(across).argmax()]) @ across) if across.any() else X
+        normal = np.round(normal) if np.abs(normal).max() > _ALONG_AN_AXIS else normal
+        self._flip, self._centre = np.eye(3) - 2 * np.outer(normal, normal), own.mean(axis=0)
+        self._tolerance = _SYMMETRY * np.ptp(own, axis=0).max()
+
+    def _place(self, node: Node) -> Array:
+        return self._worlds[self._index[node.name], :3, 3]
+
+    def _faces(self, node: Node, other: Node) -> bool:
+        return bool(
+            length(self._flip @ (self._place(node) - self._centre) + self._centre - self._place(other))
+            <= self._tolerance
+        )
+
+    def _is_symmetric(self, nodes: list[Node]) -> bool:
+        return all(self._faces(node, self._twins[node]) for node in nodes if node in self._twins)
+
+    def _pair_the_rest(self, skeleton: list[Node]) -> None:
+        """The parents of twins are twins, as are joints in mirrored places. One with no twin plays as it did."""
+        twins, children = self._twins, self._scene.children()
+        for node in reversed(self._scene.nodes):
+            above = (node.parent, twins[node].parent) if node in twins else (None, None)
+            if above[0] and above[1] and not twins.keys() & {*above}:
+                twins |= {above[0]: above[1], above[1]: above[0]}
+        for node in skeleton:
+            if node not in twins and node.parent in twins:
+                free = [each for each in children[twins[node.parent]] if each.is_joint and each not in twins]
+                if twin := next((each for each in free if self._faces(node, each)), None):
+                    twins |= {node: twin, twin: node}
+                elif twins[node.parent] is node.parent and not any(self._faces(node, each) for each in skeleton):
+                    twins[node] = node  # a tail that rests in a curl
+
+    def mirrored(self, clip: Clip) -> Clip:
+        result = clip.copy()
+        for node in self._twins:
+            result.transforms.pop(node.name, None)
+        for node, twin in self._twins.items():
+            times = key_times(clip, {node.name})
+            motion = self._as_twin(node, twin, sample_nodes([node], clip, times)[0])
+            for path, differs in differences(motion, twin.saved).items():
+                if differs.any() or clip.track(node.name, path):
+                    result.set_track(twin.name, path, Track(times, motion[:, trs.PATHS[path]]))
+        shapes = {node.name: {shape.name for shape in node.mesh.shapes} for node in self._scene.nodes if node.mesh}
+        result.weights = [
+            WeightChannel(each.target, other_side(each.shape, shapes[each.target]) or each.shape, each.track)
+            for each in result.weights
+        ]
+        return result
+
+    def _as_twin(self, node: Node, twin: Node, motion: Array) -> Array:
+        (own, own_above), (other, other_above) = (
+            [self._worlds[self._index[each.name], :3, :3] if each else np.eye(3) for each in (one, one.parent)]
+            for one in (node, twin)
+        )
+        before, after = np.linalg.pinv(other_above) @ self._flip @ own_above, np.linalg.pinv(own) @ self._flip @ other
+        own_rest, other_rest = (self._pose[self._index[each.name], trs.T] for each in (node, twin))
+        places = other_rest + (motion[:, trs.T] - own_rest) @ before.T
+        result = trs.from_matrix(trs.affine(before @ trs.to_matrix(motion)[:, :3, :3] @ after, places))
+        result[:, trs.R] = quaternion.continuous(result[:, trs.R])
+        return result
+
+
+def _named_twins(scene: Scene, skeleton: list[Node]) -> dict[Node, Node]:
+    """By role, and then by name. A joint on the centre line is its own twin."""
+    mapping = scene.mapping or {}
+    twins = {node: mapping[role.mirror] for role, node in mapping.items() if role.mirror in mapping}
+    free = {node.label: node for node in skeleton or scene.nodes if node not in twins}
+    for label, node in free.items():
+        if node not in twins and (other := other_side(label, free)) and free[other] not in twins:
+            twins |= {node: free[other], free[other]: node}
+    return twins
