@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..core.assembly.pieces import read_piece_file
 from ..core.clip_files import character_read_options, read_clip_file
 from ..core.errors import TruePoseError, naming
 from ..core.files import require_file
@@ -58,6 +59,14 @@ def convert(recipe: Recipe, report: Report) -> None:
         )
         return scene
 
+    def read_piece(path: Path, own: Report) -> Scene:
+        find_openusd(path)
+        if not needs_blender(path):
+            return read_piece_file(path, own, recipe.read_options)
+        with naming(path):
+            scene: Scene = blender().read_blend(path, recipe, own)
+        return scene
+
     source = recipe.source
     assert source is not None
     output_format(recipe.output)
@@ -72,4 +81,4 @@ def convert(recipe: Recipe, report: Report) -> None:
             if needs_blender(source)
             else read_source(source, character_read_options(recipe, report), report)
         )
-        run_pipeline(scene, recipe, report, read_clips)
+        run_pipeline(scene, recipe, report, read_clips, read_piece)

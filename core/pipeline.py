@@ -10,6 +10,8 @@ import numpy as np
 from .animation.motion import hold_what_others_move
 from .animation.reduce import reduce_clips
 from .animation.root_motion import RootMode, apply_root_motion
+from .assembly.assemble import assemble
+from .assembly.pieces import PieceReader, read_piece_file
 from .clip_files import ClipReader, add_clip_files, read_clip_file
 from .errors import TruePoseError
 from .files import Content, is_same_file, write_whole
@@ -28,13 +30,20 @@ from .rig.normalize import is_normalized, normalize_rig
 from .rig.skeletons import main_skeleton, skeletons
 
 
-def run_pipeline(scene: Scene, recipe: Recipe, report: Report, read_clips: ClipReader = read_clip_file) -> None:
+def run_pipeline(
+    scene: Scene,
+    recipe: Recipe,
+    report: Report,
+    read_clips: ClipReader = read_clip_file,
+    read_piece: PieceReader = read_piece_file,
+) -> None:
     """Changes the scene. All files are written, or none."""
     options, kind = recipe.options, output_format(recipe.output)
     becomes_avatar = kind.holds == "avatar" and not scene.is_avatar
     if options.preview:
         require_no_other_image(options.preview)
     with np.errstate(all="ignore"):
+        assemble(scene, recipe, report, read_piece)
         options = _settle_rig(scene, options, report)
         unmatched = add_clip_files(scene, options, report, read_clips)
         # Root motion and VRM's nesting change the hierarchy, which the poses must then cover.

@@ -1,0 +1,1 @@
+"""Makes one character out of several files: parts, props, dropped meshes and overridden materials."""
