@@ -98,7 +98,7 @@ class SetFinder:
                 is_plain = not all(each.name.is_doubtful for each in found)
                 if is_plain and (maps := self._choose(material, found, wanted)) is not None:
                     return maps
-            if "base_color" in wanted and len(variants := self._variants(index, subjects)) > 1:
+            if "base_color" in wanted and len(variants := self._variants(index, subjects, own)) > 1:
                 self._warn_of_choice(material, variants)
                 break
         return {}
@@ -116,16 +116,16 @@ class SetFinder:
         is_preview = "".join(candidate.name.subject) == "".join(self._model)
         return not is_preview and candidate.path.is_relative_to(self._finder.source.parent)
 
-    def _variants(self, index: _Index, subjects: list[Words]) -> list[Path]:
-        """Such as Hero_Red and Hero_Blue, for Hero."""
-        return list(
-            {
-                each.path: None
-                for subject in subjects
-                for each in index.colors_by_first_word.get(subject[0], ())
-                if each.name.subject[: len(subject)] == subject and self._is_texture(each)
-            }
-        )
+    def _variants(self, index: _Index, subjects: list[Words], material: Words) -> list[Path]:
+        """Such as Hero_Red and Hero_Blue, for Hero. MetalBar is no variant of a material that is called Metal."""
+        found = {
+            each.path.with_suffix(""): each.path
+            for subject in subjects
+            for each in index.colors_by_first_word.get(subject[0], ())
+            if each.name.subject[: len(subject)] == subject and self._is_texture(each)
+            if each.name.kind or subject != material or subject == self._model
+        }
+        return list(found.values())
 
     def _choose(self, material: str, found: list[_Candidate], wanted: Collection[Role]) -> dict[Role, Map] | None:
         """None if none of them is an image that is of use."""

@@ -250,3 +250,8 @@ def test_one_meshs_set_is_not_spread_over_another_that_has_its_own(tmp_path):
     assert texels(source) == {"baseColor": RED}
     lay_out(tmp_path, {"Bow_Albedo.png": BLUE})
     assert texels(source, report := Report()) == {} and codes(report) == ["texture-set-ambiguous"]
+
+
+def test_images_that_only_begin_like_a_material_are_no_choice(tmp_path):
+    lay_out(tmp_path / "Textures", {"MetalBar.png": RED, "MetalHeat.png": BLUE, "Hero_UV.png": RED, "Hero_UV.tga": RED})
+    assert texels(model(tmp_path / "hero.fbx", materials=["Metal"]), report := Report()) == {} and not report.warnings

@@ -14,6 +14,8 @@ OUTWARD, INWARD = np.array(BOX_FACES), np.array(BOX_FACES)[:, ::-1]
     [
         pytest.param([(BOX, OUTWARD), (BOX * 1.05, INWARD)], True, id="outline"),
         pytest.param([(BOX, INWARD), (BOX * 1.05, OUTWARD)], False, id="hollow"),
+        pytest.param([(BOX, OUTWARD), (BOX * 1.2, INWARD[1:])], False, id="open"),
+        pytest.param([*[(BOX * 0.5, OUTWARD)] * 3, (BOX, INWARD)], False, id="a room"),
         pytest.param([(BOX, INWARD)], False, id="flipped"),
         pytest.param([(BOX - (3, 0, 0), OUTWARD), (BOX * 1.05 + (3, 0, 0), INWARD)], False, id="half flipped"),
         pytest.param([(BOX * 0.1, OUTWARD), (BOX, INWARD)], False, id="flipped round an eye"),
