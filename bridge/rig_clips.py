@@ -54,7 +54,8 @@ def add_clips_from_armature(armature: Any, source: Any, options: ExportOptions, 
     theirs = mapped_rig(source, "ACTIONS").scene
 
     def add(scene: Scene) -> list[Clip]:
-        return Transfer(scene, report, plant_feet=options.plant_feet).add(theirs, source.name, names_lone_clip=False)
+        transfer = Transfer(scene, report, plant_feet=options.plant_feet)
+        return transfer.add(theirs, source.name, names_lone_clip=False, contacts=options.contacts)
 
     try:
         return _add_clips(armature, add, report)

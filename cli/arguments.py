@@ -129,6 +129,7 @@ _CLIPS = (
     "root_motion",
     "root_turning",
     "plant_feet",
+    "contacts",
     "animations_only",
     "split_clips",
 )

@@ -84,7 +84,7 @@ def transfer_files(
     transfer = Transfer(
         scene, report, plant_feet=options.plant_feet, pose_source=pose_source, mapping_file=options.clip_mapping_file
     )
-    transfer.add_files(paths, read_motion)
+    transfer.add_files(paths, read_motion, contacts=options.contacts)
     for choice, names in choices.items():
         report.correct(f"In {listing(names, _MOST_FILES_NAMED)}, {choice[0].lower()}{choice[1:]}")
     return transfer.unmatched

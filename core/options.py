@@ -145,6 +145,9 @@ class ExportOptions(_Checked):
          "remove": ("Remove", "Face one way throughout")})
     plant_feet: bool = _option(
         False, "switch", "--plant-feet", "Plant Feet", "Keep a retargeted foot still while the source's foot is still")
+    contacts: bool = _option(
+        False, "switch", "--contacts", "Keep Contacts",
+        "Fit added clips to the body: plant the feet, keep the arms outside, and let hands touch what the source's do")
     animations_only: bool = _option(
         False, "switch", "--animations-only", "Animations Only", "Write the nodes and clips, but no meshes")
     split_clips: bool = _option(

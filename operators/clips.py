@@ -18,7 +18,7 @@ from .options import options_of, with_settings
 _SUFFIXES = suffixes_of(READABLE)
 
 
-@with_settings("plant_feet", "clip_pose", "clip_mapping_file", "source_up", "source_unit")
+@with_settings("contacts", "plant_feet", "clip_pose", "clip_mapping_file", "source_up", "source_unit")
 class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
     """Retarget the motion in some files, or in a whole folder, onto this armature as actions"""
 
@@ -30,6 +30,7 @@ class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
 
     def draw(self, _context: Any) -> None:
         layout = form(self.layout)
+        layout.prop(self, "contacts")
         layout.prop(self, "plant_feet")
         layout.prop(self, "clip_pose")
         layout.prop(self, "clip_mapping_file")
@@ -49,7 +50,7 @@ class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
         return f"Added {counted(len(actions), 'action')}"
 
 
-@with_settings("plant_feet")
+@with_settings("contacts", "plant_feet")
 class CopyClips(OnArmature, bpy.types.Operator):
     """Retarget the actions of another armature onto this one"""
 

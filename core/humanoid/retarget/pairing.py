@@ -2,28 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ...maths.arrays import Array, across, length, unit
-from ...model.roles import ARMS, FINGERS, LIMBS, LONG_FINGERS, SPINE, Role, Side
+from ...model.roles import ARMS, FINGERS, LONG_FINGERS, SPINE, Role, Side
 from ..poses.figure import Figure
 
 HIPS_LEVEL, CHEST_LEVEL, HEAD_LEVEL = 0, 1, 2  # the scale on which joints of two different spines are compared
-
-# Where a twist joint lies, in shares of its bone's length: how far along it, and how far to one side.
-_FIRST_TWIST, _LAST_TWIST, _MOST_TWIST_OFFSET = 0.15, 1.02, 0.02
-
-
-class TwistJoint(NamedTuple):
-    """An unmapped joint that lies along a forearm or a shin."""
-
-    row: int
-    bone: int  # the row of the forearm or shin
-    end: int  # the row of the hand or foot
-    share: float  # of the way from the bone's start to its end
-    axis: Array
 
 
 def paired_rows(source: Figure, target: Figure) -> dict[int, int]:
@@ -58,19 +42,3 @@ def spine_levels(figure: Figure) -> dict[int, float]:
     first, top = rows.index(figure.rows[Role.SPINE]), rows.index(chest) if chest in rows else len(rows) - 2
     levels = np.interp(np.arange(len(rows)), [first - 1, top, len(rows) - 1], [HIPS_LEVEL, CHEST_LEVEL, HEAD_LEVEL])
     return dict(zip(rows, levels.tolist(), strict=True))
-
-
-def find_twist_joints(figure: Figure, paired: set[int]) -> list[TwistJoint]:
-    found = []
-    for _, lower, end in LIMBS:
-        bone, along = figure.rows[lower], figure.span(lower, end)
-        taken = paired.union(figure.subtree(figure.rows[end]))
-        for row in figure.subtree(bone)[1:]:
-            node = figure.scene.nodes[row]
-            if row in taken or not node.is_joint or node.is_helper:
-                continue
-            offset = figure.at_row(row) - figure.at(lower)
-            share, aside = float(offset @ along / (along @ along)), length(across(offset, unit(along)))
-            if _FIRST_TWIST < share < _LAST_TWIST and aside < _MOST_TWIST_OFFSET * length(along):
-                found.append(TwistJoint(row, bone, figure.rows[end], min(share, 1), unit(along)))
-    return found

@@ -13,45 +13,48 @@ from ...maths.arrays import Array, Y
 from ...model.clip import Clip
 from ...model.roles import Role
 from ..chains import Turns, Worlds
+from ..contacts.motion import Motion
 from ..poses.figure import Figure
-from .feet import TargetMotion, plant_feet, sole_heights
+from .fitting import Fit, Fitter
 from .pairing import CHEST_LEVEL, paired_rows, spine_levels
+from .props import carry_props, pair_props
 from .source import SourceRig
 from .target import TargetRig
 
 _MOST_LEAN_ERROR = np.radians(6)  # a smaller difference between the two torsos is left alone
-# Between these heights of the source's lower sole, in leg lengths, the hips take over from the feet in setting height.
-_GROUNDED, _AIRBORNE = 0.125, 0.375
 _LEAST_LEVEL_GAP = 1e-9  # stands in for a zero divisor
 
 
 class Retargeter:
-    def __init__(self, source: Figure, target: Figure, earlier: Retargeter | None = None) -> None:
-        """Both stand in their T-pose. An `earlier` retargeter for the same target may save preparing that again."""
-        self._source, self._target = source, target
+    def __init__(self, source: Figure, fitter: Fitter, earlier: Retargeter | None = None) -> None:
+        """`source` stands in its T-pose. An `earlier` retargeter for the same target may save preparing that again."""
+        target = fitter.figure
+        self._source, self._target, self._fitter = source, target, fitter
         self._scale = target.leg_length / source.leg_length
         self._pairs: dict[int, int] = paired_rows(source, target)
         self._source_levels, self._target_levels = spine_levels(source), spine_levels(target)
         self._source_rig = SourceRig(source, [*self._pairs.values(), *self._source_levels])
-        self.used = self._source_rig.used
+        same_roles = (role for role in target.rows if role in source.rows)
+        joints = {target.scene.nodes[target.rows[role]]: source.scene.nodes[source.rows[role]] for role in same_roles}
+        taken = fitter.driven.union(target.scene.nodes[row] for row in (*self._pairs, *target.rows.values()))
+        self._props = pair_props(source.scene, target.scene, joints, taken)
+        self.used = self._source_rig.used.union(node.name for node in self._props.values())
         if earlier and earlier._pairs.keys() == self._pairs.keys():
             self._target_rig: TargetRig = earlier._target_rig
         else:
             self._target_rig = TargetRig(target, {*self._pairs, *self._target_levels})
 
-    def retarget(self, clip: Clip, plants_feet: bool) -> Clip:
-        source, rig = self._source_rig.sample(clip), self._target_rig
-        turns = {row: source.turns[source_row] for row, source_row in self._pairs.items()}
-        self._bend_spine(turns, source.turns)
+    def retarget(self, clip: Clip, fit: Fit) -> Clip:
+        (source, source_turns), rig = self._source_rig.sample(clip), self._target_rig
+        turns = {row: source_turns[source_row] for row, source_row in self._pairs.items()}
+        self._bend_spine(turns, source_turns)
         worlds = rig.worlds(turns)
-        if self._correct_lean(turns, source.worlds, worlds):
-            worlds = rig.worlds(turns)
-        shift = self._body_shift(source.worlds, worlds)
-        if plants_feet:
-            shift = plant_feet(TargetMotion(self._target, worlds, shift, turns), source, self._scale)
+        if self._correct_lean(turns, source, worlds):
             worlds = rig.worlds(turns)
         result = Clip(clip.name, clip.duration)
-        rig.write_tracks(result, source.times, turns, worlds, shift)
+        worlds = rig.write_tracks(result, source.timeline.times, turns, worlds, self._body_shift(source, worlds))
+        carry_props(clip, result, self._props, self._source, self._target)
+        self._fitter.fit_retargeted(Motion(self._target, result, source.timeline, worlds), source, fit)
         return result
 
     def _bend_spine(self, turns: Turns, source_turns: Turns) -> None:
@@ -63,13 +66,14 @@ class Retargeter:
                 share = np.clip((level - levels[i]) / max(levels[i + 1] - levels[i], _LEAST_LEVEL_GAP), 0, 1)
                 turns[row] = quaternion.slerp(spine[i], spine[i + 1], np.full(len(spine[i]), share))
 
-    def _correct_lean(self, turns: Turns, source_worlds: Worlds, worlds: Worlds) -> bool:
+    def _correct_lean(self, turns: Turns, motion: Motion, worlds: Worlds) -> bool:
         """On a very different trunk the same bends give another lean, so the whole trunk is turned to match.
 
         Returns whether anything changed.
         """
         source, target = self._source, self._target
-        lean, hips = quaternion.between(source.torso(), _torso(source, source_worlds)), turns[target.rows[Role.HIPS]]
+        torso = motion.middle(Role.LEFT_UPPER_ARM) - motion.middle(Role.LEFT_UPPER_LEG)
+        lean, hips = quaternion.between(source.torso(), torso), turns[target.rows[Role.HIPS]]
         tipped = quaternion.between(quaternion.rotate(hips, Y), quaternion.rotate(lean, Y))
         wanted = quaternion.rotate(quaternion.multiply(tipped, hips), target.torso())
         error = quaternion.between(_torso(target, worlds), wanted)
@@ -83,16 +87,11 @@ class Retargeter:
             turns[row] = quaternion.multiply(correction, turns[row])
         return True
 
-    def _body_shift(self, source_worlds: Worlds, worlds: Worlds) -> Array:
-        """Travel scales with the legs. While a foot is near the ground, it sets the height in place of the hips."""
-        source, target, thigh = self._source, self._target, Role.LEFT_UPPER_LEG
-        travel = _middle(source, source_worlds, thigh) - Y * source.middle(thigh)
-        shift = self._scale * travel + Y * target.middle(thigh) - _middle(target, worlds, thigh)
-        clearance = sole_heights(source, source_worlds).min(axis=(1, 2))
-        grounded_shift = self._scale * clearance - sole_heights(target, worlds).min(axis=(1, 2))
-        nearness = np.interp(clearance / source.leg_length, [_GROUNDED, _AIRBORNE], [1, 0])
-        shift[:, 1] += nearness * (grounded_shift - shift[:, 1])
-        return shift
+    def _body_shift(self, source: Motion, worlds: Worlds) -> Array:
+        """Travel, and the rise and fall of the hips, scale with the legs."""
+        thigh = Role.LEFT_UPPER_LEG
+        travel = source.middle(thigh) - Y * self._source.middle(thigh)
+        return self._scale * travel + Y * self._target.middle(thigh) - _middle(self._target, worlds, thigh)
 
 
 def _middle(figure: Figure, worlds: Worlds, role: Role) -> Array:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +13,8 @@ from ...maths.tolerances import SCALE_NOISE
 from ...model.clip import Clip
 from ...model.roles import LIMB_ROLES, LIMBS
 from ..chains import Turns, Worlds, parents_among, with_ancestors, world_matrices
+from ..contacts.motion import Motion
 from ..poses.figure import Figure
-
-
-class SourceMotion(NamedTuple):
-    figure: Figure
-    times: Array
-    worlds: Worlds  # only of the limbs and their ancestors
-    turns: Turns
 
 
 class SourceRig:
@@ -36,14 +29,14 @@ class SourceRig:
         t_pose = trs.from_matrix(figure.worlds[self._rows])[:, trs.R]
         self._from_t_pose = quaternion.sandwich(quaternion.IDENTITY, quaternion.inverse(t_pose))
 
-    def sample(self, clip: Clip) -> SourceMotion:
+    def sample(self, clip: Clip) -> tuple[Motion, Turns]:
         figure = self._figure
         times = frame_times(clip, figure.scene.fps, self.used)
         motion = sample_nodes(self._nodes, clip, times)
         worlds = world_matrices(self._limb_rows, motion[np.searchsorted(self._rows, self._limb_rows)], figure.parents)
         turns = dict(zip(self._rows, self._world_rotations(motion) @ self._from_t_pose, strict=True))
         self._aim_limbs(turns, worlds)
-        return SourceMotion(figure, times, worlds, turns)
+        return Motion.of_source(figure, clip, times, worlds), turns
 
     def _world_rotations(self, motion: Array) -> Array:
         """Chaining quaternions is faster than chaining matrices, but is only right with no stretch and no mirror."""

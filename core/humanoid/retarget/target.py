@@ -11,16 +11,13 @@ from ...model.clip import Clip, Track
 from ...model.roles import ARMS, LEGS, Role, Side
 from ..chains import Turns, Worlds, local_pose, parents_among, pinned_worlds, with_ancestors
 from ..poses.figure import Figure
-from .pairing import find_twist_joints
 
 _HALF_TURN_ABOUT_X = np.array([1.0, 0, 0, 0])
 
 
 class TargetRig:
-    def __init__(self, figure: Figure, driven: set[int]) -> None:
-        """`figure` stands in its T-pose, and `driven` are the rows that will be given turns."""
-        self._twist_joints = find_twist_joints(figure, driven)
-        turned = driven | {joint.row for joint in self._twist_joints}
+    def __init__(self, figure: Figure, turned: set[int]) -> None:
+        """`figure` stands in its T-pose, and `turned` are the rows that will be given turns."""
         self._figure, self._hips, parents = figure, figure.rows[Role.HIPS], figure.parents.tolist()
         # Nodes that nothing drives keep their base pose. Leaf helpers keep their saved one, which the skin relies on.
         self._base = figure.base.copy()
@@ -74,13 +71,12 @@ class TargetRig:
         worlds = pinned_worlds(axes, np.where(is_turned, -1, leaders), self._to_leader[rows, :3, 3], leaders)
         return self._outside_body | dict(zip(rows, worlds, strict=True))
 
-    def write_tracks(self, clip: Clip, times: Array, turns: Turns, worlds: Worlds, shift: Array) -> None:
-        """`worlds` are those of `turns`, and `shift` moves the whole body from there."""
+    def write_tracks(self, clip: Clip, times: Array, turns: Turns, worlds: Worlds, shift: Array) -> Worlds:
+        """`worlds` are those of `turns`, and `shift` moves the whole body from there. Gives the body's, so moved."""
         figure, nodes = self._figure, self._figure.scene.nodes
         for path, differs in differences(self._base, figure.scene.saved_pose()).items():
             for row in np.flatnonzero(differs).tolist():
                 clip.set_track(nodes[row].name, path, Track.constant(self._base[row, trs.PATHS[path]]))
-        self._share_twist(turns)
         rows, still = list(turns), np.tile(quaternion.IDENTITY, (len(times), 1))
         above = quaternion.inverse(np.array([turns.get(self._turned_ancestors[row], still) for row in rows]))
         rotations = quaternion.multiply(above, np.array(list(turns.values()))) @ self._to_local[rows]
@@ -91,13 +87,7 @@ class TargetRig:
         for row in (self._hips, *self._detached):
             translations = (trs.invert(worlds[figure.parents[row]]) @ worlds[row][..., 3:])[:, :3, 0]
             clip.set_track(nodes[row].name, "translation", Track(times, translations))
-
-    def _share_twist(self, turns: Turns) -> None:
-        """Each twist joint takes its share of the hand's or foot's twist, so that the skin there does not collapse."""
-        for row, bone, end, share, axis in self._twist_joints:
-            relative = quaternion.multiply(quaternion.inverse(turns[bone]), turns[end])
-            angles = np.unwrap(quaternion.twist_angle(relative, axis))
-            turns[row] = quaternion.multiply(turns[bone], quaternion.from_axis_angle(axis, share * angles))
+        return {row: worlds[row] for row in self._tracked}
 
 
 def _times_constant(frames: Array, matrix: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +25,8 @@ from ..mapping.search import find_humanoid
 from ..poses.figure import Figure
 from ..poses.generate import posed_figure, reference_base
 from ..poses.reference import is_humanoid
+from .copier import copy_clip, needs_fitting
+from .fitting import Fit, Fitter
 from .retargeter import Retargeter
 from .same_rig import SameRig, borrow_pose, pair_by_name
 
@@ -56,31 +59,41 @@ class Transfer:
         self._retargeter: Retargeter | None = None
         self.unmatched: dict[Clip, int] = {}  # for each new clip, how many of its source's channels found no target
 
-    def add_files(self, paths: Iterable[Path], read: Callable[[Path], Scene]) -> list[Clip]:
+    def add_files(self, paths: Iterable[Path], read: Callable[[Path], Scene], *, contacts: bool = False) -> list[Clip]:
         """A file that fails is named in the report's errors, and does not stop the others."""
         added = []
         for path in paths:
             try:
                 with naming(path):
-                    added += self.add(read(path), path.stem, path=path)
+                    added += self.add(read(path), path.stem, path=path, contacts=contacts)
             except TruePoseError as error:
                 self._report.errors.append(str(error))
         return added
 
-    def add(self, source: Scene, name: str, *, names_lone_clip: bool = True, path: Path | None = None) -> list[Clip]:
+    def add(
+        self,
+        source: Scene,
+        name: str,
+        *,
+        names_lone_clip: bool = True,
+        path: Path | None = None,
+        contacts: bool = False,
+    ) -> list[Clip]:
         """A clip that would lose all of its motion is left out, with an error. If every clip would, this raises.
 
-        `name` is what the source is called, and `path` is its file if it has one.
+        `name` is what the source is called, and `path` is its file if it has one. `contacts` includes planted feet.
         """
         if not source.clips:
             raise TruePoseError("it has no animation")
         declare_joints(source)
         if not is_normalized(source):
             normalize_rig(source, Report(), edit_meshes=True)
-        convert, used = self._choose_method(source, name)
+        fit = Fit.CONTACTS if contacts else Fit.PLANTED_FEET if self._plant_feet else Fit.FLOOR
+        convert, used = self._choose_method(source, name, fit)
         added, failures = [], []
         for clip in source.clips:
-            result = convert(clip)
+            wanted = name if names_lone_clip and len(source.clips) == 1 else clip.name or name
+            result = convert(replace(clip, name=wanted))
             result.weights, lost_shapes = self._match_weights(source, clip)
             lost_nodes = _unused_moving_nodes(source, clip, used)
             lost_motion = [*lost_nodes, *(channel.shape for channel in lost_shapes if _moves(channel.track))]
@@ -90,7 +103,6 @@ class Transfer:
                     f"anything that it moves: {listing(lost_motion)}"
                 )
                 continue
-            wanted = name if names_lone_clip and len(source.clips) == 1 else clip.name or name
             result.name = self._names.take(f"{name}_{wanted}" if wanted in self._names and wanted != name else wanted)
             self.unmatched[result] = clip.count_unmatched_channels(used)
             self._warn_of_losses(name, lost_nodes, [channel.shape for channel in lost_shapes])
@@ -113,14 +125,18 @@ class Transfer:
     def _target_figure(self) -> Figure:
         return posed_figure(self._character, "TPose", *reference_base(self._character))
 
-    def _choose_method(self, source: Scene, name: str) -> tuple[Callable[[Clip], Clip], set[str]]:
+    @cached_property
+    def _fitter(self) -> Fitter:
+        return Fitter(self._target_figure, self._report)
+
+    def _choose_method(self, source: Scene, name: str, fit: Fit) -> tuple[Callable[[Clip], Clip], set[str]]:
         """Chooses between copying and retargeting. Returns what converts a clip, and the source nodes that it reads."""
         character, pairs = self._character, pair_by_name(source, self._character)
         same = SameRig(source, character, pairs) if pairs else None
         same = same if same and same.has_same_offsets() else None
         has_binds = source.has_bind and character.has_bind
         if same and (same.has_same_rests() if has_binds else not is_humanoid(character)):
-            return same.copy_clip, same.used
+            return self._copying(same, name, fit), same.used
         self._map(source, name)
         if not (is_humanoid(source) and is_humanoid(character)):
             if same and not has_binds:
@@ -129,9 +145,20 @@ class Transfer:
             raise TruePoseError(f"it cannot be mapped: it is not on the character's rig, and {who} is not a humanoid")
         figure = self._source_figure(source, name)
         if same and _has_same_axes(figure, self._target_figure, pairs, has_binds):
-            return same.copy_clip, same.used
-        retargeter = self._retargeter = Retargeter(figure, self._target_figure, self._retargeter)
-        return lambda clip: retargeter.retarget(clip, self._plant_feet), retargeter.used
+            return self._copying(same, name, fit, figure), same.used
+        retargeter = self._retargeter = Retargeter(figure, self._fitter, self._retargeter)
+        return lambda clip: retargeter.retarget(clip, fit), retargeter.used
+
+    def _copying(self, same: SameRig, name: str, fit: Fit, figure: Figure | None = None) -> Callable[[Clip], Clip]:
+        """`figure` is the source's, if that has been made already."""
+        if not is_humanoid(self._character):
+            return same.copy_clip
+        if not needs_fitting(same, fit):
+            figure = None
+        elif figure is None:
+            self._map(same.source, name)
+            figure = self._source_figure(same.source, name) if is_humanoid(same.source) else None
+        return lambda clip: copy_clip(clip, same, self._fitter, figure, fit)
 
     def _map(self, source: Scene, name: str) -> None:
         doubtful = self._find_mapping(source) if source.mapping is None else set()

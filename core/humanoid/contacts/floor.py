@@ -1,0 +1,135 @@
+"""Sets the character's real surface on the floor, and changes the direction of no limb."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from ...maths import quaternion
+from ...maths.arrays import Array, Y, across, cross, length, unit
+from ...model.roles import LIMBS, Role, Side
+from .mannequin import sole_heights
+from .motion import Motion
+from .support import Support
+from .surface import Part, Probes, Surface
+from .timeline import ease
+
+# Lengths are shares of the leg's length.
+_GROUNDED, _AIRBORNE = 0.125, 0.375  # between these heights, the hips take over from the feet in setting the height
+# A part that the source holds well above the floor does not carry the character, whose tail or hem may drag.
+_CARRYING, _DRAG = 0.12, 3  # above this height, it may sink by so many times the rest of its height
+_UPPER_BODY_NEAR = 0.5  # an upper body that stays above this is not looked at
+_SHORTEST_LEVER = 0.3  # leaning cannot raise a point that is nearer the hips than about this
+_MOST_LEAN, _LEAN_PASSES, _LEAN_SECONDS = np.radians(16), 2, 0.3
+_FLESH_GIVES = 0.008  # of the character's height: how far a trunk that is lain on is pressed flat
+
+
+class Floor:
+    """It lies where the character's soles are in its T-pose."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._surface, self._figure = surface, surface.figure
+        feet = [_foot_vertices(surface, side) for side in Side]
+        self._soles = [probes for vertices in feet if (probes := surface.outline(vertices))]
+        self.has_soles = len(self._soles) == len(Side)
+        self.height = float(surface.points[np.concatenate(feet), 1].min()) if self.has_soles else self._figure.ground
+
+    @cached_property
+    def _legs(self) -> Probes | None:
+        return self._surface.outline(self._surface.vertices(Part.THIGH, Part.SHIN))
+
+    @cached_property
+    def _trunk(self) -> tuple[Probes | None, Probes | None]:
+        """The pelvis, and the rest with the head."""
+        surface, figure = self._surface, self._figure
+        vertices = surface.vertices(Part.TRUNK, Part.HEAD)
+        is_low = surface.points[vertices, 1] < (figure.middle(Role.LEFT_UPPER_LEG) + figure.torso() / 3)[1]
+        return surface.outline(vertices[is_low]), surface.outline(vertices[~is_low])
+
+    @cached_property
+    def _arms(self) -> Probes | None:
+        return self._surface.outline(self._surface.vertices(Part.UPPER_ARM, Part.FOREARM, Part.HAND))
+
+    def sole_heights(self, target: Motion) -> Array:
+        """Shaped (frame, side)."""
+        if not self.has_soles:
+            return sole_heights(target)
+        return np.column_stack([self._lowest(sole, target) for sole in self._soles])
+
+    def leg_and_pelvis_height(self, target: Motion, support: Support) -> Array:
+        """Of their lowest point that may carry the body, and otherwise far above the floor."""
+        heights, leg = support.heights, self._figure.leg_length
+        lowest = np.full(len(heights.pelvis), np.inf)
+        if self.has_soles and heights.knees.min() < _AIRBORNE:
+            lowest = self._lowest(self._legs, target) + leg * _dragging(heights.knees.min(axis=1))
+        if self.has_soles and heights.pelvis.min() < _AIRBORNE:
+            pelvis = self._lowest(self._trunk[0], target) + _FLESH_GIVES * self._surface.height
+            lowest = np.minimum(lowest, pelvis + leg * _dragging(heights.pelvis))
+        return lowest
+
+    def _lowest(self, probes: Probes | None, target: Motion) -> Array:
+        if probes is None:
+            return np.full(len(target.timeline.times), np.inf)
+        return probes.heights(target).min(axis=1) - self.height
+
+    def lower_body_height(self, target: Motion, support: Support) -> Array:
+        return np.minimum(self.sole_heights(target).min(axis=1), self.leg_and_pelvis_height(target, support))
+
+    def copy_clearance(self, target: Motion, source: Motion) -> None:
+        """For a character with no mesh. With the source's proportions, that gives the source's motion exactly."""
+        clearance = sole_heights(source).min(axis=1) / source.figure.leg_length
+        lift = self._figure.leg_length * clearance - sole_heights(target).min(axis=1)
+        target.shift((ease(clearance, _AIRBORNE, _GROUNDED) * lift)[:, None] * Y)
+
+    def settle(self, target: Motion, support: Support) -> None:
+        """The legs and the pelvis set the height. An upper body that is on the floor too then leans to meet it."""
+        leg, height = self._figure.leg_length, support.heights.lower_body
+        to_support = leg * support.level - self.lower_body_height(target, support)
+        in_air = -leg * support.drift
+        lift = in_air + ease(height, _AIRBORNE, _GROUNDED) * (to_support + leg * support.gaps(height) - in_air)
+        target.shift(np.maximum(lift, to_support)[:, None] * Y)
+        if support.heights.upper_body.min() < _UPPER_BODY_NEAR and (self._trunk[1] or self._arms):
+            self._lean(target, support)
+            self._rest_on_upper_body(target, support)
+
+    def _upper_body_rise(self, target: Motion, support: Support) -> Array:
+        """How far its lowest point must rise. Where the source's is on the floor, it may have to come down."""
+        lowest = np.minimum(self._lowest(self._trunk[1], target), self._lowest(self._arms, target))
+        rise = self._figure.leg_length * support.level - lowest
+        return np.maximum(rise, rise * support.touches(support.heights.upper_body))
+
+    def _lean(self, target: Motion, support: Support) -> None:
+        """Bends the back. Arms and legs go on pointing where they did."""
+        figure, timeline, leaned = self._figure, target.timeline, np.zeros((1, 3))
+        is_on_legs = ease(support.heights.lower_body, _AIRBORNE, _GROUNDED)
+        is_near = ease(support.heights.upper_body, _UPPER_BODY_NEAR, _AIRBORNE)
+        for _ in range(_LEAN_PASSES):
+            rise = self._upper_body_rise(target, support)
+            ahead = across(target.middle(Role.LEFT_UPPER_ARM) - target.at(Role.SPINE), Y)
+            # The back moves the shoulders, and the arms only hang from those.
+            lever = np.maximum(length(ahead), _SHORTEST_LEVER * figure.leg_length)
+            wanted = cross(ahead / lever[:, None], Y) * (is_on_legs * is_near * rise / lever)[:, None]
+            total = leaned + timeline.smoothed(wanted, _LEAN_SECONDS)
+            total *= _MOST_LEAN / np.maximum(length(total), _MOST_LEAN)[:, None]
+            turns = dict.fromkeys((figure.rows[limb.upper] for limb in LIMBS), quaternion.IDENTITY)
+            step, leaned = total - leaned, total
+            target.turn(turns | {figure.rows[Role.SPINE]: quaternion.from_axis_angle(unit(step), length(step))})
+
+    def _rest_on_upper_body(self, target: Motion, support: Support) -> None:
+        """A chest or a head always carries the body. Arms do so only when the legs do not, as in a handstand."""
+        level, heights = self._figure.leg_length * support.level, support.heights
+        on_arms = ease(heights.lower_body, _GROUNDED, _AIRBORNE) * self._upper_body_rise(target, support)
+        under = level - self._lowest(self._trunk[1], target) - _FLESH_GIVES * self._surface.height
+        lift = np.maximum.reduce([on_arms, under, level - self.lower_body_height(target, support)])
+        target.shift(lift[:, None] * Y)
+
+
+def _foot_vertices(surface: Surface, side: Side) -> Array:
+    """A peg leg stands on its shin."""
+    foot = surface.vertices(Part.FOOT, side=side)
+    return foot if len(foot) else surface.vertices(Part.SHIN, side=side)
+
+
+def _dragging(heights: Array) -> Array:
+    return _DRAG * np.maximum(heights - _CARRYING, 0)
