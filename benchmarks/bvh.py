@@ -1,7 +1,8 @@
 """Ten minutes of BVH, beside Blender's own importer.
 
-Each figure is one call in a fresh process, on one core, after Blender has started. Both imports end with an armature
-and an action that has a key for every frame. Ours also finds the conventions, the mapping and the T-pose.
+Each figure is one call in a fresh process, on one core. Starting Python or Blender is not timed. Our reader ends with a
+skeleton and every frame's keys in memory, and has found the conventions, the mapping and the T-pose. Both imports end
+with an armature and an action that has a key for every frame.
 """
 
 from __future__ import annotations
@@ -15,11 +16,14 @@ from measuring import IS_TRIAL, answer, convert, in_fresh_process, memory, row, 
 from support import rigs
 from support.bvh import bvh_text
 from support.characters import Character, walk
+from truepose.core.clip_files import read_clip_file
+from truepose.core.report import Report
 
 FPS = 60
 FRAMES = FPS * (2 if IS_TRIAL else 600)
 WAYS = {
     "blender": "Blender's File > Import",
+    "read": "True Pose's reader, as `--clips` uses it",
     "import": "True Pose's File > Import",
     "convert": "`truepose convert` to a .glb, with key reduction",
 }
@@ -40,6 +44,8 @@ def write_capture(path: Path) -> int:
 def measure(way: str, path: Path) -> None:
     if way == "convert":
         answer(seconds=seconds(lambda: convert(path, path.with_suffix(".glb"))), memory=memory())
+    if way == "read":
+        answer(seconds=seconds(lambda: read_clip_file(path, Report())), memory=memory())
     import bpy
     import truepose
     from support.blender import fcurves

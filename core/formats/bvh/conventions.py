@@ -35,6 +35,7 @@ _LEVEL = 0.05
 _SUNKEN, _HOVERING = 0.01, 0.015  # a floor that is found within these of the file's own is the file's own
 _SKIN, _SKIN_AT_ANKLE, _SKIN_AT_TIP = 0.02, 0.025, 0.005  # the least that lies between a joint and the floor
 _FLOOR_SHARE = 0.02  # of the frames: so many may reach below the floor, as noise does
+_DIPPING_SHARE = 0.25  # so many may reach below the file's own floor, as hands do in a fall
 
 _STEADY = 0.1  # of its length: a bone whose position channels move further carries the body's travel
 
@@ -158,8 +159,8 @@ def find_floor(samples: Samples, up: Array) -> float:
         skin[samples.below(samples.rows[limb.end])] = _SKIN_AT_TIP
     skin[[samples.rows[leg.end] for leg in LEGS.values() if samples.rows]] = _SKIN_AT_ANKLE
     lowest = np.sort((samples.points @ up / samples.height - skin)[:, samples.body].min(axis=1))
-    floor = float(lowest[int(_FLOOR_SHARE * len(lowest))])
-    return 0 if -_SUNKEN <= floor <= _HOVERING else floor * samples.height
+    floor, usual = (float(lowest[int(share * len(lowest))]) for share in (_FLOOR_SHARE, _DIPPING_SHARE))
+    return 0 if usual >= -_SUNKEN and floor <= _HOVERING else floor * samples.height
 
 
 def starts_with_jump(poses: Array, samples: Samples) -> bool:

@@ -71,7 +71,8 @@ def _parse_rows(words: Words, columns: int) -> Array:
         if values is None or values.shape[1] != columns:
             raise _first_fault(run, first_line + start, first_line + len(lines) - 1, columns)
         runs.append(values)
-    return np.concatenate(runs)
+    # Each joint then finds its channels side by side in memory.
+    return np.concatenate(runs, out=np.empty((sum(map(len, runs)), columns), order="F"))
 
 
 def _numbers(lines: list[str]) -> Array | None:
@@ -98,9 +99,9 @@ def _first_fault(lines: list[str], first_line: int, last_line: int, columns: int
 
 def _fill_gaps(frames: Array, report: Report) -> None:
     """A solver that loses a marker writes no number. The channel then holds its last one, or else its first."""
-    is_gap = ~(np.abs(frames) < LARGEST_NUMBER)
-    if not is_gap.any():
+    if frames.min(initial=0) > -LARGEST_NUMBER and frames.max(initial=0) < LARGEST_NUMBER:
         return
+    is_gap = ~(np.abs(frames) < LARGEST_NUMBER)
     frames[is_gap] = 0
     for column in np.flatnonzero(is_gap.any(axis=0)):
         is_known = ~is_gap[:, column]

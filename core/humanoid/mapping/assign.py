@@ -48,7 +48,8 @@ def assign_roles(tree: Tree, body: Body) -> tuple[dict[Role, int], bool]:
             roles[TOES[side]] = toes
         if (shoulder := _find_shoulder(tree, body.arms.fork, arm)) is not None:
             roles[SHOULDERS[side]] = shoulder
-    return roles, abs(votes) > _SURE_VOTES
+    defies_names = any(Hint.RIGHT in tree.hints[limb.upper] for limb in (arms[0], legs[0]))
+    return roles, abs(votes) > _SURE_VOTES and not defies_names
 
 
 def _facing_votes(tree: Tree, body: Body, forward: Array) -> float:
