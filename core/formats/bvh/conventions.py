@@ -27,7 +27,8 @@ _HEIGHT_TO_LEG_AND_TORSO = 1.3
 _HABITS = {"+Y": (Y, 0.3), "+Z": (Z, 0), "-Y": (-Y, -0.6), "-Z": (-Z, -0.5), "+X": (X, -0.7), "-X": (-X, -0.7)}
 _FLOOR_POINTS = 1.1  # for a lowest point that lies at zero
 _LEVEL_POINTS = 0.8  # for one that stays level
-_BUILT_ALONG_Z_POINTS, _STANDING = 0.8, 0.9  # for a zero pose whose uprightness along Z is at least this
+_BUILT_ALONG_Z_POINTS = 0.8  # for a zero pose that stands along Z
+_STANDING = 0.9  # the least uprightness of a body that stands
 
 # Lengths are shares of the body's height.
 _FLOOR_BELOW, _FLOOR_ABOVE = 0.04, 0.08  # how far from zero the lowest joint may be and still suggest a floor
@@ -35,7 +36,8 @@ _LEVEL = 0.05
 _SUNKEN, _HOVERING = 0.01, 0.015  # a floor that is found within these of the file's own is the file's own
 _SKIN, _SKIN_AT_ANKLE, _SKIN_AT_TIP = 0.02, 0.025, 0.005  # the least that lies between a joint and the floor
 _FLOOR_SHARE = 0.02  # of the frames: so many may reach below the floor, as noise does
-_DIPPING_SHARE = 0.25  # so many may reach below the file's own floor, as hands do in a fall
+_DIPPING_SHARE = 0.25  # so many may reach below the file's own floor, as toes do in a walk
+_STANDING_SHARE = 0.1
 
 _STEADY = 0.1  # of its length: a bone whose position channels move further carries the body's travel
 
@@ -87,11 +89,12 @@ class Samples:
         leg = median(length(np.diff(legs, axis=2)).sum(axis=2).mean(axis=1))
         return float(_HEIGHT_TO_LEG_AND_TORSO * (leg + median(length(self.torsos)))) or 1.0
 
-    def uprightness(self, up: Array) -> float:
+    def uprightness(self, up: Array) -> Array:
+        """For each frame, 1 if the body stands along this direction. A creature never does."""
         if not self.rows:
-            return 0
+            return np.zeros(len(self.points))
         whole = self._middle(Role.LEFT_UPPER_ARM) - self._middle(Role.LEFT_FOOT)
-        return float((unit(whole) + unit(self.torsos)).mean(axis=0) @ up / 2)
+        return (unit(whole) + unit(self.torsos)) @ up / 2
 
     def lowest(self, up: Array) -> Array:
         """The height of the lowest joint at each frame, as a share of the body's."""
@@ -130,10 +133,14 @@ def find_up_axis(samples: Samples, zero: Samples) -> str:
     def score(up: Array) -> float:
         lowest = samples.lowest(up)
         levelness = math.exp(-float(np.abs(lowest - median(lowest)).mean()) / _LEVEL)
-        return samples.uprightness(up) + _FLOOR_POINTS * samples.nearness_to_floor(up) + _LEVEL_POINTS * levelness
+        return (
+            float(samples.uprightness(up).mean())
+            + _FLOOR_POINTS * samples.nearness_to_floor(up)
+            + _LEVEL_POINTS * levelness
+        )
 
     scores = {name: habit + score(up) for name, (up, habit) in _HABITS.items() if samples.rows or habit >= 0}
-    scores["+Z"] += _BUILT_ALONG_Z_POINTS * (zero.uprightness(Z) > _STANDING)
+    scores["+Z"] += _BUILT_ALONG_Z_POINTS * (zero.uprightness(Z)[0] > _STANDING)
     return max(scores, key=scores.__getitem__)
 
 
@@ -158,7 +165,9 @@ def find_floor(samples: Samples, up: Array) -> float:
     for limb in (*ARMS.values(), *LEGS.values()) if samples.rows else ():
         skin[samples.below(samples.rows[limb.end])] = _SKIN_AT_TIP
     skin[[samples.rows[leg.end] for leg in LEGS.values() if samples.rows]] = _SKIN_AT_ANKLE
-    lowest = np.sort((samples.points @ up / samples.height - skin)[:, samples.body].min(axis=1))
+    stands = samples.uprightness(up) > _STANDING  # feet show the floor better than a body that lies on it
+    points = samples.points[stands] if stands.mean() > _STANDING_SHARE else samples.points
+    lowest = np.sort((points @ up / samples.height - skin)[:, samples.body].min(axis=1))
     floor, usual = (float(lowest[int(share * len(lowest))]) for share in (_FLOOR_SHARE, _DIPPING_SHARE))
     return 0 if usual >= -_SUNKEN and floor <= _HOVERING else floor * samples.height
 

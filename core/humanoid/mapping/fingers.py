@@ -12,6 +12,7 @@ from .tree import TINY, Tree
 _FINGER_JOINTS = 3
 # A metacarpal lies inside the palm, so it is long beside both the way to it from the wrist and the next bone.
 _METACARPAL_TO_WRIST, _METACARPAL_TO_NEXT = 0.9, 1.25
+_AT_THE_WRIST = 0.1  # of the way to the next joint
 # A thumb's score adds how far it points away from the other fingers to how much nearer the wrist it starts.
 _THUMB_DEGREES_PER_POINT = 40
 _LEAST_THUMB_SCORE = 0.7  # on a hand with fewer than five fingers, which may have no thumb
@@ -58,6 +59,8 @@ def _finger_chains(tree: Tree, hand: int) -> list[list[int]]:
 
 
 def _without_metacarpal(tree: Tree, hand: int, chain: list[int]) -> list[int]:
+    if tree.distance(hand, chain[0]) < _AT_THE_WRIST * tree.distance(hand, chain[1]):
+        return chain[1:]
     if len(chain) - tree.is_end_marker(chain[-1]) <= _FINGER_JOINTS:
         return chain
     start, first, second = map(tree.distance, (hand, *chain[:2]), chain[:3])

@@ -27,6 +27,7 @@ _SLIGHTLY_BENT, _MOST_SLIGHT_TWIST = 8, 50  # an arm that is bent this much does
 _MOST_BONE_ASYMMETRY = 2
 _MOST_HUNCH = 25  # a figure within this of a world axis was modelled along that axis
 _SLIGHT_LEAN, _MOST_BEND_FOR_SLIGHT_LEAN = 15, 6  # such a lean is left alone if the spine would have to bend more
+_NEARLY_SQUARE = 1 + 2 * np.cos(np.radians(28))  # the trace of the largest turn that makes a joint square
 _UPRIGHT = 0.999  # the cosine of the angle to +Y
 _SHORTEST_BACK = 0.3  # of the torso: a spine that starts nearer the shoulders cannot put them over the hips
 _BACK_PASSES = 3  # the spine pivots above the thighs, so each turn falls a little short
@@ -146,10 +147,16 @@ def _ground(figure: Figure, ankle_height: float) -> float:
 
 
 def _neutralise_trunk(figure: Figure) -> None:
-    """In most rigs, the joints of the trunk rest square to the world and the collar bones mirror each other."""
-    for role in (role for role in TRUNK if role in figure.rows):
+    """In most rigs, the joints of the trunk rest square to the world and the collar bones mirror each other.
+
+    A joint is made square from how it was posed, or else from where its parent's change has put it. One that is far
+    from square in both has axes that say nothing, and stays as it was posed.
+    """
+    for role, posed in {role: figure.axes(role) for role in TRUNK if role in figure.rows}.items():
         axes = figure.axes(role)
-        figure.turn(role, nearest_exchange(axes) @ axes.T)
+        squares = ((own, nearest_exchange(own)) for own in (posed, axes))
+        wanted = next((square for own, square in squares if np.trace(square @ own.T) > _NEARLY_SQUARE), posed)
+        figure.turn(role, wanted @ axes.T)
     figure.aim(Role.HIPS, _thigh_line(figure), X)
     if all(role in figure.rows for role in SHOULDERS.values()):
         left, right = (figure.span(SHOULDERS[side], ARMS[side].upper) for side in Side)

@@ -25,6 +25,8 @@ def pose_hand(figure: Figure, side: Side, is_neutral: bool) -> None:
     mapped = {finger: [role for role in roles if role in figure.rows] for finger, roles in FINGERS[side].items()}
     chains = {finger: roles for finger, roles in mapped.items() if roles}
     knuckles = [roles[0] for finger, roles in chains.items() if finger is not Finger.THUMB]
+    nearest = _NEAREST_TIP * length(figure.span(forearm, hand))
+    knuckles = [role for role in knuckles if length(figure.span(hand, role)) > nearest]
     if knuckles:
         middle = chains[Finger.MIDDLE][:1] if Finger.MIDDLE in chains and len(knuckles) > 2 else knuckles
         figure.aim(hand, np.mean([figure.at(role) for role in middle], axis=0) - figure.at(hand), along)
@@ -33,7 +35,7 @@ def pose_hand(figure: Figure, side: Side, is_neutral: bool) -> None:
     if len(knuckles) > 1:
         figure.twist(hand, along, angle_about(along, figure.span(knuckles[-1], knuckles[0]), Z))
     elif Finger.THUMB in chains:
-        twist = angle_about(along, figure.span(hand, chains[Finger.THUMB][0]), Z)
+        twist = angle_about(along, _toward_thumb(figure, hand, chains[Finger.THUMB][0]), Z)
         if abs(twist) > np.radians(_MOST_THUMB_DROOP) or not is_neutral:
             figure.twist(hand, along, twist)
     elif not is_neutral:
@@ -43,6 +45,13 @@ def pose_hand(figure: Figure, side: Side, is_neutral: bool) -> None:
             direction = figure.span(role, after) if after else _last_bone_direction(figure, role, before, is_neutral)
             if direction is not None and direction.any():
                 figure.aim(role, direction, along + Z if finger is Finger.THUMB else along)
+
+
+def _toward_thumb(figure: Figure, hand: Role, thumb: Role) -> Array:
+    """To its first joint, or to the next if that lies at the wrist."""
+    offsets = [figure.at_row(row) - figure.at(hand) for row in figure.subtree(figure.rows[thumb])]
+    farthest = max(float(length(offset)) for offset in offsets)
+    return next(offset for offset in offsets if length(offset) >= _NEAREST_TIP * farthest)
 
 
 def _last_bone_direction(figure: Figure, role: Role, before: Role, is_neutral: bool) -> Array | None:

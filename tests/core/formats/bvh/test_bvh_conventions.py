@@ -112,3 +112,13 @@ def test_options_overrule(tmp_path):
 def test_an_animal_stays_one(tmp_path):
     result = converted(bvh_file(tmp_path / "a.bvh", Character(rigs.quadruped()), [{}] * 2))
     assert not result.mapping() and list(result.poses.values()) == ["RestPose"]
+
+
+def test_what_goes_on_all_fours_with_a_tail_is_an_animal_whatever_its_names(tmp_path):
+    (rig := rigs.mixamo()).chain(["Tail1", "Tail2"], rig.roles["hips"], (0, 0.9, -0.1), (0, -0.1, -0.1))
+    assert not converted(bvh_file(tmp_path / "a.bvh", Folded(rig), CRAWL[:9])).mapping()
+
+
+def test_hands_that_dip_in_a_fall_do_not_move_the_floor(tmp_path):
+    poses = WALK[:20] + [pose | {"shift": (0, -0.6, 0)} for pose in CRAWL[20:]]
+    assert worst_miss(converted(bvh_file(tmp_path / "a.bvh", Character(rigs.mixamo()), poses)), poses) < 5e-4

@@ -1,6 +1,7 @@
 """Clips from capture systems: skeletons that rest as no body, in every format, and the options that correct them."""
 
 import json
+import re
 
 import pytest
 from support import rigs
@@ -138,3 +139,14 @@ def test_inspect_finds_a_humanoid_of_plain_nulls(tmp_path):
     actor, path = Character(rigs.smpl()), tmp_path / "nulls.fbx"
     path.write_bytes(actor.fbx({"walk": walk()[:3]}, skinned=False).content(False).replace(b"LimbNode", b"Null"))
     assert api.inspect(path)["humanoid"] == actor.roles
+
+
+def test_sides_that_defy_their_names_are_doubted(tmp_path):
+    rig = rigs.mixamo()
+    names = {
+        name: re.sub("Left|Right", lambda side: "Right" if side[0] == "Left" else "Left", name) for name in rig.bones
+    }
+    result = converted(
+        bvh_file(tmp_path / "a.bvh", actor := Character(rig, names=names), walk()[:9]), report := Report()
+    )
+    assert result.mapping() == actor.roles and "Check the bones" in report.warnings[0]
