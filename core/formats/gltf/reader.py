@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...errors import parsing
+from ...humanoid.poses.untagged import retag_poses
 from ...model.scene import Scene
 from ...options import ReadOptions
 from ...report import Advice, Report
@@ -22,6 +23,7 @@ def read_gltf(path: Path, options: ReadOptions, report: Report) -> Scene:
         scene = read_scene(document)
         migrate_bind_poses(document, scene, report)
     find_bind_pose(scene)
+    retag_poses(scene, report)
     scene.source_files = [path, *document.files]
     if options.source_up or options.source_unit is not None:
         advice = Advice("{} was not used", "source_up" if options.source_up else "source_unit")

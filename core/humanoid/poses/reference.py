@@ -68,7 +68,8 @@ def add_reference_poses(scene: Scene, wanted: Sequence[str] | None, report: Repo
     names = NamePool(clip.name for clip in (*scene.clips, *scene.poses))
     rightly_labelled = []
     for pose in scene.poses:
-        if faults := label_faults(pose.pose_type or "", measured(scene, pose_of(scene, pose))):
+        faults = label_faults(pose.pose_type or "", measured(scene, pose_of(scene, pose)))
+        if faults and not is_unread(pose):
             report.warn(
                 f"The pose '{pose.name}' is labelled {pose.pose_type}, but {', and '.join(faults)}",
                 code="wrong-pose-label",
@@ -93,8 +94,13 @@ def add_reference_poses(scene: Scene, wanted: Sequence[str] | None, report: Repo
         if wanted is None and existing:
             continue
         generated = generated_pose(scene, kind)
-        if not any(_is_same(scene, pose, generated) for pose in existing):
+        if not any(is_unread(pose) or _is_same(scene, pose, generated) for pose in existing):
             scene.poses.append(pose_clip(scene, generated, names.take(kind), kind))
+
+
+def is_unread(pose: Clip) -> bool:
+    """Whether its keys are compressed, so that its label has to be taken on trust."""
+    return pose.has_other_channels and not pose.transforms
 
 
 def _is_same(scene: Scene, pose: Clip, other: Array) -> bool:

@@ -47,7 +47,11 @@ def read_clip(document: Document, index: int, nodes: list[Node]) -> Clip:
     pose_type = None if tag is None else drafts.read_pose_type(tag)
     clip = Clip(str(animation.get("name", "")), pose_type=pose_type, keeps_keys=True)
     _read_marks(clip, animation.get("extras"))
-    for channel in animation["channels"] if is_readable(document, animation) else []:
+    if not is_readable(document, animation):
+        ends = (document.item("accessors", sampler["input"]).get("max", [0]) for sampler in animation["samplers"])
+        clip.duration, clip.has_other_channels = float(max(ends)[0]), True
+        return clip
+    for channel in animation["channels"]:
         if (target := target_of(channel)) is None:
             clip.has_other_channels = True
             continue

@@ -1,0 +1,41 @@
+"""Finds the reference poses of a glTF whose tags a tool has stripped, as gltfpack and glTF-Transform do."""
+
+from __future__ import annotations
+
+import re
+
+from ...animation.motion import pose_of
+from ...model.clip import Clip
+from ...model.scene import Scene
+from ...report import Report, listing
+from ..mapping.search import find_humanoid
+from .labels import POSE_TYPES, REST_POSE, shape_of
+from .reference import is_unread, measured
+
+_POSE_NAME = re.compile(r"(t|a|i|rest)[-_ ]?pose(\.\d+)?", re.IGNORECASE)
+_PLAINLY_REFERENCE = (POSE_TYPES["T"], POSE_TYPES["A"])  # an I-pose under another name may well be an idle
+_RESET = "RESET"  # Godot's, which is meant as a clip
+
+
+def retag_poses(scene: Scene, report: Report) -> None:
+    """A clip of one instant is a pose if it is named as one, or stands in a T- or A-pose. Its shape gives its label."""
+    stills = [c for c in scene.clips if c.keeps_keys and not c.duration and not c.weights and c.name != _RESET]
+    if scene.poses or not stills or not scene.joints():
+        return
+    stated = scene.mapping
+    scene.mapping = find_humanoid(scene).roles if stated is None else stated
+    for clip in stills:
+        clip.pose_type = _pose_type(scene, clip)
+    scene.mapping = stated
+    scene.poses = [clip for clip in stills if clip.pose_type]
+    scene.clips = [clip for clip in scene.clips if clip not in scene.poses]
+    if scene.poses:
+        report.correct(f"Tagged these one-key clips as reference poses: {listing(p.name for p in scene.poses)}")
+
+
+def _pose_type(scene: Scene, clip: Clip) -> str | None:
+    named = _POSE_NAME.fullmatch(clip.name)
+    if is_unread(clip):
+        return POSE_TYPES.get(named[1].upper(), REST_POSE) if named else None
+    shape = shape_of(measured(scene, pose_of(scene, clip)))
+    return shape if named or shape in _PLAINLY_REFERENCE else None
