@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import importlib.util
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -40,6 +42,12 @@ class BlenderCodec:
             image.pack()
             return bytes(image.packed_file.data)
 
+    def encode_jpeg(self, pixels: Array, quality: int) -> bytes:
+        return _saved(pixels, "JPEG", quality)
+
+    def encode_webp(self, pixels: Array, quality: int) -> bytes:
+        return _saved(pixels, "WEBP", quality)
+
     def resize(self, plane: Array, height: int, width: int) -> Array:
         with _filled(plane[..., None]) as image:
             image.scale(width, height)
@@ -64,6 +72,14 @@ def _filled(pixels: Array) -> Iterator[Any]:
         image.pixels.foreach_set(values.ravel())
         del values
         yield image
+
+
+def _saved(pixels: Array, file_format: str, quality: int) -> bytes:
+    """Blender packs only PNG, so any other format goes by way of a file."""
+    with _filled(pixels) as image, tempfile.TemporaryDirectory(prefix="truepose-") as folder:
+        path, image.file_format = Path(folder, "image"), file_format
+        image.save(filepath=str(path), quality=quality)
+        return path.read_bytes()
 
 
 def _read(image: Any, channels: int) -> Array:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from .. import limits
 from ..maths.arrays import Array
 
 _PNG_EFFORT = 3  # of 9: within a tenth or so of the smallest file, in a fraction of the time
+LOSSLESS = 100  # as a quality of WebP
+WEBP_LONGEST_SIDE = 16383
 
 
 class UndecodableError(Exception):
@@ -28,6 +30,10 @@ class Codec(Protocol):
     def decode(self, content: bytes) -> Array: ...
 
     def encode_png(self, pixels: Array) -> bytes: ...
+
+    def encode_jpeg(self, pixels: Array, quality: int) -> bytes: ...
+
+    def encode_webp(self, pixels: Array, quality: int) -> bytes: ...
 
     def resize(self, plane: Array, height: int, width: int) -> Array:
         """One channel, shaped (row, column)."""
@@ -55,17 +61,27 @@ class PillowCodec:
             raise UndecodableError from error
 
     def encode_png(self, pixels: Array) -> bytes:
-        from PIL import Image
+        return _saved(pixels, "PNG", compress_level=_PNG_EFFORT)
 
-        file = io.BytesIO()
-        image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-        image.save(file, "PNG", compress_level=_PNG_EFFORT)
-        return file.getvalue()
+    def encode_jpeg(self, pixels: Array, quality: int) -> bytes:
+        return _saved(pixels, "JPEG", quality=quality, subsampling="4:4:4")
+
+    def encode_webp(self, pixels: Array, quality: int) -> bytes:
+        """The colour under clear pixels is kept, since filtering shows it at the edge of a cut-out."""
+        return _saved(pixels, "WEBP", exact=True, **{"lossless": True} if quality == LOSSLESS else {"quality": quality})
 
     def resize(self, plane: Array, height: int, width: int) -> Array:
         from PIL import Image
 
         return np.asarray(Image.fromarray(plane).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def _saved(pixels: Array, file_format: str, **settings: Any) -> bytes:
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(file, file_format, **settings)
+    return file.getvalue()
 
 
 def to_bytes(fractions: Array) -> Array:

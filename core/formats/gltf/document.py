@@ -24,6 +24,7 @@ _TYPES = {width: name for name, width in _WIDTHS.items()}
 DRACO, LIGHTS, VISIBILITY = "KHR_draco_mesh_compression", "KHR_lights_punctual", "KHR_node_visibility"
 _ATTRIBUTES, _INDICES = 34962, 34963  # what a buffer view is for
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+QUANTIZATION, WEBP = "KHR_mesh_quantization", "EXT_texture_webp"
 
 
 @dataclass
@@ -58,9 +59,10 @@ class Document:
         found: Json | None = self.json.get("extensions", {}).get(name)
         return found
 
-    def declare(self, extension: str) -> None:
-        if extension not in self.json.setdefault("extensionsUsed", []):
-            self.json["extensionsUsed"].append(extension)
+    def declare(self, extension: str, *, is_required: bool = False) -> None:
+        for key in ("extensionsUsed", "extensionsRequired")[: 1 + is_required]:
+            if extension not in self.json.setdefault(key, []):
+                self.json[key].append(extension)
 
     def undeclare(self, extension: str) -> None:
         """Also removes it from the root."""
@@ -101,6 +103,10 @@ class Document:
         return self._strided(
             accessor, spec, spec["count"], _WIDTHS[spec["type"]], np.dtype(_DTYPES[spec["componentType"]])
         )
+
+    def view_bytes(self, view: Json) -> bytes:
+        start = view.get("byteOffset", 0)
+        return bytes(memoryview(self.buffers[view["buffer"]] or b"")[start : start + view["byteLength"]])
 
     def byte_span(self, accessor: int) -> tuple[int, int, int]:
         """The accessor's buffer, and where it begins and ends there."""

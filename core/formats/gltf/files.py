@@ -21,8 +21,8 @@ from ...options import ReadOptions
 from ...report import Advice, Report
 from .document import MESHOPT, Document, Json
 
-_MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp", ".ktx2": "image/ktx2",
-               ".avif": "image/avif", ".dds": "image/vnd-ms.dds"}  # fmt: skip
+MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp", ".ktx2": "image/ktx2",
+              ".avif": "image/avif", ".dds": "image/vnd-ms.dds"}  # fmt: skip
 _LARGEST_GLB = 2**32 - 64  # its length has 32 bits, and counts the headers
 _WHOLE_NUMBERS = frozenset(
     [
@@ -86,6 +86,12 @@ def load(path: Path, report: Report, options: ReadOptions | None = None) -> Docu
         return document
 
 
+def json_of(content: Content) -> Json:
+    """Of a .glb or a .gltf that was written here."""
+    root: Json = json.loads(_chunks(content if isinstance(content, bytes) else b"".join(content))[0])
+    return root
+
+
 def _with_whole_indices(item: Json) -> Json:
     """JSON does not tell 1.0 from 1, so an index may be written either way."""
     for key in _WHOLE_NUMBERS.intersection(item):
@@ -145,7 +151,7 @@ def _load_images(document: Document, finder: ImageFinder, report: Report) -> Non
             continue
         found = finder.locate([unquote(uri)])
         content = read_bytes(found) if found else b""
-        if image_suffix(content) in _MIME_TYPES:
+        if image_suffix(content) in MIME_TYPES:
             document.images[index] = content
             document.files += [found] if found else []
         else:
@@ -162,7 +168,7 @@ def encode(document: Document, path: Path) -> dict[Path, Content]:
         image, suffix = root["images"][index], image_suffix(content) or ""
         written = safe_stem(Path(unquote(image.pop("uri"))).stem)
         if is_binary:
-            image.update(bufferView=document.add_view(content), mimeType=_MIME_TYPES[suffix])
+            image.update(bufferView=document.add_view(content), mimeType=MIME_TYPES[suffix])
         else:
             name = f"{path.stem}_textures/{names.take(written)}{suffix}"
             image["uri"], files[path.parent / name] = quote(name), content

@@ -30,11 +30,14 @@ def unknown_extensions(document: Document) -> list[str]:
     return [name for name in used if not name.startswith(_HARMLESS) and name != "KHR_character"]
 
 
+def opaque_extensions(document: Document) -> list[str]:
+    """Those that might refer to an animation, an accessor or a view by its index, in a way that is not known here."""
+    known = (EXPRESSIONS, "VRM", "KHR_animation_pointer")
+    return [name for name in unknown_extensions(document) if not name.startswith(known)]
+
+
 def may_count_animations(document: Document) -> bool:
-    """Whether an extension might refer to an animation by its index, in a way that is not known here."""
-    return any(
-        not name.startswith((EXPRESSIONS, "VRM", "KHR_animation_pointer")) for name in unknown_extensions(document)
-    )
+    return bool(opaque_extensions(document))
 
 
 def why_nodes_must_stay(document: Document, but_for: tuple[str, ...] = ()) -> str | None:

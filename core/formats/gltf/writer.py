@@ -16,10 +16,20 @@ from .write.scene import node_numbers, write_scene
 def to_document(scene: Scene, options: ExportOptions, report: Report) -> tuple[Document, dict[str, int]]:
     """A scene that came from glTF is patched into it, and any other written whole. Also gives node indices by name."""
     if scene.origin is None:
-        return write_scene(scene, options, report), node_numbers(scene)
-    from .patch.scene import patch_scene
+        document, indices = write_scene(scene, options, report), node_numbers(scene)
+    else:
+        from .patch.scene import patch_scene
 
-    return patch_scene(scene, options, report)
+        document, indices = patch_scene(scene, options, report)
+    if options.max_texture_size or options.image_format:
+        from .compress.images import compress_images
+
+        compress_images(document, options.max_texture_size, options.image_format, report)
+    if options.mesh_compression == "meshopt":
+        from .compress.meshes import compress_meshes
+
+        compress_meshes(document, report)
+    return document, indices
 
 
 def write_gltf(scene: Scene, path: Path, options: ExportOptions, report: Report) -> dict[Path, Content]:

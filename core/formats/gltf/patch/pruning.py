@@ -21,17 +21,34 @@ def prune_accessors(document: Document, candidates: set[int]) -> None:
     used = document.json.get("extensionsUsed", [])
     if not candidates or unknown_extensions(document) or any(name in used for name in MESHOPT):
         return
+    remove_accessors(document, candidates)
+
+
+def remove_accessors(document: Document, candidates: set[int]) -> None:
     views_before = {holder[key] for holder, key in view_references(document)}
     _remove(document, "accessors", candidates, list(accessor_references(document)))
     _remove(document, "bufferViews", views_before, list(view_references(document)))
-    old, packed = document.buffers, bytearray()
+    pack_buffers(document)
+
+
+def pack_buffers(document: Document) -> None:
+    """Leaves one buffer with only the bytes that views refer to, and one for meshopt to fill if it is used."""
+    packed, unpacked_size, used = bytearray(), 0, None
     for view in document.json.get("bufferViews", []):
-        start = view.get("byteOffset", 0)
+        compression = next((name for name in MESHOPT if name in view.get("extensions", {})), None)
+        stored = view["extensions"][compression] if compression else view
+        content = document.view_bytes(stored)
         packed += bytes(-len(packed) % 4)
-        content = (old[view["buffer"]] or bytearray())[start : start + view["byteLength"]]
-        view.update(buffer=0, byteOffset=len(packed))
+        stored.update(buffer=0, byteOffset=len(packed))
         packed += content
+        if compression:
+            view.update(buffer=1, byteOffset=unpacked_size)
+            unpacked_size, used = unpacked_size + view["byteLength"] + -view["byteLength"] % 4, compression
     document.replace_buffers(packed)
+    if used:
+        document.append("buffers", {"byteLength": unpacked_size, "extensions": {used: {"fallback": True}}})
+        document.buffers.append(None)
+        document.declare(used, is_required=True)
 
 
 def _remove(document: Document, kind: str, candidates: set[int], references: list[Reference]) -> None:

@@ -1,0 +1,1 @@
+"""Makes the images and meshes of a finished document smaller."""

@@ -1,0 +1,135 @@
+"""Compresses a document's meshes with meshopt.
+
+gltfpack rebuilds all that it is given: it renumbers and merges nodes, resamples clips, and drops poses and the
+extensions that it does not know. So it is given only bare primitives, and only their data is taken back.
+"""
+
+from __future__ import annotations
+
+from copy import deepcopy
+
+import numpy as np
+
+from ....report import Advice, Report
+from ..document import MESHOPT, QUANTIZATION, Document, Json
+from ..patch.pruning import remove_accessors, used_accessors
+from ..read.meshes import is_packed
+from ..references import view_references
+from ..safety import opaque_extensions
+from .gltfpack import find_gltfpack, run_gltfpack
+
+_FLAGS = ("-cc", "-kn", "-km", "-kv")  # compress, and keep nodes, materials and attributes apart
+# Positions and UVs stay floats, rounded to 16 bits, so that no node, skin or material has to scale them back.
+_QUANTIZED = (*_FLAGS, "-vpf", "-vp", "16", "-vtf", "-vt", "16", "-vn", "10", "-vc", "16")
+_UNQUANTIZED = (*_FLAGS, "-noq")
+_MOST_REACH = 2  # of the model's size: 16 bits are too coarse for vertices further from their origin
+_MOST_UV = 4  # up to here, 16 bits are a quarter of a texel of a 4K texture
+_KEPT_ATTRIBUTES = {"POSITION", "NORMAL", "TANGENT", "TEXCOORD_0", "TEXCOORD_1", "TEXCOORD_2", "TEXCOORD_3", "COLOR_0",
+                    "JOINTS_0", "WEIGHTS_0"}  # fmt: skip
+_TRIANGLES = 4
+_GEOMETRY = ("attributes", "targets", "indices")
+
+
+def compress_meshes(document: Document, report: Report) -> None:
+    primitives = _compressible(document, report)
+    if not primitives:
+        return
+    if not (program := find_gltfpack()):
+        message = "The meshes were not compressed, because gltfpack is not on the path"
+        report.warn(message, code="no-gltfpack", advice=Advice("Install it with 'npm install --global gltfpack'"))
+        return
+    if risky := opaque_extensions(document):
+        message = "The meshes were not compressed, because these extensions may refer to their data"
+        report.warn(message, risky, code="meshes-not-compressed")
+        return
+    used_before, size = used_accessors(document), _size(document, primitives)
+    groups: dict[tuple[str, ...], list[Json]] = {}
+    for primitive in primitives:
+        groups.setdefault(_QUANTIZED if _can_be_rounded(document, primitive, size) else _UNQUANTIZED, []).append(
+            primitive
+        )
+    for flags, group in groups.items():
+        _take_back(document, group, run_gltfpack(program, _bare(document, group), flags))
+    remove_accessors(document, used_before - used_accessors(document))
+
+
+def _compressible(document: Document, report: Report) -> list[Json]:
+    found = []
+    for mesh in document.json.get("meshes", []):
+        for primitive in mesh["primitives"]:
+            attributes = primitive["attributes"]
+            if "POSITION" not in attributes or is_packed(document, primitive):
+                continue
+            if primitive.get("mode", _TRIANGLES) != _TRIANGLES or attributes.keys() - _KEPT_ATTRIBUTES:
+                message = (
+                    "These meshes were not compressed, to keep their lines, points, custom attributes, second colour "
+                    "set or more than four influences"
+                )
+                report.warn(message, [str(mesh.get("name", "Mesh"))], code="meshes-not-compressed")
+            else:
+                found.append(primitive)
+    return found
+
+
+def _size(document: Document, primitives: list[Json]) -> float:
+    points = np.concatenate([document.read(primitive["attributes"]["POSITION"]) for primitive in primitives])
+    return float(np.ptp(points, axis=0).max())
+
+
+def _can_be_rounded(document: Document, primitive: Json, size: float) -> bool:
+    limits = {"POSITION": _MOST_REACH * size, "TEXCOORD": _MOST_UV}
+    return all(
+        np.abs(document.read(accessor)).max() <= limits[kind]
+        for name, accessor in primitive["attributes"].items()
+        if (kind := name.partition("_")[0]) in limits
+    )
+
+
+def _bare(document: Document, primitives: list[Json]) -> Document:
+    """Each primitive alone on a node, and known again by the name of its material, which is its number."""
+    bare = Document({"asset": {"version": "2.0"}, "scenes": [{"nodes": list(range(len(primitives)))}]})
+
+    def copied(attributes: Json) -> Json:
+        return {
+            name: bare.add_attribute(
+                document.read(accessor).astype(np.uint16 if name.startswith("JOINTS") else np.float32),
+                with_bounds=name == "POSITION",
+            )
+            for name, accessor in attributes.items()
+        }
+
+    for number, primitive in enumerate(primitives):
+        own: Json = {
+            "attributes": copied(primitive["attributes"]),
+            "material": bare.append("materials", {"name": str(number)}),
+        }
+        if "indices" in primitive:
+            count = document.item("accessors", primitive["attributes"]["POSITION"])["count"]
+            own["indices"] = bare.add_indices(document.read(primitive["indices"]), count)
+        if "targets" in primitive:
+            own["targets"] = [copied(target) for target in primitive["targets"]]
+        bare.append("nodes", {"name": str(number), "mesh": bare.append("meshes", {"primitives": [own]})})
+    return bare
+
+
+def _take_back(document: Document, primitives: list[Json], packed: Document) -> None:
+    """A primitive that gltfpack dropped, as it does one with no area, stays as it was."""
+    first = {kind: len(document.json.get(kind, [])) for kind in ("buffers", "bufferViews", "accessors")}
+    for holder, key in view_references(packed):
+        holder[key] += first["bufferViews"]
+    for view in packed.json.get("bufferViews", []):
+        for holder in (view, *view.get("extensions", {}).values()):
+            holder["buffer"] += first["buffers"]
+    for kind in first:
+        document.json[kind] += packed.json.get(kind, [])
+    document.buffers += packed.buffers
+    for result in packed.primitives():
+        primitive = primitives[int(packed.item("materials", result["material"])["name"])]
+        geometry = deepcopy({key: result[key] for key in _GEOMETRY if key in result})
+        for attributes in (geometry["attributes"], *geometry.get("targets", [])):
+            attributes.update({name: accessor + first["accessors"] for name, accessor in attributes.items()})
+        geometry["indices"] += first["accessors"]
+        primitive.update(geometry)
+    for extension in (*MESHOPT, QUANTIZATION):
+        if extension in packed.json.get("extensionsUsed", []):
+            document.declare(extension, is_required=True)
