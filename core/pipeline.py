@@ -28,6 +28,7 @@ from .rig.content import drop_hidden_meshes, drop_spare_lods
 from .rig.influences import limit_influences
 from .rig.normalize import is_normalized, normalize_rig
 from .rig.skeletons import main_skeleton, skeletons
+from .targets.defaults import with_target_defaults
 
 
 def run_pipeline(
@@ -38,7 +39,10 @@ def run_pipeline(
     read_piece: PieceReader = read_piece_file,
 ) -> None:
     """Changes the scene. All files are written, or none."""
-    options, kind = recipe.options, output_format(recipe.output)
+    options, kind = with_target_defaults(recipe.options, report), output_format(recipe.output)
+    is_for_godot = options.target == "godot"
+    if is_for_godot and kind.holds != "scene":
+        raise TruePoseError(f"{recipe.output}: the output for Godot must be a .glb or .gltf file")
     becomes_avatar = kind.holds == "avatar" and not scene.is_avatar
     if options.preview:
         require_no_other_image(options.preview)
@@ -48,18 +52,33 @@ def run_pipeline(
         unmatched = add_clip_files(scene, options, report, read_clips)
         # Root motion and VRM's nesting change the hierarchy, which the poses must then cover.
         mode = RootMode.of(options)
-        apply_root_motion(scene, main_skeleton(scene), dict.fromkeys(scene.clips, mode), "extract" in mode, report)
+        needs_root = "extract" in mode or (is_for_godot and not scene.clips_must_stay)
+        apply_root_motion(scene, main_skeleton(scene), dict.fromkeys(scene.clips, mode), needs_root, report)
+        if is_for_godot:
+            from .targets.godot.steps import prepare_for_godot
+
+            options = prepare_for_godot(scene, options, report)
         if becomes_avatar:
             _make_avatar(scene, report)
         _settle_poses(scene, replace(options, stand="saved") if becomes_avatar else options, report)
         files = _preview(scene, recipe)
         outputs = _outputs(scene, replace(recipe, options=options), unmatched, report)
-        assert kind.writer is not None
         for path, content in outputs.items():
-            files |= load_function(kind.writer)(content, path, options, report)
+            files |= _files_of(content, path, options, report)
     _require_no_source_among(files, scene, options)
     write_whole(files)
     report.outputs += map(str, outputs)
+
+
+def _files_of(scene: Scene, path: Path, options: ExportOptions, report: Report) -> dict[Path, Content]:
+    if options.target == "godot":
+        from .targets.godot.writer import write_for_godot
+
+        return write_for_godot(scene, path, options, report)
+    writer = output_format(path).writer
+    assert writer is not None
+    files: dict[Path, Content] = load_function(writer)(scene, path, options, report)
+    return files
 
 
 def _make_avatar(scene: Scene, report: Report) -> None:

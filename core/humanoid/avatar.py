@@ -54,21 +54,19 @@ def without_gaps(mapping: Mapping[Role, Node]) -> dict[Role, Node]:
     return {role: kept[role] for role in Role if role in kept}
 
 
-def nest_roles(scene: Scene, report: Report) -> None:
-    """Biped hangs thighs from the spine, and IK rigs hang feet from the root. VRM allows neither."""
+def nest_roles(scene: Scene, report: Report, asker: str = "VRM") -> None:
+    """Biped hangs thighs from the spine, and IK rigs hang feet from the root. VRM and Godot allow neither."""
     mapping = scene.mapping = without_gaps(require_humanoid(scene, "a VRM avatar"))
     mapped, moved = set(mapping.values()), []
     for role, node in mapping.items():
         above = mapped_parent(role, mapping)
         if above and next((each for each in node.ancestors() if each in mapped), None) is not mapping[above]:
             if node in mapping[above].ancestors():
-                raise TruePoseError(
-                    f"a VRM avatar needs its {role} below its {above}, but '{node.label}' is above that"
-                )
+                raise TruePoseError(f"{asker} needs the {role} below the {above}, but '{node.label}' is above that")
             reparent(scene, node, mapping[above])
             moved.append(node.label)
     if moved:
-        report.correct(f"Gave joints the parents that VRM asks for: {listing(moved)}")
+        report.correct(f"Gave joints the parents that {asker} asks for: {listing(moved)}")
 
 
 def stand_as_avatar(scene: Scene, report: Report) -> None:

@@ -1,0 +1,1 @@
+"""What a file needs for the place where it will be used."""

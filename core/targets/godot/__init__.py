@@ -1,0 +1,1 @@
+"""Characters and clip libraries as Godot's editor wants them."""
