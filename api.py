@@ -29,6 +29,7 @@ __all__ = [
     "State",
     "Thresholds",
     "TruePoseError",
+    "build",
     "check",
     "convert",
     "inspect",
@@ -47,6 +48,13 @@ def convert(
     on_demand.convert(
         Recipe(Path(source), Path(output), options or ExportOptions(), read_options or ReadOptions()), report
     )
+    return report
+
+
+def build(recipe: AnyPath, force: bool = False) -> Report:
+    """Runs a TOML recipe, unless nothing has changed since its last build. The report then lists no outputs."""
+    report = Report()
+    on_demand.build(Path(recipe), force, report)
     return report
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 
 from ..core.formats.reading import read_source
-from ..core.humanoid.mapping.search import find_humanoid
+from ..core.humanoid.mapping.search import Match, find_humanoid
 from ..core.model.scene import Scene
 from ..core.options import ReadOptions
 from ..core.report import Report
@@ -30,7 +30,7 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
     expose_openusd([path])
     use_blender_images()
     scene = read_source(path, options, report)
-    match = find_humanoid(scene)
+    match = Match(scene.mapping) if scene.mapping else find_humanoid(scene)
     context: Any = bpy.context
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ from ..core.files import require_file
 from ..core.formats.reading import read_source
 from ..core.formats.table import FORMATS, format_of, names_of, needs_blender, output_format
 from ..core.model.scene import Scene
+from ..core.options import ReadOptions
 from ..core.pipeline import run_pipeline
 from ..core.recipe import Recipe
 from ..core.report import Report
@@ -49,36 +53,73 @@ def find_image_codec() -> None:
 
 def convert(recipe: Recipe, report: Report) -> None:
     """Only a .blend replaces what Blender has open."""
+    assert recipe.source is not None
+    output_format(recipe.output)
+    with naming(recipe.source):
+        scene = _read_character(recipe, report)
+        run_pipeline(scene, recipe, report, partial(_read_clips, recipe), partial(_read_piece, recipe))
 
-    def read_clips(path: Path, own: Report) -> Scene:
-        find_openusd(path)
-        scene: Scene = (
-            blender().read_blend_clips(path, recipe.run_scripts, own)
-            if needs_blender(path)
-            else read_clip_file(path, own, recipe.read_options)
-        )
-        return scene
 
-    def read_piece(path: Path, own: Report) -> Scene:
-        find_openusd(path)
-        if not needs_blender(path):
-            return read_piece_file(path, own, recipe.read_options)
-        with naming(path):
-            scene: Scene = blender().read_blend(path, recipe, own)
-        return scene
+def build(file: Path, is_forced: bool, report: Report) -> None:
+    """A recipe whose outputs are up to date gives what its last build reported, and no outputs."""
+    from ..core.recipes.file import load_recipe
+    from ..core.recipes.kept_clips import KeptClips
+    from ..core.recipes.record import BuildRecord
 
+    recipe = replace(load_recipe(file, report), is_forced=is_forced)
+    with naming(file):
+        record = BuildRecord(recipe)
+        if last := record.last_report():
+            report.adopt(last)
+            report.clips, report.poses = last.clips, last.poses
+            return
+        scene, store = _read_character(recipe, report), KeptClips(recipe, record)
+        scene.source_files.append(file)
+        made = run_pipeline(scene, recipe, report, partial(_read_clips, recipe), partial(_read_piece, recipe), store)
+        record.replace([*scene.source_files, *recipe.options.named_files()], made, report)
+        store.remove_unused()
+
+
+def init(character: Path, clip_files: Sequence[Path], file: Path, report: Report) -> None:
+    from ..core.recipes.starter import write_starter
+
+    recipe = Recipe(character, file.with_suffix(".glb"), read_options=ReadOptions(texture_search=False))
+    write_starter(
+        character,
+        clip_files,
+        file,
+        lambda path, own: _read_character(recipe, own) if path == character else _read_clips(recipe, path, own),
+        report,
+    )
+
+
+def _read_character(recipe: Recipe, report: Report) -> Scene:
     source = recipe.source
     assert source is not None
-    output_format(recipe.output)
     with naming(source):
         require_file(source)
         if format_of(source) is None:
             raise TruePoseError(f"this is not an {names_of(FORMATS)} file")
         find_openusd(source)
         find_image_codec()
-        scene = (
-            blender().read_blend(source, recipe, report)
-            if needs_blender(source)
-            else read_source(source, character_read_options(recipe, report), report)
-        )
-        run_pipeline(scene, recipe, report, read_clips, read_piece)
+        if not needs_blender(source):
+            return read_source(source, character_read_options(recipe, report), report)
+        scene: Scene = blender().read_blend(source, recipe, report)
+        return scene
+
+
+def _read_clips(recipe: Recipe, path: Path, report: Report) -> Scene:
+    find_openusd(path)
+    if not needs_blender(path):
+        return read_clip_file(path, report, recipe.read_options)
+    scene: Scene = blender().read_blend_clips(path, recipe.run_scripts, report)
+    return scene
+
+
+def _read_piece(recipe: Recipe, path: Path, report: Report) -> Scene:
+    find_openusd(path)
+    if not needs_blender(path):
+        return read_piece_file(path, report, recipe.read_options)
+    with naming(path):
+        scene: Scene = blender().read_blend(path, recipe, report)
+    return scene

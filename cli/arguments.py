@@ -63,6 +63,19 @@ def parse(argv: Sequence[str]) -> Namespace:
         help=f"a folder, or one {either(suffixes_of(WRITABLE))}",
     )
 
+    convert.add_argument("--skip-existing", action="store_true", help="skip files whose output is there already")
+
+    init = command("init", "write a commented recipe that lists a character's meshes and clips")
+    init.add_argument("character", type=Path)
+    init.add_argument(
+        "--clips", nargs="+", action="extend", type=Path, default=[], metavar="FILE", help="files or folders"
+    )
+    init.add_argument("-o", "--output", type=Path, metavar="RECIPE.toml", help="default: the character's name, here")
+
+    build = command("build", "run recipes, and do only what has changed", _batch)
+    build.add_argument("recipes", nargs="+", type=Path, metavar="RECIPE.toml")
+    build.add_argument("--force", action="store_true", help="do everything again")
+
     inspect = command("inspect", f"describe an {names_of(READABLE)} file", _source)
     inspect.add_argument("file", type=Path)
     inspect.add_argument("--json", action="store_true", help="print JSON")
@@ -154,7 +167,6 @@ def _batch(parser: ArgumentParser) -> None:
     add("--jobs", type=_COUNT, default=1, metavar="N", help="worker processes (default: 1)")
     add("--timeout", type=_POSITIVE, metavar="SECONDS", help="fail a file that takes longer")
     add("--max-memory", type=_POSITIVE, metavar="GB", help="fail a file whose worker needs more (Linux)")
-    add("--skip-existing", action="store_true", help="skip files whose output is there already")
     add("--report", type=Path, metavar="FILE.json", help="write each file's result, warnings, corrections and time")
 
 

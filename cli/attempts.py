@@ -16,7 +16,10 @@ def convert(job: Job) -> None:
     with attempt(job):
         from ..bridge import on_demand
 
-        on_demand.convert(job.recipe, job.report)
+        if job.recipe.file:
+            on_demand.build(job.recipe.file, job.recipe.is_forced, job.report)
+        else:
+            on_demand.convert(job.recipe, job.report)
 
 
 @contextmanager

@@ -1,21 +1,31 @@
-"""The commands that take one look at a file: inspect, check, normalize and record."""
+"""The commands that take one look at a file: init, inspect, check, normalize and record."""
 
 from __future__ import annotations
 
 import json
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from .. import api
-from ..bridge.on_demand import blender
+from ..bridge import on_demand
 from ..core.errors import TruePoseError
 from ..core.files import files_in
 from ..core.formats.table import PATCHED, suffixes_of
 from ..core.recording.thresholds import Thresholds
+from ..core.report import Report
 from .arguments import read_options, recipe_of
 from .attempts import attempt
 from .console import Progress, complain, say, tell
 from .jobs import FAILED, Job, names_one_file
+
+
+def init(arguments: Namespace) -> int:
+    recipe, report = arguments.output or Path(f"{arguments.character.stem}.toml"), Report()
+    on_demand.init(arguments.character, arguments.clips, recipe, report)
+    say(f"{arguments.character} -> {recipe}")
+    tell(report, arguments.character, with_corrections=True)
+    return 0
 
 
 def inspect(arguments: Namespace) -> int:
@@ -72,6 +82,6 @@ def record(arguments: Namespace) -> int:
     job = Job(recipe_of(arguments, source, output if names_one_file(output) else output / f"{source.stem}.glb"))
     thresholds = Thresholds(arguments.position_threshold, arguments.rotation_threshold, arguments.scale_threshold)
     with attempt(job):
-        blender().record(job.recipe, arguments.frames, thresholds, arguments.save, job.report)
+        on_demand.blender().record(job.recipe, arguments.frames, thresholds, arguments.save, job.report)
     Progress(1, arguments.verbose)(job)
     return int(job.status == FAILED)

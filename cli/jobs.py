@@ -27,8 +27,10 @@ class Job:
 
     @property
     def source(self) -> Path:
-        assert self.recipe.source is not None
-        return self.recipe.source
+        """The file that the user named."""
+        source = self.recipe.file or self.recipe.source
+        assert source is not None
+        return source
 
     @property
     def output(self) -> Path:

@@ -38,9 +38,13 @@ def _run_command(argv: Sequence[str]) -> int:
 
     arguments = parse(argv)
     if arguments.command == "convert":
-        from .batch_run import run_batch
+        from .convert_command import run_convert
 
-        return run_batch(arguments)
+        return run_convert(arguments)
+    if arguments.command == "build":
+        from .build_command import run_build
+
+        return run_build(arguments)
     from . import commands
 
     status: int = getattr(commands, arguments.command)(arguments)

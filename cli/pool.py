@@ -94,7 +94,7 @@ def run_in_workers(
     """Jobs that an interruption leaves undone stay cancelled."""
     waiting, workers = deque(jobs), list[_Worker]()
     answers: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
-    loads = WITH_BLENDER if any(needs_blender(job.source) for job in jobs) else "alone"
+    loads = WITH_BLENDER if any(needs_blender(job.recipe.source or job.source) for job in jobs) else "alone"
     command = [*_launcher(), WORKER_FLAG, loads, str(most_gb or 0)]
 
     def retire(worker: _Worker, cause: str) -> None:

@@ -69,11 +69,11 @@ def _range(take: Clip, edit: ClipEdit, fps: float) -> tuple[float, float]:
         key, (begin, end), whole = "seconds", edit.seconds, f"0 to {take.duration:g} seconds"
     else:
         return 0, take.duration
-    if min(begin, take.duration - end) < -_OVERRUN / fps or begin >= take.duration or end <= 0:
+    if min(begin, take.duration - end) < -_OVERRUN / fps:
         raise TruePoseError(
             f"{key}: the range is not inside the take '{take.take or take.name}', which runs from {whole}"
         )
-    return max(begin, 0), min(end, take.duration)
+    return min(max(begin, 0), take.duration), min(max(end, 0), take.duration)
 
 
 def _events(take: Clip, edit: ClipEdit, begin: float, end: float) -> list[Event]:

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .errors import TruePoseError
 from .files import files_in, is_same_file
 from .formats.reading import read_source
-from .formats.table import FORMATS, lacks_axes, suffixes_of
+from .formats.table import FORMATS, lacks_axes, readable_files, suffixes_of
 from .model.clip import Clip
 from .model.scene import Scene
 from .options import ExportOptions, ReadOptions
 from .recipe import Recipe
 from .report import Report, listing
+from .rig.facing import turn_around
+
+if TYPE_CHECKING:
+    from .humanoid.retarget.transfer import Transfer
 
 ClipReader = Callable[[Path, Report], Scene]
 
@@ -24,6 +29,7 @@ MOTION_WARNINGS = (
     *("unsupported-animation", "animation-not-carried"),
     *("no-unit", "no-up-axis", "site-up-axis", "mismatched-reference", "mixed-references"),
     *("frame-count", "no-frame-time", "missing-values"),
+    *("gaze-left-out", "vrma-rest-pose"),
 )
 _MOST_FILES_NAMED = 3
 
@@ -41,7 +47,7 @@ def character_read_options(recipe: Recipe, report: Report) -> ReadOptions:
     options = recipe.read_options
     if not (options.source_up or options.source_unit) or not recipe.source or lacks_axes(recipe.source):
         return options
-    given = recipe.options.clip_files
+    given = [*recipe.options.clip_files, *(clip.file for clip in recipe.clips or () if clip.file)]
     if not any(lacks_axes(file) for path in given for file in files_in(path, suffixes_of(FORMATS))):
         return options
     report.correct("Used the given up axis and unit only for the clips that state none, and not for the character")
@@ -50,7 +56,7 @@ def character_read_options(recipe: Recipe, report: Report) -> ReadOptions:
 
 def add_clip_files(scene: Scene, options: ExportOptions, report: Report, read: ClipReader) -> dict[Clip, int]:
     """Gives, for each new clip, how many of its source's channels found no target."""
-    found = ((given, file) for given in options.clip_files for file in files_in(given, suffixes_of(FORMATS)))
+    found = ((given, file) for given in options.clip_files for file in readable_files(given, report))
     # A folder of clips may hold the character itself.
     paths = [
         file for given, file in found if file == given or not any(is_same_file(file, s) for s in scene.source_files[:1])
@@ -64,27 +70,47 @@ def transfer_files(
     scene: Scene, paths: Iterable[Path], options: ExportOptions, report: Report, read: ClipReader = read_clip_file
 ) -> dict[Clip, int]:
     """A file that fails is named in the report's errors, and does not stop the others."""
-    from .humanoid.retarget.transfer import Transfer
+    reader = MotionReader(scene, read, report)
+    transfer = reader.transfer(options)
+    transfer.add_files(paths, reader.read, contacts=options.contacts)
+    reader.report_choices()
+    return transfer.unmatched
 
-    choices: dict[str, list[str]] = {}  # what readers had to work out, each with the files that it is true of
 
-    def read_motion(path: Path) -> Scene:
-        scene.source_files.append(path)
-        source = read(path, own := Report())
-        scene.source_files += source.source_files
-        if source.clips and not any(clip.channels for clip in source.clips):
+class MotionReader:
+    """Reads clip files for one character, which remembers each among its sources."""
+
+    def __init__(self, character: Scene, read: ClipReader, report: Report) -> None:
+        self._character, self._read, self._report = character, read, report
+        self._choices: dict[str, list[str]] = {}  # what readers had to work out, each with the files that it is true of
+
+    def transfer(self, options: ExportOptions) -> Transfer:
+        from .humanoid.retarget.transfer import Transfer
+
+        pose_source = self._read(options.clip_pose, Report()) if options.clip_pose else None
+        self._character.source_files += pose_source.source_files if pose_source else []
+        return Transfer(
+            self._character,
+            self._report,
+            plant_feet=options.plant_feet,
+            pose_source=pose_source,
+            mapping_file=options.clip_mapping_file,
+        )
+
+    def read(self, path: Path) -> Scene:
+        self._character.source_files.append(path)
+        source = self._read(path, own := Report())
+        self._character.source_files += source.source_files
+        if source.clips and not any(clip.channels or clip.expressions for clip in source.clips):
             raise TruePoseError("its animations move no node or blend shape in a way that can be read")
-        report.adopt_warnings(own, f"In '{path.stem}', ", MOTION_WARNINGS)
+        if source.faces_backward != self._character.faces_backward:
+            turn_around(source)
+        self._report.adopt_warnings(own, f"In '{path.stem}', ", MOTION_WARNINGS)
         for choice in own.corrections if lacks_axes(path) else ():
-            choices.setdefault(choice, []).append(path.stem)
+            self._choices.setdefault(choice, []).append(path.stem)
         return source
 
-    pose_source = read(options.clip_pose, Report()) if options.clip_pose else None
-    scene.source_files += pose_source.source_files if pose_source else []
-    transfer = Transfer(
-        scene, report, plant_feet=options.plant_feet, pose_source=pose_source, mapping_file=options.clip_mapping_file
-    )
-    transfer.add_files(paths, read_motion, contacts=options.contacts)
-    for choice, names in choices.items():
-        report.correct(f"In {listing(names, _MOST_FILES_NAMED)}, {choice[0].lower()}{choice[1:]}")
-    return transfer.unmatched
+    def report_choices(self) -> None:
+        for choice, names in self._choices.items():
+            self._report.correct(f"In {listing(names, _MOST_FILES_NAMED)}, {choice[0].lower()}{choice[1:]}")
+        self._choices = {}

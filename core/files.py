@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,6 +30,15 @@ def files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
         return [path]
     found = (file for file in path.rglob("*") if file.suffix.lower() in suffixes and not file.is_dir())
     return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
+
+
+def has_wildcards(text: str) -> bool:
+    return any(sign in text for sign in "*?[")
+
+
+def matching(pattern: str, folder: Path = Path()) -> list[Path]:
+    """`Path.glob` would take no absolute pattern, and would match hidden files."""
+    return [folder / match for match in sorted(glob.glob(pattern, root_dir=folder, recursive=True))]  # noqa: PTH207
 
 
 def is_same_file(a: Path, b: Path) -> bool:

@@ -19,6 +19,8 @@ PATH_KEYS = 70_000_000  # in one clip's tracks of one path, such as rotation: on
 GENERATED_KEYS = 20_000_000
 BVH_BYTES = 2**30  # an hour of 60 joints at 120 fps is about three quarters of this
 BVH_JOINTS = 5000
+RECIPE_BYTES = 2**22
+META_BYTES = 2**25  # a Unity .meta lists every bone for each clip
 IMAGE_PIXELS = 8192**2
 # One model's search for textures: folders above its own, the files and folders looked at, and time.
 SEARCH_HEIGHT = 4

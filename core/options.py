@@ -165,6 +165,10 @@ class ExportOptions(_Checked):
     preview: Path | None = _option(
         None, "path", "--preview", "Preview", "Draw the reference poses from the front and the side",
         metavar="FILE.png")
+
+    def named_files(self) -> list[Path]:
+        """Those that are read for an option, clips aside."""
+        return [path for path in (self.clip_pose, self.mapping_file, self.clip_mapping_file) if path]
 # fmt: on
 
 

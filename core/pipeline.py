@@ -13,6 +13,7 @@ from .animation.root_motion import RootMode, apply_root_motion
 from .assembly.assemble import assemble
 from .assembly.pieces import PieceReader, read_piece_file
 from .clip_files import ClipReader, add_clip_files, read_clip_file
+from .clip_requests import TakeStore, make_clips
 from .errors import TruePoseError
 from .files import Content, is_same_file, write_whole
 from .formats.table import load_function, output_format
@@ -22,7 +23,7 @@ from .model.clip import Clip
 from .model.scene import Scene
 from .options import ExportOptions
 from .preview.png import require_no_other_image
-from .recipe import Recipe
+from .recipe import ClipEdit, Recipe
 from .report import Report
 from .rig.content import drop_hidden_meshes, drop_spare_lods
 from .rig.influences import limit_influences
@@ -37,8 +38,9 @@ def run_pipeline(
     report: Report,
     read_clips: ClipReader = read_clip_file,
     read_piece: PieceReader = read_piece_file,
-) -> None:
-    """Changes the scene. All files are written, or none."""
+    store: TakeStore | None = None,
+) -> list[Path]:
+    """Changes the scene. All files are written, or none. Gives them, images and other side files too."""
     options, kind = with_target_defaults(recipe.options, report), output_format(recipe.output)
     is_for_godot = options.target == "godot"
     if is_for_godot and kind.holds != "scene":
@@ -49,11 +51,12 @@ def run_pipeline(
     with np.errstate(all="ignore"):
         assemble(scene, recipe, report, read_piece)
         options = _settle_rig(scene, options, report)
-        unmatched = add_clip_files(scene, options, report, read_clips)
+        if recipe.clips is None:
+            unmatched, edits = add_clip_files(scene, options, report, read_clips), dict[Clip, ClipEdit]()
+        else:
+            unmatched, edits = make_clips(scene, recipe.clips, options, read_clips, store, report)
         # Root motion and VRM's nesting change the hierarchy, which the poses must then cover.
-        mode = RootMode.of(options)
-        needs_root = "extract" in mode or (is_for_godot and not scene.clips_must_stay)
-        apply_root_motion(scene, main_skeleton(scene), dict.fromkeys(scene.clips, mode), needs_root, report)
+        _settle_root_motion(scene, options, edits, report)
         if is_for_godot:
             from .targets.godot.steps import prepare_for_godot
 
@@ -68,6 +71,17 @@ def run_pipeline(
     _require_no_source_among(files, scene, options)
     write_whole(files)
     report.outputs += map(str, outputs)
+    return list(files)
+
+
+def _settle_root_motion(scene: Scene, options: ExportOptions, edits: dict[Clip, ClipEdit], report: Report) -> None:
+    modes = {clip: RootMode.of(options, edits.get(clip, ClipEdit())) for clip in scene.clips}
+    every_mode = {RootMode.of(options, ClipEdit()), *modes.values()}
+    if not scene.clips_must_stay:
+        needs_root = options.target == "godot" or any("extract" in mode for mode in every_mode)
+        apply_root_motion(scene, main_skeleton(scene), modes, needs_root, report)
+    elif every_mode != {RootMode()}:
+        report.warn(f"Root motion was left as it is, because {scene.nodes_must_stay}", code="nodes-must-stay")
 
 
 def _files_of(scene: Scene, path: Path, options: ExportOptions, report: Report) -> dict[Path, Content]:
@@ -137,12 +151,9 @@ def _without_node_changes(options: ExportOptions, scene: Scene, report: Report) 
     for is_wanted, step in (
         (not is_normalized(scene), "The scale and turn of the root were not removed"),
         (options.stand != "saved", "The standing pose was not changed"),
-        (RootMode.of(options) != RootMode() and scene.clips_must_stay, "Root motion was left as it is"),
     ):
         if is_wanted:
             report.warn(f"{step}, because {scene.nodes_must_stay}", code="nodes-must-stay")
-    if scene.clips_must_stay:
-        options = replace(options, root_motion="keep", root_turning=None)
     return replace(options, stand="saved")
 
 
@@ -181,7 +192,7 @@ def _settle_clips(scene: Scene, options: ExportOptions, unmatched: dict[Clip, in
 
 
 def _require_no_source_among(files: dict[Path, Content], scene: Scene, options: ExportOptions) -> None:
-    sources = [*scene.source_files, *filter(None, [options.clip_pose, options.mapping_file, options.clip_mapping_file])]
+    sources = [*scene.source_files, *options.named_files()]
     for path in (path for path in files if path.exists()):
         if any(is_same_file(path, source) for source in sources):
             is_among_clips = any(folder.resolve() in path.resolve().parents for folder in options.clip_files)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -61,9 +61,17 @@ class ClipEdit:
     loop: bool | Literal["auto"] = False
     root_motion: str | None = None  # None follows the options
     root_turning: str | None = None
-    events: tuple[
-        tuple[str, float], ...
-    ] = ()  # names, and seconds from the start of the range, before any change of speed
+    events: tuple[tuple[str, float], ...] = ()  # names, and seconds from the range's start, at the take's speed
+
+
+@dataclass(frozen=True)
+class ClipRequest:
+    key: str  # where the recipe asks for it, for messages
+    file: Path | None = None  # None for the character's own takes
+    take: str | None = None  # None for all that the file has
+    edit: ClipEdit = ClipEdit()
+    contacts: bool = False
+    is_optional: bool = False  # whether the file may have no take at all
 
 
 @dataclass(frozen=True)
@@ -74,13 +82,20 @@ class Recipe:
     read_options: ReadOptions = field(default_factory=ReadOptions)
     run_scripts: bool = False  # those inside a .blend
     assembly: Assembly = field(default_factory=Assembly)
+    clips: tuple[ClipRequest, ...] | None = None  # if given, only these are written
+    file: Path | None = None  # the TOML file that states all this
+    is_forced: bool = False  # whether to use nothing of an earlier build
 
     def to_json(self) -> str:
-        """On one line, for another process of this same version. It is no stored format."""
-        return json.dumps(asdict(self), default=str)
+        """On one line, for another process of this same version. It is no stored format.
+
+        What only a recipe's file can state is left out, for the other process to read there.
+        """
+        return json.dumps(asdict(replace(self, assembly=Assembly(), clips=None)), default=str)
 
     @classmethod
     def from_json(cls, text: str) -> Recipe:
         parts = json.loads(text)
         options = ExportOptions(**parts["options"]), ReadOptions(**parts["read_options"])
-        return cls(parts["source"] and Path(parts["source"]), Path(parts["output"]), *options, parts["run_scripts"])
+        source, output, file = (parts[name] and Path(parts[name]) for name in ("source", "output", "file"))
+        return cls(source, output, *options, parts["run_scripts"], file=file, is_forced=parts["is_forced"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from .options import OPTIONS
@@ -75,6 +75,19 @@ class Report:
         new = [name for name in dict.fromkeys(names) if (code, message, name) not in self._listed]
         self._listed.update((code, message, name) for name in new)
         return new
+
+    def adopt(self, other: Report) -> None:
+        """Its corrections, warnings and errors."""
+        for correction in other.corrections:
+            self.correct(correction)
+        self.adopt_warnings(other)
+        self.errors += other.errors
+
+    def handed_over(self) -> Report:
+        """A report of all that has been said so far. This one starts anew."""
+        said = Report(**asdict(self))
+        self.__dict__ = vars(Report())
+        return said
 
     def warnings_for(self, place: Place) -> list[str]:
         return [_line(detail, place) for detail in self.warning_details]

@@ -8,8 +8,7 @@ from bpy_extras.io_utils import ImportHelper
 
 from ..bridge import rig_clips
 from ..core.errors import TruePoseError
-from ..core.files import files_in
-from ..core.formats.table import READABLE, suffixes_of
+from ..core.formats.table import READABLE, readable_files, suffixes_of
 from ..core.options import ExportOptions, ReadOptions
 from ..core.report import Report, counted
 from .base import OnArmature, PicksFiles, active_armature, form, glob_of
@@ -39,7 +38,7 @@ class AddClips(OnArmature, PicksFiles, bpy.types.Operator, ImportHelper):
         layout.prop(self, "source_unit")
 
     def run(self, context: Any, report: Report) -> str:
-        paths = [file for path in self.paths() for file in files_in(path, _SUFFIXES)]
+        paths = [file for path in self.paths() for file in readable_files(path, report, READABLE)]
         actions = rig_clips.add_clips_from_files(
             active_armature(context), paths, options_of(self, ExportOptions), report, options_of(self, ReadOptions)
         )

@@ -102,7 +102,7 @@ class PreviewPose(_OnPose, bpy.types.Operator):
         else:
             pose_actions.preview(armature, action)
             if armature.data.pose_position == "REST":
-                report.warn("The armature is in Rest Position, so no pose shows")
+                report.warn("The armature is in Rest Position, so no pose shows", code="rest-position")
 
 
 class RenamePose(_OnPose, bpy.types.Operator):

@@ -13,6 +13,7 @@ from ..model.roles import LEGS, SPINE, Role
 from ..model.scene import Node, Scene
 from ..names import NamePool
 from ..options import ExportOptions
+from ..recipe import ClipEdit
 from ..report import Report
 from .ground_path import Gait, GroundPath, find_path, headings_of, on_ground
 from .motion import frame_times, key_in_world, sample_nodes
@@ -31,14 +32,16 @@ class RootMode(NamedTuple):
     turning: str = "keep"
 
     @classmethod
-    def of(cls, options: ExportOptions) -> RootMode:
-        return cls(options.root_motion, options.root_turning or options.root_motion)
+    def of(cls, options: ExportOptions, edit: ClipEdit) -> RootMode:
+        """A clip's own choice wins over the options."""
+        turning = edit.root_turning or edit.root_motion or options.root_turning or options.root_motion
+        return cls(edit.root_motion or options.root_motion, turning)
 
 
 def apply_root_motion(
     scene: Scene, skeleton: list[Node], modes: dict[Clip, RootMode], needs_root: bool, report: Report
 ) -> None:
-    """With `needs_root`, a skeleton that has no root bone gets one, clips or not."""
+    """With `needs_root`, which any "extract" calls for, a skeleton that has no root bone gets one, clips or not."""
     modes = {clip: mode for clip, mode in modes.items() if mode != RootMode()}
     if not skeleton:
         if modes:
@@ -46,7 +49,7 @@ def apply_root_motion(
             report.warn(message, code="root-motion-without-skeleton")
     elif modes or needs_root:
         body = Body(scene, skeleton)
-        if body.root is None and (needs_root or any("extract" in mode for mode in modes.values())):
+        if body.root is None and needs_root:
             report.correct(f"Added the joint '{body.add_root().label}' to carry root motion")
         for clip, mode in modes.items():
             body.separate(clip, mode)

@@ -11,8 +11,8 @@ _SAME_TIME = 1e-5  # seconds
 
 def trimmed(clip: Clip, begin: float, end: float) -> Clip:
     def trim(track: Track) -> Track:
-        if len(track.times) == 1:
-            return Track(np.zeros(1), track.values)
+        if len(track.times) == 1 or end - begin < _SAME_TIME:
+            return Track.constant(track.sample(np.array([begin])))
         inside, (first, last) = (
             (track.times > begin + _SAME_TIME) & (track.times < end - _SAME_TIME),
             track.sample(np.array([begin, end])),

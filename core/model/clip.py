@@ -155,6 +155,10 @@ class Clip:
         marks = {"loop": self.loops, "events": [event._asdict() for event in self.events]}
         return {key: value for key, value in marks.items() if value}
 
+    def name_in_file(self, stem: str, is_lone: bool) -> str:
+        """A file's only clip is called as the file is."""
+        return stem if is_lone or not self.name else self.name
+
     def copy(self) -> Clip:
         """It shares the arrays, which no step writes into."""
         clip = self.mapped(lambda track: Track(track.times, track.values, track.spline), self.duration)

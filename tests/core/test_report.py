@@ -1,3 +1,4 @@
+import ast
 import json
 from dataclasses import asdict
 
@@ -5,6 +6,7 @@ import numpy as np
 from support import rigs
 from support.characters import Character, walk
 from support.converting import converted
+from support.places import ROOT
 from truepose.core.report import Advice, Report
 
 
@@ -31,3 +33,12 @@ def test_what_a_clip_file_loses_of_its_motion_is_said_but_not_of_its_meshes(tmp_
     converted(hero, report, clip_files=[clip.write(tmp_path / "walk.fbx")])
     (warning,) = report.warnings
     assert warning.startswith("In 'walk', constraints are not evaluated") and "'aim'" in warning
+
+
+def test_every_warning_in_the_source_has_a_code():
+    folders = ("core", "bridge", "cli", "operators")
+    trees = {path: ast.parse(path.read_text()) for folder in folders for path in (ROOT / folder).rglob("*.py")}
+    calls = [(path, node) for path, tree in trees.items() for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    warnings = [(path, call) for path, call in calls if getattr(call.func, "attr", "") == "warn"]
+    assert len(warnings) > 50
+    assert [f"{path}:{call.lineno}" for path, call in warnings if "code" not in [k.arg for k in call.keywords]] == []

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from support.browser import in_browser
 from support.faces import talking
-from support.places import truepose
+from support.maths import degrees
+from support.places import shared, truepose
 
 PAGE = Path(__file__).with_name("vrm.html")
 SEGMENTS = [("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")]
@@ -24,3 +25,27 @@ def test_expressions_reach_the_blend_shapes(tmp_path):
     (tmp_path / "plan.json").write_text(json.dumps([{"avatar": "hero.vrm", "clip": "talk.vrma", "times": [0.75]}]))
     ((frame,),) = in_browser(PAGE, tmp_path, tmp_path / "profile")
     assert frame["shapes"] == pytest.approx({"eyeBlinkLeft": 0, "jawOpen": 0.75}, abs=1e-4)
+
+
+def test_limbs_point_and_travel_as_in_the_motion_capture(tmp_path):
+    """One is a Biped with its arms on its neck, and the other has feet that hang from its root."""
+    clip, names = shared("cases", "bvh", "cmu_mb_12_01_walk.bvh"), ("rocketbox_female05", "quaternius_male_casual")
+    truth, bones = (json.loads(clip.with_suffix(f".{kind}.json").read_text()) for kind in ("truth", "bones"))
+    times = [shot["time"] - truth["takes"][shot["take"]]["start"] for shot in truth["snapshots"]]
+    wanted = [{role: shot["joints"][bone] for role, bone in bones.items()} for shot in truth["snapshots"]]
+    truepose("convert", clip, "-o", tmp_path / "walk.vrma")
+    for name in names:
+        truepose("convert", shared("cases", "characters", f"{name}.fbx"), "-o", tmp_path / f"{name}.vrm")
+    plan = [{"avatar": f"{name}.vrm", "clip": "walk.vrma", "times": times} for name in names]
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+
+    def strides(frames):
+        way = np.subtract(frames[-1]["leftUpperLeg"], frames[0]["leftUpperLeg"])[[0, 2]]
+        return way / np.linalg.norm(limbs(frames[0])[2:4], axis=1).sum()
+
+    for played in in_browser(PAGE, tmp_path, tmp_path / "profile"):
+        frames = [frame["bones"] for frame in played]
+        errors = np.array([degrees(limbs(a), limbs(b)) for a, b in zip(frames, wanted, strict=True)])
+        assert len(errors) > 3 and errors.mean() < 2 and errors.max() < 8
+        assert strides(frames) == pytest.approx(strides(wanted), abs=0.2 * np.linalg.norm(strides(wanted)))
+        assert all(0 < min(at["leftFoot"][1], at["rightFoot"][1]) < 0.25 * at["hips"][1] for at in frames)

@@ -19,6 +19,7 @@ from ...names import NamePool
 from ...report import Advice, Report, listing
 from ...rig.bind import find_bind_pose
 from ...rig.normalize import is_normalized, normalize_rig
+from ..expressions import play_expressions
 from ..mapping.bone_names import without_namespace
 from ..mapping.file import apply_mapping, lacking_bones, load_mapping
 from ..mapping.search import find_humanoid
@@ -89,14 +90,23 @@ class Transfer:
         if not is_normalized(source):
             normalize_rig(source, Report(), edit_meshes=True)
         fit = Fit.CONTACTS if contacts else Fit.PLANTED_FEET if self._plant_feet else Fit.FLOOR
-        convert, used = self._choose_method(source, name, fit)
+        is_face_only = all(clip.expressions and not clip.transforms for clip in source.clips)
+        convert, used = (
+            (lambda clip: Clip("", clip.duration), set[str]())
+            if is_face_only
+            else self._choose_method(source, name, fit)
+        )
         added, failures = [], []
         for clip in source.clips:
-            wanted = name if names_lone_clip and len(source.clips) == 1 else clip.name or name
+            wanted = clip.name_in_file(name, names_lone_clip and len(source.clips) == 1)
             result = convert(replace(clip, name=wanted))
             result.weights, lost_shapes = self._match_weights(source, clip)
+            played, lost_expressions = play_expressions(self._character, clip.expressions)
+            result.weights += played
+            result.loops, result.events = clip.loops, clip.events
             lost_nodes = _unused_moving_nodes(source, clip, used)
             lost_motion = [*lost_nodes, *(channel.shape for channel in lost_shapes if _moves(channel.track))]
+            lost_motion += [each for each in lost_expressions if _moves(clip.expressions[each])]
             if lost_motion and not any(map(_moves, result.tracks())):
                 failures.append(
                     f"the clip '{clip.name or name}' would be still, because the character has no target for "
@@ -106,6 +116,9 @@ class Transfer:
             result.name = self._names.take(f"{name}_{wanted}" if wanted in self._names and wanted != name else wanted)
             self.unmatched[result] = clip.count_unmatched_channels(used)
             self._warn_of_losses(name, lost_nodes, [channel.shape for channel in lost_shapes])
+            if lost_expressions:
+                message = f"In '{name}', these expressions found no target"
+                self._report.warn(message, lost_expressions, code="unmatched-expressions", about=[name])
             added.append(result)
         if not added:
             raise TruePoseError(failures[0])

@@ -43,3 +43,24 @@ def test_every_capture_alone_stands_on_the_floor_with_its_own_bones(tmp_path):
         assert list(result.poses.values()) == ["TPose"]
         frames = (result.places(source.stem, time) for time in np.linspace(0, result.duration(source.stem), 25))
         assert -0.04 < min(places[joint][1] for places in frames for joint in result.joints) < 0.05, source.name
+
+
+def test_clips_that_go_through_vrma_still_match_their_truth(tmp_path):
+    clips = [shared("cases", "clips", f"{name}.fbx") for name in ("ozz_walk", "ozz_run", "cmu_91_54")]
+    clips.append(shared("cases", "bvh", "cmu_mb_12_01_walk.bvh"))
+    for clip in clips:
+        truepose("convert", clip, "-o", tmp_path / "clips" / f"{clip.stem}.vrma")
+    source = shared("cases", "characters", "rocketbox_male04.fbx")
+    truepose("convert", source, "--clips", tmp_path / "clips", "-o", tmp_path / "a.glb")
+    truths = [clip.with_suffix(".truth.json") for clip in clips]
+    assert judge("retarget", tmp_path / "a.glb", source.with_suffix(".bones.json"), *truths).startswith("4 of 4")
+
+
+def test_other_programs_vrm_animations_play_on_a_character(tmp_path):
+    clips = [shared("cases", "vrma", f"{name}.vrma") for name in ("three_vrm_test", "addon_hips_spine_twisting")]
+    truepose("convert", shared("cases", "characters", "kenney_medium.fbx"), "--clips", *clips, "-o", tmp_path / "a.glb")
+    result = Viewer(tmp_path / "a.glb")
+    for name in (clip.stem for clip in clips):
+        assert (
+            np.ptp([result.points(name, time) for time in np.linspace(0, result.duration(name), 9)], axis=0).max() > 0.1
+        )

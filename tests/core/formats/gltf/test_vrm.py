@@ -136,3 +136,43 @@ def test_an_output_that_cannot_be_written_is_an_error(tmp_path):
     with pytest.raises(TruePoseError, match=r"a\.obj: the output must be a \.glb"):
         converted(Character(rigs.smpl()).fbx().write(tmp_path / "a.fbx"), name="a.obj")
     assert not (tmp_path / "a.obj").exists()
+
+
+def test_expressions_go_onto_shapes_or_expressions_of_their_name(tmp_path):
+    actor = talking(["viseme_aa", "wink", "blink"], keyed={"viseme_aa": [0, 100], "wink": [100, 0], "blink": [0, 50]})
+    clip = converted(actor.write(tmp_path / "actor.fbx"), name="talk.vrma")
+    stated = clip.json["extensions"]["VRMC_vrm_animation"]["expressions"]
+    assert {kind: set(names) for kind, names in stated.items()} == {"preset": {"aa", "blink"}, "custom": {"wink"}}
+    hero, report = talking(["Wink", "aa", "eyeBlinkLeft", "eyeBlinkRight"]).write(tmp_path / "hero.fbx"), Report()
+    for source, weights in ((hero, [0.2, 0.8, 0.4, 0.4]), (old_avatar(tmp_path / "old.vrm"), [0, 0.4])):
+        result = converted(source, report, clip_files=[tmp_path / "talk.vrma"])
+        assert result.value(result.primitives()[0][0], "weights", [], "talk", 0.8) == pytest.approx(weights, abs=1e-3)
+    (lost,) = (each for each in report.warning_details if each["code"] == "unmatched-expressions")
+    assert {"wink", "blink"} <= set(lost["subjects"])
+
+
+@pytest.mark.parametrize(
+    ("root_motion", "hips", "root"), [("keep", -1.8, None), ("remove", 0, None), ("extract", -1.8, -1.8)]
+)
+def test_clips_on_an_old_avatar_face_as_it_stands_and_take_root_motion(root_motion, hips, root, tmp_path):
+    clip, report = Character(rigs.mixamo("")).fbx({"walk": walk()}).write(tmp_path / "walk.fbx"), Report()
+    result = converted(
+        old_avatar(tmp_path / "old.vrm"),
+        report,
+        name="a.vrm",
+        clip_files=[clip],
+        root_motion=root_motion,
+        vrm_name="New",
+    )
+    at = result.places("walk", 2)
+    assert at["L_Hip"][0] < 0 < at["R_Hip"][0] and at["Pelvis"][2] == pytest.approx(hips, abs=0.15)
+    assert root is None or at["root"][2] == pytest.approx(root, abs=0.15)
+    assert result.json["extensions"]["VRM"]["meta"] == {"title": "New", "allowedUserName": "Everyone"}
+    assert "VRMC_vrm" not in result.json["extensions"] and result.places()["L_Wrist"][0] < -0.5
+    assert not [each for each in report.warning_details if each["code"] == "nodes-must-stay"]
+    validate(tmp_path / "a.vrm")
+    for onward in (
+        converted(clip, name="b.glb", clip_files=[tmp_path / "a.vrm"]).places("a", 2)["LeftUpLeg"],
+        converted(tmp_path / "a.vrm", name="b.vrma").places("walk", 2)["leftUpperLeg"],
+    ):
+        assert onward[0] > 0 and onward[2] == pytest.approx(-hips, abs=0.2)

@@ -1,0 +1,78 @@
+"""`truepose convert`: plans a job for each input."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from argparse import Namespace
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..core.errors import TruePoseError
+from ..core.formats.table import FOREIGN_SUFFIXES, FORMATS, WRITABLE, either, suffixes_of
+from ..core.report import Report
+from .arguments import recipe_of
+from .batch_run import run_jobs, sum_up
+from .console import say
+from .jobs import SKIPPED, Job, identity, names_one_file, plan
+
+
+def run_convert(arguments: Namespace) -> int:
+    jobs = plan(arguments.inputs, arguments.output, partial(recipe_of, arguments), general := Report())
+    _check_request(arguments, jobs)
+    for warning in general.warnings:
+        say(f"warning: {warning}", sys.stderr)
+    with tempfile.TemporaryDirectory(prefix="truepose-") as scratch:
+        for i, job in enumerate(jobs):
+            if arguments.preview and len(jobs) > 1:
+                job.recipe = replace(job.recipe, options=replace(job.recipe.options, preview=Path(scratch, f"{i}.png")))
+            if arguments.skip_existing and job.is_done_already():
+                job.status, job.report.errors = SKIPPED, []
+        is_finished = run_jobs(jobs, arguments)
+        if arguments.preview and len(jobs) > 1:
+            from ..core.preview.contact_sheet import write_contact_sheet
+
+            previews = [job.recipe.options.preview for job in jobs]
+            write_contact_sheet([preview for preview in previews if preview and preview.exists()], arguments.preview)
+    return sum_up(jobs, arguments, general, None if is_finished else "--skip-existing resumes")
+
+
+def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
+    """What would be wrong for every file is said once, before any work."""
+    if len(jobs) > 1 and names_one_file(arguments.output):
+        arguments.usage_error(f"{len(jobs)} inputs cannot share {arguments.output}; give a folder for -o")
+    if arguments.output.is_file() and not names_one_file(arguments.output):
+        arguments.usage_error(f"{arguments.output} is neither a folder nor a {either(suffixes_of(WRITABLE))} file")
+    if _looks_like_a_file(arguments) and not names_one_file(arguments.output):
+        kinds = either(suffixes_of(WRITABLE))
+        arguments.usage_error(
+            f"{arguments.output} cannot be written: name a {kinds} file, or end a folder with a slash"
+        )
+    mappings = [path for path in (arguments.mapping_file, arguments.clip_mapping_file) if path]
+    named = [path for job in jobs for path in (job.source, job.output)] + [*mappings, arguments.clip_pose]
+    taken = {identity(path) for path in named if path}
+    for extra in filter(None, (arguments.report, arguments.preview)):
+        if identity(extra) in taken or extra.suffix.lower() in (*suffixes_of(FORMATS), ".bin"):
+            arguments.usage_error(f"{extra} is also an input or an output, or is named like one")
+        taken.add(identity(extra))
+        if extra.exists():
+            from ..core.preview.png import require_no_other_image
+
+            require_no_other_image(extra)
+    for folder in arguments.texture_folders or ():
+        if not folder.is_dir():
+            raise TruePoseError(f"{folder}: no such folder")
+    for mapping in mappings:
+        from ..core.humanoid.mapping.file import load_mapping
+
+        load_mapping(mapping)
+
+
+def _looks_like_a_file(arguments: Namespace) -> bool:
+    """A folder may have a dot in its name. For one input file, though, any suffix of letters is taken as meant."""
+    suffix, is_single = arguments.output.suffix.lower(), len(arguments.inputs) == 1 and not arguments.inputs[0].is_dir()
+    is_known = suffix in (*suffixes_of(FORMATS), *FOREIGN_SUFFIXES)
+    return not (arguments.output_is_folder or arguments.output.is_dir()) and (
+        is_known or (is_single and suffix[1:].isalpha())
+    )

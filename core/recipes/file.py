@@ -1,0 +1,191 @@
+"""Reads a recipe from its TOML file. Nothing else is opened, but every file that it names must be there."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from .. import limits
+from ..errors import TruePoseError, naming, parsing
+from ..files import has_wildcards, is_same_file, matching, require_file
+from ..formats.table import FORMATS, format_of, names_of, output_format, readable_files
+from ..options import OPTIONS, ExportOptions, ReadOptions, declared
+from ..recipe import Assembly, ClipEdit, ClipRequest, MaterialOverride, Prop, Recipe
+from ..report import Report
+from . import options
+from .table import Table
+
+FORMAT_VERSION = 1
+
+_KEYS = ("version", "output", "target", "character", "options", "materials", "clip")
+_CHARACTER_KEYS = ("file", "parts", "drop", "attach")
+_CLIP_KEYS = ("file", "take", "contacts", *(entry.name for entry in fields(ClipEdit)))
+_SLOWEST, _FASTEST = 0.01, 100
+_COMMENT_OR_STRING = re.compile(r"""#.*|'.*?'|"(?:\\.|[^"\\\n])*\"""")
+_BACKSLASH = re.compile(r"""\\([\\"]|u00[0-9a-f]{2})?""")
+
+
+def load_recipe(path: Path, report: Report) -> Recipe:
+    with naming(path):
+        table = Table(_parsed(path), "", path.parent, _KEYS)
+        table.require("output", "character")
+        character, settings = table.table("character", _CHARACTER_KEYS), table.table("options", options.KEYS)
+        character.require("file")
+        source, output, given = character.file("file"), table.path("output"), options.given_options(settings)
+        assert source and output
+        try:
+            output_format(output)
+        except TruePoseError as error:
+            raise table.error("output", str(error)) from error
+        if "target" in table.values:
+            given["target"] = table.choice("target", OPTIONS["target"].choices)
+        clips = _requests(table, settings, given, (source, output), report)
+        given["animations_only"] = bool(given.get("animations_only") or given.get("split_clips"))
+        export, read = (
+            {name: given[name] for name in declared(kind) if name in given} for kind in (ExportOptions, ReadOptions)
+        )
+        assembly = _assembly(character, table.table("materials", None))
+        return Recipe(
+            source,
+            output,
+            ExportOptions(**export),
+            ReadOptions(**read),
+            bool(settings.switch("run_scripts")),
+            assembly,
+            clips,
+            path,
+        )
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    require_file(path)
+    limits.require(path.stat().st_size, limits.RECIPE_BYTES, "the recipe's size in bytes")
+    with parsing(path):
+        try:
+            values = tomllib.loads(_COMMENT_OR_STRING.sub(_with_plain_backslashes, path.read_text("utf-8-sig")))
+        except UnicodeDecodeError as error:
+            raise TruePoseError("this is not UTF-8 text; save it as that") from error
+        except tomllib.TOMLDecodeError as error:
+            raise TruePoseError(f"this is not valid TOML: {error}") from error
+    version = Table(values, "", path.parent, None).count("version") or FORMAT_VERSION
+    if version > FORMAT_VERSION:
+        raise TruePoseError(
+            f"version: this is {version}, but this True Pose reads recipes up to version {FORMAT_VERSION}"
+        )
+    return values
+
+
+def _with_plain_backslashes(found: re.Match[str]) -> str:
+    """TOML would refuse "art\\hero.fbx", and take "art\\new.fbx" for two lines."""
+    is_quoted = found[0].startswith('"')
+    return _BACKSLASH.sub(lambda each: each[0] if each[1] else "\\\\", found[0]) if is_quoted else found[0]
+
+
+def _assembly(character: Table, materials: Table) -> Assembly:
+    props, override_keys = (
+        character.tables("attach", [entry.name for entry in fields(Prop)]),
+        [entry.name for entry in fields(MaterialOverride)],
+    )
+    overrides = {name: _override(materials.table(name, override_keys)) for name in materials.values}
+    return Assembly(character.files("parts"), tuple(character.texts("drop")), tuple(map(_prop, props)), overrides)
+
+
+def _stated(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _prop(table: Table) -> Prop:
+    table.require("file", "bone")
+    is_even = isinstance(table.values.get("scale"), (int, float))
+    scale = (table.number("scale"),) * 3 if is_even else table.numbers("scale", 3)
+    place = {key: table.numbers(key, 3) for key in ("translation", "rotation")}
+    return Prop(**_stated(file=table.file("file"), bone=table.text("bone"), scale=scale, **place))
+
+
+def _override(table: Table) -> MaterialOverride:
+    def image_or_value(key: str) -> Any:
+        if key in ("normal", "occlusion") or isinstance(table.values.get(key), str):
+            return table.file(key)
+        return table.numbers(key, 3) if key in ("base_color", "emission") else table.number(key, most=1)
+
+    maps = ("base_color", "opacity", "metallic", "roughness", "emission", "normal", "occlusion")
+    return MaterialOverride(
+        **{key: image_or_value(key) for key in maps},
+        alpha_mode=table.choice("alpha_mode", ("opaque", "mask", "blend")),
+        alpha_cutoff=table.number("alpha_cutoff", most=1),
+        double_sided=table.switch("double_sided"),
+    )
+
+
+def _requests(
+    table: Table, settings: Table, given: dict[str, Any], own: tuple[Path, Path], report: Report
+) -> tuple[ClipRequest, ...]:
+    """Takes the clip files out of the `given` options."""
+    contacts, clips = given.get("contacts", True), table.tables("clip", _CLIP_KEYS)
+    requests = [] if "clip" in table.values else [ClipRequest("character.file", is_optional=True)]
+    for clip in clips:
+        text, edit = clip.text("file"), _edit(clip)
+        files: list[Any] = _clip_files(clip, "file", text, own, report) if text else [None]
+        if edit.name and len(files) > 1:
+            raise clip.error("name", f"one name cannot be given to the {len(files)} files of '{text}'")
+        if edit.name and (first := next((each for each in requests if each.edit.name == edit.name), None)):
+            raise clip.error("name", f"{first.key} is called '{edit.name}' too")
+        request = ClipRequest(clip.place, None, clip.text("take"), edit, contacts)
+        request = replace(request, **_stated(contacts=clip.switch("contacts")))
+        requests += [request if file and is_same_file(file, own[0]) else replace(request, file=file) for file in files]
+    for text in given.pop("clip_files", ()):
+        files = _clip_files(settings, "clips", text, own, report)
+        requests += [ClipRequest("options.clips", file, contacts=contacts) for file in files]
+    return tuple(requests)
+
+
+def _clip_files(table: Table, key: str, text: str, own: tuple[Path, Path], report: Report) -> list[Path]:
+    """A file, or those of a folder or a pattern. The last two may hold the character, and what was built from it."""
+    path, (source, output) = table.located(key, text), own
+    if path.is_file():
+        return [path]
+    is_pattern = not path.exists() and has_wildcards(text)
+    places = matching(text.replace("\\", "/"), table.folder) if is_pattern else [table.existing(key, path)]
+    built = os.path.abspath(output.with_suffix(""))
+    files = [
+        file
+        for file in dict.fromkeys(file for place in places for file in readable_files(place, report))
+        if format_of(file) and not is_same_file(file, source)
+        if file.suffix != output.suffix or os.path.abspath(file.with_name(file.stem.partition("@")[0])) != built
+    ]
+    if not files:
+        raise table.error(key, f"'{text}' holds no {names_of(FORMATS)} file")
+    return files
+
+
+def _edit(table: Table) -> ClipEdit:
+    ranges = {key: table.numbers(key, 2) for key in ("seconds", "frames")}
+    if all(ranges.values()):
+        raise table.error("frames", "a clip has its range in seconds or in frames, not in both")
+    for key, span in ranges.items():
+        if span and span[0] > span[1]:
+            raise table.error(key, "the range ends before it begins")
+    events = table.tables("events", ("name", "seconds"))
+    for event in events:
+        event.require("name", "seconds")
+    settings = _stated(
+        name=table.text("name"),
+        speed=table.number("speed", _SLOWEST, _FASTEST),
+        mirror=table.switch("mirror"),
+        loop="auto" if table.values.get("loop") == "auto" else _loop(table),
+        events=tuple((event.text("name"), event.number("seconds")) for event in events),
+        **{key: table.choice(key, OPTIONS[key].choices) for key in ("root_motion", "root_turning")},
+    )
+    return ClipEdit(**ranges, **settings)
+
+
+def _loop(table: Table) -> bool | None:
+    if isinstance(table.values.get("loop"), str):
+        raise table.error(
+            "loop", f"this must be true or false with no quotes, or \"auto\", but is '{table.values['loop']}'"
+        )
+    return table.switch("loop")

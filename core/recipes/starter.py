@@ -1,0 +1,136 @@
+"""Writes a first recipe for a character: one that builds as it stands, and shows what can be changed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import TruePoseError
+from ..files import is_same_file, write_whole
+from ..formats.table import readable_files
+from ..model.clip import Clip
+from ..model.scene import Scene
+from ..names import NamePool
+from ..report import Report
+from .file import FORMAT_VERSION
+from .unity import UnityClip, unity_clips
+
+_TEMPLATE = """\
+# Build this with: truepose build {recipe}
+# Paths are taken from this file's folder. To use a setting that is shown as a comment, take away its "#".
+version = {version}
+output = {output}
+target = "gltf"  # or "godot", or "web"
+
+[character]
+file = {file}
+# parts = ["armour.fbx"]  # more meshes for the same skeleton
+# attach = [{{ file = "sword.fbx", bone = "rightHand" }}]  # a role or a bone's name
+drop = [  # meshes to leave out
+{meshes}]
+
+[options]  # any option of convert, with underscores
+# max_influences = 4
+{materials}
+# Only the clips that are listed are written. One take can be listed several times. A clip can also have:
+#   seconds = [0.5, 1.7]  # or frames = [15, 51], on the file's own timeline
+#   loop = true  # or "auto", to find the best cycle in the range
+#   mirror = true
+#   speed = 1.25
+#   root_motion = "remove"  # or "extract"
+#   contacts = false
+#   events = [{{ name = "step", seconds = 0.3 }}]
+{clips}"""
+
+
+def write_starter(
+    character: Path, clip_files: Sequence[Path], recipe: Path, read: Callable[[Path, Report], Scene], report: Report
+) -> None:
+    """`read` gives a file's meshes and clips. A recipe that exists is never overwritten."""
+    if recipe.suffix.lower() != ".toml":
+        raise TruePoseError(f"{recipe}: a recipe must be a .toml file")
+    if recipe.exists():
+        raise TruePoseError(f"{recipe}: this exists already, and is never overwritten")
+    scene, names = read(character, Report()), NamePool()
+    clips = _clip_tables(character, scene, names, report, is_own=True)
+    for given in clip_files:
+        for path in (path for path in readable_files(given, report) if not is_same_file(path, character)):
+            if not (tables := _clip_tables(path, read(path, Report()), names, report, is_own=False)):
+                report.warn(
+                    "These files have no animation, and were not listed", [str(path)], code="file-without-clips"
+                )
+            clips += [({"file": _relative(path, recipe)} | table, note) for table, note in tables]
+    meshes = dict.fromkeys(node.label for node in scene.nodes if node.mesh and not node.is_spare_lod)
+    materials = dict.fromkeys(each.name for node in scene.nodes for each in node.materials if each)
+    text = _TEMPLATE.format(
+        recipe=_toml(recipe.name), version=FORMAT_VERSION, file=_toml(_relative(character, recipe)),
+        output=_toml(f"build/{recipe.stem}{'.vrm' if scene.is_avatar else '.glb'}"),
+        meshes="".join(f"    # {_toml(name)},\n" for name in meshes),
+        materials="".join(f'\n# [materials.{_toml(name)}]\n# base_color = "skin.png"\n' for name in materials),
+        clips="".join(f"\n[[clip]]{note}\n{_lines(table)}" for table, note in clips),
+    )  # fmt: skip
+    write_whole({recipe: text.encode(errors="replace")})
+    report.outputs.append(str(recipe))
+
+
+def _clip_tables(
+    path: Path, scene: Scene, names: NamePool, report: Report, *, is_own: bool
+) -> list[tuple[dict[str, Any], str]]:
+    """Each clip's settings, and a comment on it."""
+    tables = []
+    cuts = unity_clips(path)
+    for cut in cuts:
+        take = next((each for each in scene.clips if cut.take in ("", each.take, each.name)), None)
+        take = take or (scene.clips[0] if len(scene.clips) == 1 else None)
+        if take and (table := _cut_table(cut, take, scene.fps, report)):
+            tables.append(({"name": names.take(cut.name or take.name)} | table, "  # from Unity's .meta"))
+        else:
+            message = "The model's takes do not hold these clips of its .meta"
+            report.warn(message, [f"{path.name}: {cut.name}"], code="meta-clip-left-out")
+    for take in [] if cuts else scene.clips:
+        name = names.take(take.name_in_file(path.stem, len(scene.clips) == 1 and not is_own))
+        tables.append(({"name": name} | _take_key(take), f"  # {take.duration:.2f} seconds"))
+    return tables
+
+
+def _take_key(take: Clip) -> dict[str, Any]:
+    return {"take": name} if (name := take.take or take.name) else {}
+
+
+def _cut_table(cut: UnityClip, take: Clip, fps: float, report: Report) -> dict[str, Any] | None:
+    first, last = max(cut.frames[0], take.start * fps), min(cut.frames[1], (take.start + take.duration) * fps)
+    if first > last:
+        return None
+    if max(first - cut.frames[0], cut.frames[1] - last) > 1:
+        report.warn(
+            "These clips of a .meta reach past their take, and were cut to it", [cut.name], code="meta-clip-cut"
+        )
+    frames = [(name, cut.frames[0] + share * (cut.frames[1] - cut.frames[0])) for name, share in cut.events]
+    events = [{"name": name, "seconds": (min(max(frame, first), last) - first) / fps} for name, frame in frames]
+    table = {"frames": [first, last], "loop": cut.loops, "mirror": cut.is_mirrored, "events": events}
+    return _take_key(take) | {key: value for key, value in table.items() if value}
+
+
+def _relative(path: Path, recipe: Path) -> str:
+    is_on_same_drive = path.resolve().drive == recipe.resolve().drive
+    return Path(os.path.relpath(path, recipe.parent) if is_on_same_drive else path.resolve()).as_posix()
+
+
+def _lines(table: dict[str, Any]) -> str:
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, str):
+        return (
+            '"'
+            + "".join(f"\\{c}" if c in '"\\' else f"\\u{ord(c):04x}" if c < " " or c == "\x7f" else c for c in value)
+            + '"'
+        )
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(part)}" for key, part in value.items()) + " }"
+    return str(value).lower() if isinstance(value, bool) else f"{round(value, 4):.10g}"

@@ -1,0 +1,125 @@
+"""A TOML table whose values are checked as they are taken. Every error begins with its key."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import TruePoseError
+from ..names import suggestion
+
+_LARGEST_NUMBER = 1e12
+
+
+class Table:
+    """A method gives None, or nothing, for a key that is not there."""
+
+    def __init__(self, values: Any, place: str, folder: Path, keys: Iterable[str] | None) -> None:
+        """`keys` are those that it may have, or None for any. Paths are taken from `folder`."""
+        self.place, self.folder = place, folder
+        if not isinstance(values, dict):
+            raise TruePoseError(f"{place}: this must be a table, such as [{place}], but is {_shown(values)}")
+        self.values: dict[str, Any] = values
+        known = list(values if keys is None else keys)
+        for key in (key for key in values if key not in known):
+            raise self.error(key, f"there is no such key{suggestion(key, known)}")
+
+    def error(self, key: str, message: str) -> TruePoseError:
+        return TruePoseError(f"{self._place_of(key)}: {message}")
+
+    def _place_of(self, key: str) -> str:
+        return f"{self.place}.{key}" if self.place else key
+
+    def require(self, *keys: str) -> None:
+        for key in (key for key in keys if key not in self.values):
+            raise self.error(key, "this key is missing")
+
+    def _wrong(self, key: str, wanted: str) -> TruePoseError:
+        return self.error(key, f"this must be {wanted}, but is {_shown(self.values[key])}")
+
+    def table(self, key: str, keys: Iterable[str] | None) -> Table:
+        return Table(self.values.get(key, {}), self._place_of(key), self.folder, keys)
+
+    def tables(self, key: str, keys: Sequence[str]) -> list[Table]:
+        """They are counted from 1, as people count."""
+        return [
+            Table(each, f"{self._place_of(key)}[{i}]", self.folder, keys) for i, each in enumerate(self._list(key), 1)
+        ]
+
+    def _list(self, key: str) -> list[Any]:
+        value = self.values.get(key, [])
+        return value if isinstance(value, list) else [value]
+
+    def text(self, key: str) -> str | None:
+        if key in self.values and not (isinstance(self.values[key], str) and self.values[key]):
+            raise self._wrong(key, "some text in quotes")
+        return self.values.get(key)
+
+    def texts(self, key: str) -> list[str]:
+        if not all(isinstance(each, str) and each for each in self._list(key)):
+            raise self._wrong(key, "a list of texts in quotes")
+        return self._list(key)
+
+    def choice(self, key: str, choices: Iterable[str]) -> str | None:
+        return None if (word := self.text(key)) is None else self.chosen(key, word, choices)
+
+    def chosen(self, key: str, word: str, choices: Iterable[str]) -> str:
+        spelled = {choice.lower(): choice for choice in choices}
+        if word.lower() not in spelled:
+            raise self.error(key, f"'{word}' is not a choice{suggestion(word, spelled.values())}")
+        return spelled[word.lower()]
+
+    def switch(self, key: str) -> bool | None:
+        if not isinstance(self.values.get(key, False), bool):
+            raise self._wrong(key, "true or false, with no quotes")
+        return self.values.get(key)
+
+    def number(self, key: str, least: float = 0, most: float = math.inf) -> float | None:
+        if key in self.values and not (_is_number(self.values[key]) and least <= self.values[key] <= most):
+            raise self._wrong(key, f"a number from {least:g} " + (f"to {most:g}" if most < math.inf else "up"))
+        return self.values.get(key)
+
+    def count(self, key: str) -> int | None:
+        if key in self.values and not (type(self.values[key]) is int and self.values[key] > 0):
+            raise self._wrong(key, "a whole number from 1 up")
+        return self.values.get(key)
+
+    def numbers(self, key: str, count: int) -> Any:
+        if key not in self.values:
+            return None
+        if len(self._list(key)) != count or not all(map(_is_number, self._list(key))):
+            raise self._wrong(key, f"a list of {count} numbers")
+        return tuple(map(float, self.values[key]))
+
+    def path(self, key: str) -> Path | None:
+        return None if (text := self.text(key)) is None else self.located(key, text)
+
+    def located(self, key: str, text: str) -> Path:
+        if "\0" in text:
+            raise self._wrong(key, "a path")
+        return self.folder / text.replace("\\", "/")
+
+    def file(self, key: str) -> Path | None:
+        return None if (path := self.path(key)) is None else self.existing(key, path)
+
+    def files(self, key: str) -> tuple[Path, ...]:
+        return tuple(self.existing(key, self.located(key, text)) for text in self.texts(key))
+
+    def existing(self, key: str, path: Path) -> Path:
+        if path.exists():
+            return path
+        missing = next(each for each in (path, *path.parents) if each.parent.is_dir())
+        hint = suggestion(missing.name, sorted(each.name for each in missing.parent.glob("[!.]*")))
+        raise self.error(key, f"there is no {missing}{hint}")
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < _LARGEST_NUMBER
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "a table" if isinstance(value, dict) else repr(value) if isinstance(value, (str, list)) else str(value)

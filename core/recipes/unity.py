@@ -1,0 +1,71 @@
+"""Reads the clips that Unity's .meta file cuts from a model's takes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import limits
+from ..errors import TruePoseError, parsing
+
+_LEGACY_RIG, _WRAP_LOOP = "1", "2"  # such a rig loops by its wrap mode
+
+
+@dataclass(frozen=True)
+class UnityClip:
+    name: str
+    take: str  # may be empty
+    frames: tuple[float, float]
+    loops: bool
+    is_mirrored: bool
+    events: tuple[tuple[str, float], ...]  # each at a share of the clip
+
+
+def unity_clips(model: Path) -> list[UnityClip]:
+    """None at all stands for every take, whole."""
+    path = model.with_name(f"{model.name}.meta")
+    if not path.is_file():
+        return []
+    with parsing(path):
+        importer = _parsed(path).get("ModelImporter") or {}
+        listed = (importer.get("animations") or {}).get("clipAnimations") or []
+        return [_clip(entry, importer.get("animationType") == _LEGACY_RIG) for entry in listed]
+
+
+def _parsed(path: Path) -> Any:
+    limits.require(path.stat().st_size, limits.META_BYTES, "the file's size in bytes")
+    try:
+        import yaml
+    except ImportError as error:
+        raise TruePoseError("reading this needs PyYAML: install True Pose with pip") from error
+    try:
+        return yaml.load(path.read_bytes(), yaml.BaseLoader) or {}  # all text, since a take may be called 85_04
+    except yaml.YAMLError as error:
+        place = getattr(error, "problem_mark", None)
+        raise TruePoseError("this is not valid YAML" + (f", at line {place.line + 1}" if place else "")) from error
+
+
+def _clip(entry: dict[str, Any], is_legacy: bool) -> UnityClip:
+    loops = (
+        entry.get("wrapMode") == _WRAP_LOOP or entry.get("loop") == "1" if is_legacy else entry.get("loopTime") == "1"
+    )
+    events = tuple(
+        (_text(each["functionName"]) or "event", _number(each["time"])) for each in entry.get("events") or []
+    )
+    frames = _number(entry["firstFrame"]), _number(entry["lastFrame"])
+    return UnityClip(
+        _text(entry["name"]), _text(entry.get("takeName", "")), frames, loops, entry.get("mirror") == "1", events
+    )
+
+
+def _text(value: Any) -> str:
+    text: str = value.strip()
+    return text
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise TruePoseError(f"the number {text} is not finite")
+    return number

@@ -1,0 +1,3 @@
+"""The product's version. The extension's manifest states the same."""
+
+VERSION = "1.1.0"

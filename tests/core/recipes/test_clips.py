@@ -1,0 +1,168 @@
+"""What a recipe can make of a take."""
+
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import A_POSE, WALK_SPEED, Character, walk
+from support.converting import converted
+from support.faces import talking
+from support.maths import cloud_distance, degrees_apart, turn
+from support.places import shared, validate
+from support.recipes import built, clip
+from support.retargeting import clip_file
+from truepose.core.errors import TruePoseError
+
+HERO = Character(rigs.mixamo(), 5, A_POSE)
+FLIP = np.array([-1, 1, 1])
+
+
+def hero(folder, character=HERO, **takes):
+    character.fbx(takes).write(folder / "hero.fbx")
+    return folder
+
+
+def at(result, name, time, character=HERO):
+    places = result.places(name, time)
+    return {role: places[bone] for role, bone in character.roles.items()}
+
+
+def cloud(result, name, time):
+    return np.array(list(at(result, name, time).values()))
+
+
+def test_a_range_at_another_speed_with_its_events(tmp_path):
+    events = '[{ name = "late", seconds = 0.8 }, { name = "step", seconds = 0.2 }]'
+    text = clip("quick", take='"walk"', seconds=[0.5, 1.5], speed=2, events=events) + clip("whole", take='"walk"')
+    result, report = built(hero(tmp_path, walk=walk(), other=walk(30)), text)
+    assert result.clips == ["quick", "whole"] and [result.duration(name) for name in result.clips] == pytest.approx(
+        [0.5, 2]
+    )
+    for frame in (0, 10, 30):
+        wanted = np.array(list(HERO.places(walk()[15 + frame]).values()))
+        assert cloud(result, "quick", frame / 60) == pytest.approx(wanted, abs=3e-4)
+    marks = [{"name": "step", "seconds": 0.1}, {"name": "late", "seconds": 0.4}]
+    assert result.animations["quick"]["extras"] == {"events": marks} and report.clips[0]["events"] == marks
+    assert "extras" not in result.animations["whole"]
+    validate(tmp_path / "build" / "hero.glb")
+
+
+def test_frames_are_on_the_files_own_timeline(tmp_path):
+    keys = "{100: (0, 0, 0), 148: (48, 0, 0)}"
+    (tmp_path / "hero.usda").write_text(
+        '#usda 1.0\n(\nupAxis = "Y"\nmetersPerUnit = 1\nstartTimeCode = 100\nendTimeCode = 148\n)\ndef Cube "box" {\n'
+        f'double3 xformOp:translate.timeSamples = {keys}\nuniform token[] xformOpOrder = ["xformOp:translate"]\n}}\n'
+    )
+    result, _ = built(
+        tmp_path, clip("part", frames=[112, 124]) + clip("pose", frames=[130, 130]), character="hero.usda"
+    )
+    assert [result.places("part", time)["box"][0] for time in (0, 0.5)] == pytest.approx([12, 24])
+    assert result.places("pose", 0)["box"][0] == pytest.approx(30)
+    with pytest.raises(TruePoseError, match=r"hero.toml: clip\[1\].frames: .* frame 100 to 148"):
+        built(tmp_path, clip("part", frames=[0, 24]), character="hero.usda")
+
+
+def test_one_source_gives_a_clip_on_the_spot_and_one_that_travels(tmp_path):
+    clip_file(tmp_path)
+    text = "".join(
+        clip(mode, file='"walk.fbx"', root_motion=f'"{mode}"', loop="true") for mode in ("remove", "extract")
+    )
+    result, report = built(hero(tmp_path, own=walk()), text)
+    assert result.clips == ["remove", "extract"] and all(each["loop"] for each in report.clips)
+    assert cloud(result, "remove", 2) == pytest.approx(cloud(result, "remove", 0), abs=3e-4)
+    assert result.places("extract", 2)["root"] == pytest.approx([0, 0, 2 * WALK_SPEED], abs=0.05)
+
+
+@pytest.mark.parametrize("turning", [0, 90])
+def test_a_loop_meets_itself_in_pose_and_speed_and_keeps_its_travel(turning, tmp_path):
+    text = clip("open", frames=[4, 56]) + clip("loop", frames=[4, 56], loop="true")
+    result, _ = built(hero(tmp_path, walk=walk(turning)), "[options]\ntolerance = 0\n" + text)
+    end, hips = 52 / 30, HERO.roles["hips"]
+
+    def seam(name):
+        """The jumps in pose and in speed, seen from the hips."""
+        seen = [
+            (cloud(result, name, t) - at(result, name, t)["hips"]) @ result.named(name, t)[hips][:3, :3]
+            for t in (0, 1 / 30, end - 1 / 30, end)
+        ]
+        return np.abs(seen[3] - seen[0]).max(), np.abs((seen[1] - seen[0]) - (seen[3] - seen[2])).max()
+
+    assert seam("open")[0] > 0.05 and seam("loop")[0] < 1e-5 and seam("loop")[1] < 0.3 * seam("open")[1]
+    ways = [at(result, name, end)["hips"] - at(result, name, 0)["hips"] for name in ("open", "loop")]
+    assert ways[1] == pytest.approx(ways[0], abs=0.01)
+    assert degrees_apart(*(result.named("loop", time)[hips] for time in (0, end))) == pytest.approx(
+        turning * 52 / 60, abs=2
+    )
+    assert result.animations["loop"]["extras"] == {"loop": True}
+
+
+def test_a_smooth_cycle_is_not_changed_by_looping(tmp_path):
+    waves = [{"spine": (20 * np.sin(f * np.pi / 15), 0, 10 * np.cos(f * np.pi / 7.5))} for f in range(31)]
+    result, _ = built(
+        hero(tmp_path, sway=waves), "[options]\ntolerance = 0\n" + clip("open") + clip("loop", loop="true")
+    )
+    for time in (0, 0.1, 0.5, 0.9):
+        assert cloud(result, "loop", time) == pytest.approx(cloud(result, "open", time), abs=1e-5)
+
+
+def test_auto_finds_one_cycle_and_not_a_pause(tmp_path):
+    steps = walk()
+    result, report = built(hero(tmp_path, walk=[steps[0]] * 30 + steps[:52]), clip("cycle", loop='"auto"'))
+    assert result.duration("cycle") == pytest.approx(1)
+    assert at(result, "cycle", 1)["hips"] - at(result, "cycle", 0)["hips"] == pytest.approx(
+        [0, 0, WALK_SPEED], abs=0.01
+    )
+    assert any("Looped 'cycle'" in each for each in report.corrections)
+
+
+def test_auto_finds_a_stride_in_motion_capture(tmp_path):
+    text = clip(
+        "cycle", file=f"'{shared('cases', 'bvh', 'cmu_mb_12_01_walk.bvh')}'", loop='"auto"', root_motion='"remove"'
+    )
+    result, _ = built(hero(tmp_path), text)
+    end = result.duration("cycle")
+    assert 0.9 < end < 3 and cloud(result, "cycle", end) == pytest.approx(cloud(result, "cycle", 0), abs=1e-3)
+    assert np.ptp([at(result, "cycle", time)["leftFoot"] for time in np.linspace(0, end, 12)], axis=0).max() > 0.4
+
+
+@pytest.mark.parametrize("make", [rigs.mixamo, rigs.biped, rigs.loose_feet, rigs.unreal])
+def test_a_mirrored_humanoid(make, tmp_path):
+    character = Character(make(), 9, A_POSE)
+    poses = [pose | {"leftUpperArm": (10, 30, 40), "shift": np.add(pose["shift"], (0.3, 0, 0))} for pose in walk(50)]
+    result, _ = built(hero(tmp_path, character, walk=poses), clip("other", mirror="true"))
+    for frame in (0, 22, 60):
+        places, wanted = at(result, "other", frame / 30, character), character.places(poses[frame])
+        for role, place in places.items():
+            twin = role.replace("left", "right") if "left" in role else role.replace("right", "left")
+            assert place == pytest.approx(wanted[twin] * FLIP, abs=5e-4)
+
+
+def test_a_mirrored_creature_that_faces_along_x(tmp_path):
+    creature = Character(rigs.quadruped(), 4, place=turn((0, 90, 0)))
+    random = np.random.default_rng(1)
+    poses = [{bone.name: random.uniform(-30, 30, 3) for bone in creature.bones} for _ in range(2)]
+    result, _ = built(hero(tmp_path, creature, move=poses), clip("own") + clip("other", mirror="true"))
+    own, other = (np.array([result.places(name, 1 / 30)[joint] for joint in result.joints]) for name in result.clips)
+    assert cloud_distance(other, own * (1, 1, -1)) < 5e-4 < 0.05 < cloud_distance(other, own)
+
+
+def test_blend_shapes_change_sides(tmp_path):
+    talking(["blinkLeft", "blinkRight", "aa"], keyed={"blinkLeft": [0, 100], "aa": [0, 50]}).write(
+        tmp_path / "hero.fbx"
+    )
+    result, _ = built(tmp_path, clip("other", mirror="true"))
+    assert result.value(result.primitives()[0][0], "weights", [], "other", 1) == pytest.approx([0, 1, 0.5])
+
+
+def test_a_gltfs_own_clips_are_renamed_cut_and_dropped_and_keep_their_marks(tmp_path):
+    converted(hero(tmp_path, walk=walk(), gone=walk(40)) / "hero.fbx", name="first.glb")
+    text = clip("stroll", take='"walk"', events='[{ name = "step", seconds = 1 }]') + clip(
+        "half", take='"walk"', seconds=[0, 1], loop="true"
+    )
+    result, _ = built(tmp_path, text, character="first.glb")
+    assert {name: result.duration(name) for name in result.clips} == {"stroll": 2, "half": 1} and result.poses
+    validate(tmp_path / "build" / "hero.glb")
+    onward = converted(tmp_path / "hero.fbx", clip_files=[tmp_path / "build" / "hero.glb"])
+    assert [onward.animations[name].get("extras") for name in ("stroll", "half")] == [
+        {"events": [{"name": "step", "seconds": 1}]},
+        {"loop": True},
+    ]
