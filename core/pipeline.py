@@ -96,11 +96,12 @@ def _files_of(scene: Scene, path: Path, options: ExportOptions, report: Report) 
 
 
 def _make_avatar(scene: Scene, report: Report) -> None:
-    from .humanoid.avatar import nest_roles, stand_as_avatar
+    from .humanoid.avatar import add_missing_links, nest_roles, stand_as_avatar
 
     if scene.nodes_must_stay:
         raise TruePoseError(f"it cannot be made to stand as a VRM avatar, because {scene.nodes_must_stay}")
     nest_roles(scene, report)
+    add_missing_links(scene, report)
     stand_as_avatar(scene, report)
 
 

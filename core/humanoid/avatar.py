@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -11,16 +11,18 @@ from ..errors import TruePoseError
 from ..maths import trs
 from ..maths.arrays import Array, Y
 from ..maths.tolerances import CHAIN_NOISE
-from ..model.roles import FINGERS, LEGS, Role
+from ..model.roles import FINGERS, LEGS, SPINE, Role
 from ..model.scene import Node, Scene
 from ..report import Report, listing
-from ..rig.reparent import reparent
+from ..rig.reparent import insert_joint, reparent
 from ..rig.skeletons import main_skeleton
 from .mapping.file import mapping_faults
 from .poses.figure import Figure
 from .poses.generate import posed_figure, reference_base
 
 _OFF_CENTRE = 0.25  # of the leg's length: a figure that stands further forward or back is brought to the origin
+# Optional roles that required ones hang from, each with how far it sits along the way to the next joint.
+_LINKS = {Role.CHEST: 0.33, Role.UPPER_CHEST: 0.5, Role.NECK: 0.8, Role.LEFT_SHOULDER: 0.8, Role.RIGHT_SHOULDER: 0.8}
 
 
 def require_humanoid(scene: Scene, what: str) -> dict[Role, Node]:
@@ -35,7 +37,7 @@ def require_humanoid(scene: Scene, what: str) -> dict[Role, Node]:
     raise TruePoseError(f"{what} must be a humanoid, but {reason}")
 
 
-def mapped_parent(role: Role, mapping: Mapping[Role, object]) -> Role | None:
+def mapped_parent(role: Role, mapping: Container[Role]) -> Role | None:
     """The nearest role above that has a bone."""
     parent = role.parent
     while parent is not None and parent not in mapping:
@@ -67,6 +69,21 @@ def nest_roles(scene: Scene, report: Report, asker: str = "VRM") -> None:
             moved.append(node.label)
     if moved:
         report.correct(f"Gave joints the parents that {asker} asks for: {listing(moved)}")
+
+
+def add_missing_links(scene: Scene, report: Report) -> None:
+    """Players drop the turn of a bone that an avatar lacks, which would leave its head and arms askew."""
+    mapping, added = scene.mapping or {}, []
+    for role in (role for role in _LINKS if role not in mapping):
+        above, having = mapping[mapped_parent(role, mapping) or Role.HIPS], {*mapping, role}
+        below = [node for each, node in mapping.items() if mapped_parent(each, having) is role]
+        if role in SPINE:  # what hangs between the two roles goes along
+            below = [next(each for each in (node, *node.ancestors()) if each.parent is above) for node in below]
+        mapping[role] = insert_joint(scene, role.value, list(dict.fromkeys(below)), _LINKS[role] * below[0].rest[trs.T])
+        added.append(mapping[role].label)
+    scene.mapping = {role: mapping[role] for role in Role if role in mapping}
+    if added:
+        report.correct(f"Added joints with no skin, so that every VRM animation fits: {listing(added)}")
 
 
 def stand_as_avatar(scene: Scene, report: Report) -> None:

@@ -1,4 +1,4 @@
-"""Hangs a node from another parent, while it stays where it was in every pose and clip."""
+"""Changes the hierarchy, while each node stays where it was in every pose and clip."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ import numpy as np
 from ..animation.motion import frame_times, key_in_world
 from ..animation.worlds import played_worlds, with_ancestors, worlds_of
 from ..maths import trs
+from ..maths.arrays import Array
 from ..model.scene import Node, Scene
+from ..names import NamePool
 
 
 def reparent(scene: Scene, node: Node, parent: Node) -> None:
@@ -22,3 +24,22 @@ def reparent(scene: Scene, node: Node, parent: Node) -> None:
     saved, bind = trs.from_matrix(trs.invert(worlds[parent]) @ worlds[node])
     node.parent, node.saved, node.bind = parent, saved, None if node.bind is None else bind
     scene.sort()
+
+
+def insert_joint(scene: Scene, label: str, children: list[Node], offset: Array) -> Node:
+    """A still joint between these siblings and their parent, at `offset` from that. They move as they did."""
+    rest = trs.make(offset)
+    label = NamePool(node.label for node in scene.nodes).take(label)
+    joint = scene.add(label, children[0].parent, saved=rest, bind=rest.copy(), is_joint=True)
+    shift = rest - trs.IDENTITY
+    for child in children:
+        child.parent, child.saved, child.bind = (
+            joint,
+            child.saved - shift,
+            None if child.bind is None else child.bind - shift,
+        )
+        for clip in (*scene.clips, *scene.poses):
+            if track := clip.track(child.name, "translation"):
+                clip.set_track(child.name, "translation", track.mapped(np.eye(3), -offset))
+    scene.sort()
+    return joint

@@ -176,3 +176,15 @@ def test_clips_on_an_old_avatar_face_as_it_stands_and_take_root_motion(root_moti
         converted(tmp_path / "a.vrm", name="b.vrma").places("walk", 2)["leftUpperLeg"],
     ):
         assert onward[0] > 0 and onward[2] == pytest.approx(-hips, abs=0.2)
+
+
+@pytest.mark.parametrize("kind", ["fbx", "glb"])
+def test_an_avatar_gets_the_optional_bones_that_animations_turn(kind, tmp_path):
+    character = Character(rigs.one_bone_trunk(), seed=3)
+    plain = converted(character.fbx({"walk": walk()}).write(tmp_path / "a.fbx"), name="a.glb")
+    avatar = converted(tmp_path / f"a.{kind}", name="a.vrm")
+    bones = bones_of(avatar, "VRMC_vrm")
+    wanted = {"leftUpperArm": "leftShoulder", "rightShoulder": "upperChest", "upperChest": "chest", "head": "neck"}
+    assert "upperChest" not in character.roles and {role: role_above(avatar, bones, role) for role in wanted} == wanted
+    assert max(cloud_distance(avatar.points("walk", t), plain.points("walk", t)) for t in (0, 0.4, 1.1)) < 3e-4
+    validate(tmp_path / "a.vrm")
