@@ -20,7 +20,7 @@ from ..core.formats.table import FORMATS, format_of, names_of, needs_blender, ou
 from ..core.model.scene import Scene
 from ..core.options import ReadOptions
 from ..core.pipeline import run_pipeline
-from ..core.recipe import Recipe
+from ..core.recipe import Assembly, Recipe
 from ..core.report import Report
 
 
@@ -103,7 +103,8 @@ def _read_character(recipe: Recipe, report: Report) -> Scene:
         find_openusd(source)
         find_image_codec()
         if not needs_blender(source):
-            return read_source(source, character_read_options(recipe, report), report)
+            is_plain = recipe.assembly == Assembly()  # or else its materials are decided as it is assembled
+            return read_source(source, character_read_options(recipe, report), report, with_materials=is_plain)
         scene: Scene = blender().read_blend(source, recipe, report)
         return scene
 

@@ -10,7 +10,6 @@ import numpy as np
 from .animation.motion import hold_what_others_move
 from .animation.reduce import reduce_clips
 from .animation.root_motion import RootMode, apply_root_motion
-from .assembly.assemble import assemble
 from .assembly.pieces import PieceReader, read_piece_file
 from .clip_files import ClipReader, add_clip_files, read_clip_file
 from .clip_requests import TakeStore, make_clips
@@ -23,7 +22,7 @@ from .model.clip import Clip
 from .model.scene import Scene
 from .options import ExportOptions
 from .preview.png import require_no_other_image
-from .recipe import ClipEdit, Recipe
+from .recipe import Assembly, ClipEdit, Recipe
 from .report import Report
 from .rig.content import drop_hidden_meshes, drop_spare_lods
 from .rig.influences import limit_influences
@@ -49,7 +48,10 @@ def run_pipeline(
     if options.preview:
         require_no_other_image(options.preview)
     with np.errstate(all="ignore"):
-        assemble(scene, recipe, report, read_piece)
+        if recipe.assembly != Assembly():
+            from .assembly.assemble import assemble
+
+            assemble(scene, recipe, report, read_piece)
         options = _settle_rig(scene, options, report)
         if recipe.clips is None:
             unmatched, edits = add_clip_files(scene, options, report, read_clips), dict[Clip, ClipEdit]()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,51 +10,85 @@ from typing import get_args
 
 import numpy as np
 
-from ..model.material import WHITE, Map, Material, MaterialSource, Role
+from ..errors import TruePoseError
+from ..model.material import WHITE, ImageReference, Map, Material, MaterialSource, Role
 from ..model.scene import Node, Scene
 from ..options import ReadOptions
+from ..recipe import MaterialOverride
 from ..report import Advice, Report
 from .lookup import Use
 from .normals import normals_from_heights
 from .outlines import has_outline
+from .overrides import images_of, overridden, reopened, replaced_roles, stated_roles
 from .packing import Packer
-from .pictures import PictureError, Pictures
+from .pictures import Picture, PictureError, Pictures
 from .ranges import clamp_values
 from .search import ImageFinder, file_name
 from .sets import SetFinder
 from .textures import Found, Texturer
 from .tint import is_tinted
-from .udim import split_tiles
+from .udim import split_tiles, without_tile
 
 _RELIEF: set[Role] = {"normal", "bump"}  # either stands in for the other
+_NO_OVERRIDE = MaterialOverride()
 
 
-def decide_materials(scene: Scene, source: Path, options: ReadOptions, report: Report) -> None:
-    """Without this step, materials have their names and their own values, and no textures."""
+def decide_materials(
+    scene: Scene,
+    source: Path,
+    options: ReadOptions,
+    report: Report,
+    overrides: Mapping[str, MaterialOverride] | None = None,
+    unwanted: Collection[Node] = (),
+) -> None:
+    """Without this step, materials have their names and their own values, and no textures.
+
+    No image is looked for on behalf of the `unwanted` meshes, which are about to be dropped.
+    """
     for material in {material for node in scene.nodes for material in node.materials if material}:
         clamp_values(material)
     split_tiles(scene)
-    users: dict[Material, list[Node]] = {}
-    for node in scene.nodes:
-        for material in dict.fromkeys(filter(None, node.materials)):
-            if node.mesh and material.source:
-                users.setdefault(material, []).append(node)
-    decider = _Decider(ImageFinder(source, options, report), len(users) <= 1, report)
-    decided = {material: decider.decide(material, nodes) for material, nodes in users.items()}
+    nodes, overrides = [node for node in scene.nodes if node not in unwanted], overrides or {}
+    count = sum(bool(material.source) for material in _users(scene.nodes))
+    decider, decided, recolored = _Decider(ImageFinder(source, options, report), count <= 1, report), {}, set()
+    for material, users in _users(nodes).items():
+        if material.source:
+            override = overrides.get(material.name) or overrides.get(without_tile(material.name), _NO_OVERRIDE)
+            decided[material] = decider.decide(material, users, override)
+            recolored |= set() if override.base_color is None else {decided[material]}
     if not any(node.materials for node in scene.nodes):
-        decider.dress([node for node in scene.nodes if node.mesh and node.mesh.uv_sets], source.stem)
+        decider.dress([node for node in nodes if node.mesh and node.mesh.uv_sets], source.stem)
     tinted = cache(lambda each: replace(each, color_set="", base_color=WHITE if each is plain else each.base_color))
     plain = Material("Material")  # glTF's own default is a metal
-    for node in scene.nodes:
+    for node in nodes:
         is_explicit = any(material and material.source and material.source.is_explicit for material in node.materials)
         if node.mesh:
             materials = [
                 decided.get(material, material) if material else plain for material in node.materials or [None]
             ]
             is_painted = not is_explicit and is_tinted(node.mesh, materials)
-            node.materials = [tinted(material) if is_painted else material for material in materials]
+            node.materials = [tinted(each) if is_painted and each not in recolored else each for each in materials]
             _require_uvs(node, report)
     scene.source_files += decider.pictures.files
+
+
+def override_decided(nodes: Sequence[Node], overrides: Mapping[str, MaterialOverride], report: Report) -> None:
+    """For materials that were decided already, as a glTF's are. Only what an override touches is decided again."""
+    decider = _Decider(ImageFinder(Path(), ReadOptions(texture_search=False), report), False, report)
+    for material, users in _users(nodes).items():
+        if override := overrides.get(material.name):
+            changed = decider.decide_again(material, users, override)
+            for node in users:
+                node.materials = [changed if each is material else each for each in node.materials]
+                _require_uvs(node, report)
+
+
+def _users(nodes: Sequence[Node]) -> dict[Material, list[Node]]:
+    users: dict[Material, list[Node]] = {}
+    for node in (node for node in nodes if node.mesh):
+        for material in dict.fromkeys(filter(None, node.materials)):
+            users.setdefault(material, []).append(node)
+    return users
 
 
 def _require_uvs(node: Node, report: Report) -> None:
@@ -68,6 +102,7 @@ class _Decider:
     def __init__(self, finder: ImageFinder, has_one_material: bool, report: Report) -> None:
         self._sets, self._report, self.pictures = SetFinder(finder), report, Pictures(finder)
         self._has_one_material = has_one_material
+        self._silent_finder = ImageFinder(finder.source, finder.options, Report())
         self._packer, self._to_normals = Packer(), cache(normals_from_heights)
         self._has_outline = cache(has_outline)
 
@@ -80,60 +115,86 @@ class _Decider:
         for node in nodes:
             node.materials = [decided] if decided.is_textured or not decided.is_double_sided else []
 
-    def decide(self, material: Material, nodes: Sequence[Node]) -> Material:
-        uses = {
-            Use(node.mesh, slot, len(node.materials)): None
-            for node in nodes
-            for slot, each in enumerate(node.materials)
-            if node.mesh and each is material
-        }
-        maps = {role: _on_known_uvs(found, list(uses)) for role, found in self._find(material, nodes).items()}
+    def decide(self, material: Material, nodes: Sequence[Node], override: MaterialOverride = _NO_OVERRIDE) -> Material:
+        replaced = replaced_roles(override, (material.source or MaterialSource()).maps)
+        return self._textured(material, self._find(material, nodes, replaced), _uses(material, nodes), override)
+
+    def decide_again(self, material: Material, nodes: Sequence[Node], override: MaterialOverride) -> Material:
+        uses, material = _uses(material, nodes), reopened(material, override)
+        linked = (material.source or MaterialSource()).maps
+        replaced = replaced_roles(override, linked)
+        kept = self._opened({role: each for role, each in linked.items() if role not in replaced})
+        return self._textured(material, kept, uses, override)
+
+    def _textured(
+        self, material: Material, kept: dict[Role, Found], uses: Sequence[Use], override: MaterialOverride
+    ) -> Material:
+        stated = stated_roles(override, material.source or MaterialSource())
+        own = {role: self._given(path) for role, path in images_of(override).items()}
         while True:
             try:
-                texturer = Texturer(material, maps, list(uses), self._packer, self._to_normals, self._report)
-                decided = texturer.textured()
+                changed, maps = overridden(material, kept, override, own)
+                maps = {role: _on_known_uvs(found, uses) for role, found in maps.items()}
+                decided = Texturer(changed, maps, stated, uses, self._packer, self._to_normals, self._report).textured()
                 break
             except PictureError as error:
-                message = f"Images were left out because they {error.reason}"
-                self._report.warn(message, [error.picture.name], code="texture-unreadable")
-                maps = {role: found for role, found in maps.items() if found.picture is not error.picture}
+                if roles := [role for role, picture in own.items() if picture is error.picture]:
+                    message = f"'{error.picture.name}' is among the images that {error.reason}"
+                    raise TruePoseError(f"materials.{material.name}.{roles[0]}: {message}") from error
+                error.warn(self._report)
+                kept = {role: found for role, found in kept.items() if found.picture is not error.picture}
         may_cull = decided.is_double_sided and not (material.source and material.source.is_explicit)
-        if may_cull and any(self._has_outline(use.mesh) for use in uses):
+        if may_cull and override.double_sided is None and any(self._has_outline(use.mesh) for use in uses):
             decided.is_double_sided = False
             self._report.correct(f"Material '{decided.name}' is single-sided, since an outline would hide its mesh")
         if not decided.alpha:
             self._report.warn("Materials are wholly transparent in the source", [decided.name], code="material-unseen")
         return decided
 
-    def _find(self, material: Material, nodes: Sequence[Node]) -> dict[Role, Found]:
+    def _find(self, material: Material, nodes: Sequence[Node], replaced: set[Role]) -> dict[Role, Found]:
+        """The maps of all roles but the `replaced` ones."""
         linked = (material.source or MaterialSource()).maps
-        found = self._opened(linked)
-        if linked and len(found) == len(linked):
+        found = self._opened({role: each for role, each in linked.items() if role not in replaced})
+        if linked and all(self._exists(each) if role in replaced else role in found for role, each in linked.items()):
             return found
-        wanted = [role for role in get_args(Role) if not _is_covered(role, found)]
+        wanted = [role for role in get_args(Role) if role not in replaced and not _is_covered(role, found)]
         # Of several materials, one that never had a texture has a colour of its own, which the model's set would hide.
         takes_model_set, meshes = self._has_one_material or bool(linked), [node.label for node in nodes]
         has_uvs = any(node.mesh and node.mesh.uv_sets for node in nodes)
         named = self._opened(
             self._sets.find(material.name, meshes, wanted, takes_model_set=takes_model_set) if has_uvs else {}
         )
+        named = {role: each for role, each in named.items() if role not in replaced}
         for role, (source, picture) in named.items():
             placement = linked[role].placement if role in linked else source.placement
             found.setdefault(role, Found(replace(source, placement=placement), picture))
         if named.keys() & {"roughness", "metallic"}:  # a physical set was painted for the usual reflectance
             material.specular, material.specular_color = 1, WHITE
-        replaced = {linked[role].image for role in linked if _is_covered(role, found)}
-        if missing := [file_name(each.image.written[0]) for each in linked.values() if each.image not in replaced]:
+        covered = {linked[role].image for role in linked if role in replaced or _is_covered(role, found)}
+        if missing := [file_name(each.image.written[0]) for each in linked.values() if each.image not in covered]:
             advice = Advice("Point at their folder with {}", "texture_folders")
             self._report.warn(
                 "Textures were not found, or are not images", missing, code="texture-missing", advice=advice
             )
         return found
 
+    def _exists(self, source: Map) -> bool:
+        return bool(source.image.content or source.image.package or self._silent_finder.locate(source.image.written))
+
+    def _given(self, path: Path) -> Picture:
+        if (picture := self.pictures.open(ImageReference((str(path),)))) is None:
+            raise TruePoseError(f"{path}: this is not an image")
+        return picture
+
     def _opened(self, maps: dict[Role, Map]) -> dict[Role, Found]:
         return {
             role: Found(each, picture) for role, each in maps.items() if (picture := self.pictures.open(each.image))
         }
+
+
+def _uses(material: Material, nodes: Sequence[Node]) -> list[Use]:
+    slots = ((node, slot) for node in nodes for slot, each in enumerate(node.materials) if each is material)
+    return list(dict.fromkeys(Use(node.mesh, slot, len(node.materials)) for node, slot in slots if node.mesh))
 
 
 def _is_covered(role: Role, found: dict[Role, Found]) -> bool:

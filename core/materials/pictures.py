@@ -15,6 +15,7 @@ from ..errors import TruePoseError
 from ..files import read_bytes
 from ..maths.arrays import Array
 from ..model.material import Channel, Image, ImageReference
+from ..report import Report
 from . import codec
 from .headers import portable_header
 from .search import ImageFinder, file_name, image_suffix
@@ -28,6 +29,9 @@ _LINEAR_SUFFIXES = (".exr", ".hdr")
 class PictureError(Exception):
     def __init__(self, picture: Picture, reason: str) -> None:
         self.picture, self.reason = picture, reason
+
+    def warn(self, report: Report) -> None:
+        report.warn(f"Images were left out because they {self.reason}", [self.picture.name], code="texture-unreadable")
 
 
 class Picture:
@@ -125,6 +129,15 @@ class Pictures:
         if digest not in self._by_digest:
             self._by_digest[digest] = Picture(name, content, path, self._decode)
         return self._by_digest[digest]
+
+
+def as_portable(image: Image, report: Report) -> Image | None:
+    """As a PNG or a JPEG, where a glTF's extensions allowed another format. None if it cannot be decoded."""
+    try:
+        return Picture(image.name, image.content, None, _decode).whole
+    except PictureError as error:
+        error.warn(report)
+        return None
 
 
 def _decode(picture: Picture) -> Array:

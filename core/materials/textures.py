@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,18 +56,21 @@ class Texturer:
         self,
         material: Material,
         maps: dict[Role, Found],
+        stated: Collection[Role],
         uses: Sequence[Use],
         packer: Packer,
         to_normals: Callable[[Picture, float], Image],
         report: Report,
     ) -> None:
-        self._source = material.source or MaterialSource()
-        self._material, self._maps = replace(material, textures={}, source=None), dict(maps)
+        """In the `stated` roles, the material is taken at its word, whatever the pixels suggest."""
+        self._source, self._stated = material.source or MaterialSource(), stated
+        self._material, self._maps = replace(material, textures=dict(material.textures), source=None), dict(maps)
         self._uses, self._packer, self._to_normals, self._report = uses, packer, to_normals, report
 
     def textured(self) -> Material:
         material = self._material
-        self._base_color()
+        if "base_color" not in material.textures:
+            self._base_color()
         self._surface()
         self._normal()
         self._specular()
@@ -137,7 +140,7 @@ class Texturer:
 
     def _unstated_cut_out(self, base: Found) -> Band | None:
         material, picture = self._material, base.picture
-        if self._source.is_explicit or picture.is_too_large or not picture.has_alpha:
+        if "opacity" in self._stated or picture.is_too_large or not picture.has_alpha:
             return None
         if not coverage(picture.plane("a"), self._uses, base.map.placement).is_plainly_cut_out:
             return None
@@ -171,7 +174,7 @@ class Texturer:
         roles: tuple[Role, ...] = ("normal", "bump")
         given = {role: self._maps[role] for role in roles if role in self._maps}
         for role, (source, picture) in given.items():
-            if (role == "normal" and (self._source.is_explicit or picture.is_too_large)) or holds_normals(picture):
+            if (role == "normal" and (role in self._stated or picture.is_too_large)) or holds_normals(picture):
                 return self._add_normals(source, picture)
         for role, (source, picture) in given.items():
             if role == "bump" or picture.is_grey:

@@ -14,6 +14,7 @@ from ..model.scene import Scene
 from .lookup import matrix_of, moved, polygon_slots, uvs_of
 
 _TOKEN = re.compile("<UDIM>", re.IGNORECASE)
+_TILE_SUFFIX = re.compile(r"\.1\d{3}$")
 _FIRST_TILE, _COLUMNS, _ROWS = 1001, 10, 100
 _NO_TILE = 0
 
@@ -33,6 +34,11 @@ def split_tiles(scene: Scene) -> None:
             if (material := whole[slot]) and tile != _NO_TILE:
                 material = variants.setdefault((material, tile), _for_tile(material, tile))
             node.materials.append(material)
+
+
+def without_tile(name: str) -> str:
+    """The name of the material that a tile's was made from."""
+    return _TILE_SUFFIX.sub("", name)
 
 
 def _is_tiled(source: Map) -> bool:

@@ -15,6 +15,8 @@ def drop_meshes(scene: Scene, nodes: Collection[Node]) -> None:
         node.mesh, node.materials = None, []
     for clip in scene.clips:
         clip.weights = [channel for channel in clip.weights if channel.target not in names]
+    for expression in scene.expressions.values():
+        expression.binds = [bind for bind in expression.binds if bind.target not in names]
 
 
 def drop_hidden_meshes(scene: Scene, report: Report) -> None:

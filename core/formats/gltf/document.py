@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import operator
 from collections.abc import Iterator
@@ -107,6 +108,15 @@ class Document:
     def view_bytes(self, view: Json) -> bytes:
         start = view.get("byteOffset", 0)
         return bytes(memoryview(self.buffers[view["buffer"]] or b"")[start : start + view["byteLength"]])
+
+    def image_bytes(self, index: int) -> bytes:
+        """Empty for an image that was not found."""
+        image = self.item("images", index)
+        if "bufferView" in image:
+            return self.view_bytes(self.item("bufferViews", image["bufferView"]))
+        if image.get("uri", "").startswith("data:"):
+            return base64.b64decode(image["uri"].partition(",")[2])
+        return self.images.get(index, b"")
 
     def byte_span(self, accessor: int) -> tuple[int, int, int]:
         """The accessor's buffer, and where it begins and ends there."""

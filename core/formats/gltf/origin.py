@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...maths.arrays import Array
 from ...model.clip import Clip, Track
+from ...model.material import Material
 from ...model.mesh import Mesh
 from ...model.scene import Node
 from .document import Document
@@ -41,3 +42,4 @@ class Origin:
     meshes: dict[Node, Mesh]  # as read
     hidden: set[Node]
     clips: dict[Clip, StoredClip]
+    materials: dict[Node, list[Material | None]] = field(default_factory=dict)  # as read, if they were

@@ -1,8 +1,8 @@
-"""Where a document holds the index of an accessor, a buffer view or an animation."""
+"""Where a document holds the index of a mesh, a material, an image, an accessor, an animation and the like."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .document import DRACO, Document, Json
@@ -44,3 +44,51 @@ def animation_references(document: Document) -> Iterator[Reference]:
         if isinstance(value, dict) and type(value.get("animation")) is int:
             yield value, "animation"
         todo += value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+
+
+def _under(value: Any, keys: tuple[str, ...], inside: str = "") -> Iterator[Reference]:
+    """Indices with one of these keys, at any depth, in an object whose own key ends with `inside`."""
+    todo = [("", value)]
+    for name, each in todo:
+        if isinstance(each, dict):
+            yield from ((each, key) for key in keys if type(each.get(key)) is int and name.endswith(inside))
+            todo += [(key, part) for key, part in each.items() if key != "extras"]
+        elif isinstance(each, list):
+            todo += [(name, part) for part in each if isinstance(part, (dict, list))]
+
+
+def _mesh_references(document: Document) -> Iterator[Reference]:
+    yield from ((node, "mesh") for node in document.json.get("nodes", []) if "mesh" in node)
+    yield from _under(document.extension("VRM"), ("mesh",))
+
+
+def _material_references(document: Document) -> Iterator[Reference]:
+    for primitive in document.primitives():
+        yield from _under([primitive.get("extensions")], ("material",))
+        yield from [(primitive, "material")] if type(primitive.get("material")) is int else []
+    yield from _under(document.extension("VRMC_vrm"), ("material",))
+
+
+def _texture_references(document: Document) -> Iterator[Reference]:
+    yield from _under(document.json.get("materials"), ("index",), "Texture")
+    avatar = document.extension("VRM") or {}
+    yield from _under(avatar, ("texture",), "meta")
+    for material in avatar.get("materialProperties", []):
+        yield from _under(material, tuple(material.get("textureProperties", {})), "textureProperties")
+
+
+def _image_references(document: Document) -> Iterator[Reference]:
+    yield from _under(document.json.get("textures"), ("source",))
+    yield from _under(document.extension("VRMC_vrm"), ("thumbnailImage",))
+
+
+# Each kind is referred to only by those before it.
+REFERENCES: dict[str, Callable[[Document], Iterator[Reference]]] = {
+    "meshes": _mesh_references,
+    "materials": _material_references,
+    "textures": _texture_references,
+    "samplers": lambda document: _under(document.json.get("textures"), ("sampler",)),
+    "images": _image_references,
+    "accessors": accessor_references,
+    "bufferViews": view_references,
+}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator
 from urllib.parse import quote
 
@@ -28,7 +27,7 @@ def compress_images(document: Document, longest_side: int | None, image_format: 
     for index, use in _uses(document).items():
         image = document.item("images", index)
         suffix = None if index in fixed else _SUFFIXES.get(image_format or "")
-        content, name = _content(document, index), str(image.get("name") or f"image_{index}")
+        content, name = document.image_bytes(index), str(image.get("name") or f"image_{index}")
         if not content or not (suffix or longest_side):
             continue
         try:
@@ -72,16 +71,6 @@ def _uses(document: Document) -> dict[int, ImageUse]:
                 use.is_data |= slot not in (*_BASE_COLORS, *_OTHER_COLORS)
                 use.needs_alpha |= slot not in without_alpha
     return uses
-
-
-def _content(document: Document, index: int) -> bytes:
-    """Empty for an image that was not found."""
-    image = document.item("images", index)
-    if "bufferView" in image:
-        return document.view_bytes(document.item("bufferViews", image["bufferView"]))
-    if image.get("uri", "").startswith("data:"):
-        return base64.b64decode(image["uri"].partition(",")[2])
-    return document.images.get(index, b"")
 
 
 def _store(document: Document, index: int, content: bytes, name: str) -> None:

@@ -11,21 +11,17 @@ from ....model.mesh import Mesh
 from ....model.scene import Scene
 from ..document import Document, Json
 from ..origin import Origin
-from ..read.meshes import drawn_primitives
+from ..read.meshes import FAN, STRIP, TRIANGLES, drawn_primitives
 from ..write.skins import influence_table, write_influences
-from .pruning import prune_meshes
-
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
 def patch_meshes(document: Document, scene: Scene, origin: Origin, morph_normals: bool) -> None:
     specs = dict(zip(origin.nodes, document.json.get("nodes", []), strict=False))
-    users, dropped = Counter(specs[node]["mesh"] for node in origin.meshes), set()
+    users = Counter(specs[node]["mesh"] for node in origin.meshes)
     worlds = dict(zip(scene.nodes, scene.worlds(), strict=True))
     for node, as_read in origin.meshes.items():
         spec, mesh = specs[node], node.mesh
         if mesh is None or node not in worlds:
-            dropped.add(spec["mesh"])
             for key in ("mesh", "skin", "weights"):
                 spec.pop(key, None)
             continue
@@ -44,7 +40,6 @@ def patch_meshes(document: Document, scene: Scene, origin: Origin, morph_normals
                 _write_influences(document, primitives, mesh)
             for primitive in primitives if is_inside_out else []:
                 _reverse_winding(document, primitive)
-    prune_meshes(document, dropped)
     for target in (t for p in document.primitives() for t in p.get("targets", []) if not morph_normals):
         for name in ("NORMAL", "TANGENT") if "POSITION" in target else ():
             target.pop(name, None)
@@ -75,11 +70,11 @@ def _write_influences(document: Document, primitives: list[Json], mesh: Mesh) ->
 
 
 def _reverse_winding(document: Document, primitive: Json) -> None:
-    mode, count = primitive.get("mode", _TRIANGLES), _count(document, primitive)
+    mode, count = primitive.get("mode", TRIANGLES), _count(document, primitive)
     order = document.read(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(count)
-    if mode == _TRIANGLES:
+    if mode == TRIANGLES:
         primitive["indices"] = document.add_indices(order[::-1], count)
-    elif mode == _STRIP:
+    elif mode == STRIP:
         primitive["indices"] = document.add_indices(np.append(order[:1], order), count)
-    elif mode == _FAN:
+    elif mode == FAN:
         primitive["indices"] = document.add_indices(np.append(order[:1], order[:0:-1]), count)

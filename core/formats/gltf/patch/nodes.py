@@ -17,7 +17,7 @@ from ..write.skins import as_columns
 from .overwriting import Overwriter
 
 
-def patch_nodes(document: Document, scene: Scene, origin: Origin, report: Report) -> dict[str, int]:
+def patch_nodes(document: Document, scene: Scene, origin: Origin) -> dict[str, int]:
     """Gives each node's index, by name. Nodes keep theirs, since any extension may refer to them."""
     indices = {node.name: index for index, node in enumerate(origin.nodes)}
     added = [node for node in scene.nodes if node.name not in indices]
@@ -37,11 +37,12 @@ def patch_nodes(document: Document, scene: Scene, origin: Origin, report: Report
             spec.update(fields)
     _write_hierarchy(document, scene, origin, specs, indices)
     _write_skins(document, scene, origin, [node for node in added if node.is_joint], indices)
-    newly_hidden = {
-        node: spec for node, spec in specs.items() if node not in origin.hidden and (node.mesh or node.light)
-    }
-    write_visibility(document, scene, newly_hidden, report)
     return indices
+
+
+def patch_visibility(document: Document, scene: Scene, origin: Origin, indices: dict[str, int], report: Report) -> None:
+    drawn = (node for node in scene.nodes if node not in origin.hidden and (node.mesh or node.light))
+    write_visibility(document, scene, {node: document.json["nodes"][indices[node.name]] for node in drawn}, report)
 
 
 def _write_hierarchy(
@@ -58,6 +59,12 @@ def _write_hierarchy(
         nodes = (origin.nodes[index] for index in listed["nodes"])
         tops = (indices[[node, *node.ancestors()][-1].name] for node in nodes if node in specs)
         listed["nodes"] = list(dict.fromkeys(tops))
+    if document.json.get("scenes"):
+        shown = document.item("scenes", document.json.get("scene", 0))
+        listed_anywhere = {index for listed in document.json["scenes"] for index in listed.get("nodes", [])}
+        for index in (indices[node.name] for node in children[None]):
+            if index >= len(origin.nodes) and index not in listed_anywhere:
+                shown.setdefault("nodes", []).append(index)
 
 
 def _write_skins(

@@ -1,27 +1,38 @@
-"""Removes meshes and accessors that nothing uses any more, with their bytes."""
+"""Removes meshes, materials, images and accessors that nothing uses any more, with their bytes."""
 
 from __future__ import annotations
 
+from ....report import Report
 from ..document import MESHOPT, Document
-from ..references import Reference, accessor_references, view_references
+from ..references import REFERENCES, Reference, accessor_references, view_references
 from ..safety import unknown_extensions
+from ..vrm.avatar import OLD_AVATAR
+
+# VRM refers to nodes, and to what `REFERENCES` lists.
+_VRM_1 = ("VRMC_vrm", "VRMC_springBone", "VRMC_node_constraint", "VRMC_materials_")
+
+
+def in_use(document: Document) -> dict[str, set[int]]:
+    return {kind: {holder[key] for holder, key in references(document)} for kind, references in REFERENCES.items()}
+
+
+def prune(document: Document, used_before: dict[str, set[int]], report: Report) -> None:
+    """What was unused in the source stays. So does all, where an extension might refer to it by number."""
+    used = in_use(document)
+    if all(before <= used[kind] for kind, before in used_before.items()):
+        return
+    if unknown := [name for name in unknown_extensions(document) if name != OLD_AVATAR and not name.startswith(_VRM_1)]:
+        if any(used_before[kind] - used[kind] for kind in ("meshes", "textures")):
+            message = f"Meshes or images that are no longer used stay in the file, because of {unknown[0]}"
+            report.warn(message, code="unused-data-kept")
+        return
+    for kind, references in REFERENCES.items():
+        _remove(document, kind, used_before[kind], list(references(document)))
+    pack_buffers(document)
 
 
 def used_accessors(document: Document) -> set[int]:
     return {holder[key] for holder, key in accessor_references(document)}
-
-
-def prune_meshes(document: Document, candidates: set[int]) -> None:
-    if candidates and not unknown_extensions(document):
-        _remove(document, "meshes", candidates, [(node, "mesh") for node in document.json["nodes"] if "mesh" in node])
-
-
-def prune_accessors(document: Document, candidates: set[int]) -> None:
-    """They stay, unused, where an extension might refer to accessors or views by number."""
-    used = document.json.get("extensionsUsed", [])
-    if not candidates or unknown_extensions(document) or any(name in used for name in MESHOPT):
-        return
-    remove_accessors(document, candidates)
 
 
 def remove_accessors(document: Document, candidates: set[int]) -> None:
@@ -52,10 +63,15 @@ def pack_buffers(document: Document) -> None:
 
 
 def _remove(document: Document, kind: str, candidates: set[int], references: list[Reference]) -> None:
-    gone = candidates - {holder[key] for holder, key in references}
+    if not (gone := candidates - {holder[key] for holder, key in references}):
+        return
     kept = [index for index in range(len(document.json.get(kind, []))) if index not in gone]
     document.json[kind], renumbered = [document.json[kind][i] for i in kept], {old: new for new, old in enumerate(kept)}
     for holder, key in references:
-        holder[key] = renumbered[holder[key]]
+        holder[key] = renumbered.get(holder[key], holder[key])
+    if kind == "images":
+        document.images = {renumbered[i]: content for i, content in document.images.items() if i in renumbered}
+    if kind == "materials" and "materialProperties" in (avatar := document.extension(OLD_AVATAR) or {}):
+        avatar["materialProperties"] = [each for i, each in enumerate(avatar["materialProperties"]) if i not in gone]
     if not kept:
         del document.json[kind]

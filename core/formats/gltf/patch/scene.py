@@ -8,21 +8,33 @@ from ....report import Report
 from .. import drafts
 from ..document import Document
 from ..origin import Origin
+from ..write.materials import MaterialWriter
+from ..write.meshes import MeshWriter
 from ..write.tags import tag_scene
+from .additions import add_meshes
+from .avatars import patch_avatar
 from .clips import patch_clips
+from .materials import patch_materials
 from .meshes import patch_meshes
-from .nodes import patch_nodes
-from .pruning import prune_accessors, used_accessors
+from .nodes import patch_nodes, patch_visibility
+from .pruning import in_use, prune
 
 
 def patch_scene(scene: Scene, options: ExportOptions, report: Report) -> tuple[Document, dict[str, int]]:
     origin = scene.origin
     assert isinstance(origin, Origin)
     document, draft = origin.document.copy(), options.draft or scene.draft or drafts.DEFAULT_DRAFT
-    used_before = used_accessors(document)
-    indices = patch_nodes(document, scene, origin, report)
+    used_before = in_use(document)
+    indices = patch_nodes(document, scene, origin)
+    materials = MaterialWriter(document)
+    if any(node.materials for node in scene.nodes):
+        materials.reuse({document.image_bytes(i): i for i in range(len(document.json.get("images", [])))})
+    patch_materials(document, origin, materials, report)
     patch_meshes(document, scene, origin, options.morph_normals)
+    add_meshes(document, scene, origin, indices, MeshWriter(document, options.morph_normals, materials), report)
+    patch_visibility(document, scene, origin, indices, report)
+    patch_avatar(document, {indices[node.name] for node in origin.meshes if node.mesh is None})
     patch_clips(document, scene, origin, indices, draft, report)
     tag_scene(document, scene, indices, draft)
-    prune_accessors(document, used_before - used_accessors(document))
+    prune(document, used_before, report)
     return document, indices

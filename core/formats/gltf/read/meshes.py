@@ -14,7 +14,7 @@ from ....model.scene import Node, Scene
 from ....names import NamePool
 from ..document import DRACO, Document, Json
 
-_TRIANGLES = 4
+TRIANGLES, STRIP, FAN = 4, 5, 6
 
 
 def read_meshes(document: Document, scene: Scene, nodes: list[Node]) -> None:
@@ -64,16 +64,29 @@ def _vectors(document: Document, primitive: Json, accessor: int) -> Array:
     return np.array(list(product(*zip(spec["min"], spec["max"], strict=True))), float) / scale
 
 
+def triangle_corners(document: Document, primitive: Json) -> Array:
+    """Three vertices for each triangle. Points, lines and compressed data have none."""
+    mode = primitive.get("mode", TRIANGLES)
+    if mode not in (TRIANGLES, STRIP, FAN) or is_packed(document, primitive):
+        return np.zeros(0, int)
+    if "indices" in primitive and not document.is_compressed(primitive["indices"]):
+        order = document.read(primitive["indices"])[:, 0].astype(int)
+    else:
+        order = np.arange(document.item("accessors", primitive["attributes"]["POSITION"])["count"])
+    if mode == TRIANGLES:
+        return order[: len(order) // 3 * 3]
+    i = np.arange(len(order) - 2)
+    places = (i, i + 1 + i % 2, i + 2 - i % 2) if mode == STRIP else (i + 1, i + 2, i * 0)
+    return order[np.column_stack(places).ravel()]
+
+
 def _mesh(document: Document, spec: Json) -> Mesh:
     primitives = drawn_primitives(spec)
     clouds = [_vectors(document, primitive, primitive["attributes"]["POSITION"]) for primitive in primitives]
     starts = starts_of([len(cloud) for cloud in clouds])
     mesh = Mesh(str(spec.get("name", "Mesh")), np.concatenate([np.zeros((0, 3)), *clouds]))
-    for primitive, cloud, start in zip(primitives, clouds, starts, strict=False):
-        if primitive.get("mode", _TRIANGLES) == _TRIANGLES and not is_packed(document, primitive):
-            has_indices = "indices" in primitive and not document.is_compressed(primitive["indices"])
-            corners = document.read(primitive["indices"])[:, 0].astype(int) if has_indices else np.arange(len(cloud))
-            mesh.corners = np.append(mesh.corners, corners[: len(corners) // 3 * 3] + start)
+    for primitive, start in zip(primitives, starts, strict=False):
+        mesh.corners = np.append(mesh.corners, triangle_corners(document, primitive) + start)
     mesh.polygon_sizes = np.full(len(mesh.corners) // 3, 3)
     mesh.is_compressed = any(is_packed(document, primitive) for primitive in primitives)
     weights = spec.get("weights", [])

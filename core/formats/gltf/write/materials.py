@@ -7,10 +7,11 @@ import math
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from ....model.material import DEFAULT_IOR, WHITE, Image, Material, Placement, Slot
+from ....materials.headers import portable_header
+from ....model.material import DEFAULT_IOR, WHITE, Image, Material, Placement, Slot, Wrap
 from ..document import Document, Json
 
-_WRAPS = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
+WRAPS: dict[Wrap, int] = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _LINEAR, _LINEAR_MIPMAP_LINEAR = 9729, 9987
 
 
@@ -18,14 +19,18 @@ class MaterialWriter:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._materials: dict[tuple[Material, tuple[str, ...]], int] = {}
-        self._images: dict[Image, int] = {}
+        self._images: dict[bytes, int] = {}  # by content, since several files may share an image
         self._written: dict[tuple[str, str], int] = {}
+
+    def reuse(self, images: dict[bytes, int]) -> None:
+        """Of the images that the document has already, by content, those that need no extension."""
+        self._images |= {content: index for content, index in images.items() if portable_header(content)}
 
     def index(self, material: Material, uv_sets: Sequence[str]) -> int:
         """For a mesh that has these UV sets, in this order."""
         key = material, tuple(uv_sets)
         if key not in self._materials:
-            self._materials[key] = self._once("materials", self._material(material, uv_sets))
+            self._materials[key] = self._once("materials", self.describe(material, uv_sets))
         return self._materials[key]
 
     def _once(self, kind: str, item: Json) -> int:
@@ -34,7 +39,7 @@ class MaterialWriter:
             self._written[key] = self._document.append(kind, item)
         return self._written[key]
 
-    def _material(self, material: Material, uv_sets: Sequence[str]) -> Json:
+    def describe(self, material: Material, uv_sets: Sequence[str]) -> Json:
         def texture(slot: Slot, **more: float) -> Json | None:
             if (found := material.textures.get(slot)) is None:
                 return None
@@ -81,14 +86,14 @@ class MaterialWriter:
         )
 
     def _texture(self, image: Image, placement: Placement, uv_sets: Sequence[str]) -> Json:
-        if image not in self._images:
+        if image.content not in self._images:
             name = image.name.rpartition(".")[0]
-            self._images[image] = self._document.append("images", {"name": name, "uri": quote(image.name)})
-            self._document.images[self._images[image]] = image.content
-        across, up = (_WRAPS[wrap] for wrap in placement.wrap)
+            self._images[image.content] = self._document.append("images", {"name": name, "uri": quote(image.name)})
+            self._document.images[self._images[image.content]] = image.content
+        across, up = (WRAPS[wrap] for wrap in placement.wrap)
         sampler = {"magFilter": _LINEAR, "minFilter": _LINEAR_MIPMAP_LINEAR}
-        sampler |= _stated(wrapS=(across, _WRAPS["repeat"]), wrapT=(up, _WRAPS["repeat"]))
-        texture = {"sampler": self._once("samplers", sampler), "source": self._images[image]}
+        sampler |= _stated(wrapS=(across, WRAPS["repeat"]), wrapT=(up, WRAPS["repeat"]))
+        texture = {"sampler": self._once("samplers", sampler), "source": self._images[image.content]}
         info: Json = {"index": self._once("textures", texture)}
         if placement.uv_set in uv_sets[1:]:
             info["texCoord"] = uv_sets.index(placement.uv_set)

@@ -29,8 +29,9 @@ class _Part:
 class MeshWriter:
     """Instances share one mesh, or its accessors if their materials differ."""
 
-    def __init__(self, document: Document, morph_normals: bool) -> None:
-        self._document, self._morph_normals, self._materials = document, morph_normals, MaterialWriter(document)
+    def __init__(self, document: Document, morph_normals: bool, materials: MaterialWriter | None = None) -> None:
+        self._document, self._morph_normals = document, morph_normals
+        self._materials = materials or MaterialWriter(document)
         self._parts: dict[tuple[Mesh, int], dict[int, _Part]] = {}
         self._indices: dict[tuple[Mesh, tuple[Material | None, ...]], int] = {}
 

@@ -35,7 +35,8 @@ def write_scene(scene: Scene, options: ExportOptions, report: Report) -> Documen
     specs = {node: document.json["nodes"][numbers[node.name]] for node in scene.nodes}
     for node, spec in specs.items():
         _write_optics(document, node, spec, report)
-    _write_meshes(document, scene, specs, options, report)
+    write_meshes(scene, specs, MeshWriter(document, options.morph_normals), skins := SkinWriter(scene), report)
+    skins.write(document, numbers)
     write_visibility(document, scene, specs, report)
     _write_animations(document, scene, draft)
     tag_scene(document, scene, numbers, draft)
@@ -89,11 +90,9 @@ def _write_optics(document: Document, node: Node, spec: Json, report: Report) ->
         spec["extensions"] = {LIGHTS: {"light": write_light(document, node.label, node.light)}}
 
 
-def _write_meshes(
-    document: Document, scene: Scene, specs: dict[Node, Json], options: ExportOptions, report: Report
-) -> None:
-    meshes, skins, indices = MeshWriter(document, options.morph_normals), SkinWriter(scene), scene.index()
-    worlds = scene.worlds()
+def write_meshes(scene: Scene, specs: dict[Node, Json], meshes: MeshWriter, skins: SkinWriter, report: Report) -> None:
+    """Those of the nodes in `specs`. The skins are left to be written."""
+    worlds, indices = scene.worlds(), scene.index()
     for node, spec in specs.items():
         mesh, slots = node.mesh, None
         if mesh is None:
@@ -105,7 +104,6 @@ def _write_meshes(
             spec["skin"], slots = skins.place(mesh.skin, node.label)
             mesh = _wound_for_viewers(mesh, worlds[indices[node.name]], worlds, indices)
         spec["mesh"] = meshes.index(mesh, node.materials, slots)
-    skins.write(document, node_numbers(scene))
 
 
 def _wound_for_viewers(mesh: Mesh, world: Array, worlds: Array, indices: dict[str, int]) -> Mesh:

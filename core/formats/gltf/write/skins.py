@@ -47,7 +47,9 @@ class _Palette:
 class SkinWriter:
     """Each skeleton is one skin, meshes or not, since engines build their skeletons from skins."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, first: int = 0) -> None:
+        """`first` is the number of skins that the document has already."""
+        self._first = first
         binds = dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True)) if scene.joints() else {}
         self._palettes = [
             _Palette(
@@ -62,12 +64,12 @@ class SkinWriter:
         """The glTF skin for a mesh's, and the slot there of each of its joints."""
         for index, palette in enumerate(self._palettes):
             if (slots := palette.claim(skin)) is not None:
-                return index, slots
+                return self._first + index, slots
         joints = {joint: slot for slot, joint in enumerate(dict.fromkeys(skin.joints))}
         slots = np.array([joints[joint] for joint in skin.joints])
         self._palettes.append(_Palette(name, joints, skin.mesh_to_joint[np.unique(slots, return_index=True)[1]]))
         self._palettes[-1].is_claimed[:] = True
-        return len(self._palettes) - 1, slots
+        return self._first + len(self._palettes) - 1, slots
 
     def write(self, document: Document, indices: Mapping[str, int]) -> None:
         for palette in self._palettes:

@@ -1,0 +1,40 @@
+"""Copies nodes and their meshes from another scene into a character's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..maths import trs
+from ..maths.arrays import Array
+from ..model.mesh import Mesh
+from ..model.scene import Node, Scene
+from ..names import NamePool
+from .dropping import mesh_name
+
+
+class Grafter:
+    """Engines find nodes by name, so each new one gets a name of its own."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._labels = scene, NamePool(node.label for node in scene.nodes)
+
+    def add(self, label: str, parent: Node | None, matrix: Array) -> Node:
+        """A matrix with shear takes a helper above the node."""
+        *outer, inner = trs.split(matrix)
+        for transform in outer:
+            parent = self._scene.add(self._labels.take(f"{label}_stretch"), parent, saved=transform, is_helper=True)
+        return self._scene.add(self._labels.take(label), parent, saved=inner)
+
+    def copy(self, node: Node, parent: Node | None, matrix: Array, mesh: Mesh | None = None) -> Node:
+        copy = self.add(mesh_name(node), parent, matrix)
+        copy.properties, copy.is_hidden, copy.is_helper = node.properties, node.is_hidden, node.is_helper
+        if mesh:
+            copy.mesh, copy.materials = mesh, list(node.materials)
+        return copy
+
+
+def unskinned(mesh: Mesh, binds: dict[Node, Array]) -> Mesh:
+    """As it was bound, in the world."""
+    assert mesh.skin is not None
+    slot = int(mesh.skin.totals().argmax())
+    return replace(mesh, skin=None).transformed(binds[mesh.skin.joints[slot]] @ mesh.skin.mesh_to_joint[slot])

@@ -1,0 +1,106 @@
+"""Reads a glTF's materials as decided ones. Their images stay as the file has them."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from urllib.parse import unquote
+
+from ....materials.search import image_suffix
+from ....model.material import DEFAULT_IOR, Color, Image, Material, Placement, Slot, Texture
+from ..document import Document, Json
+from ..write.materials import WRAPS
+
+GLOSSY = "KHR_materials_pbrSpecularGlossiness"
+_HELD = tuple(f"KHR_materials_{name}" for name in ("clearcoat", "emissive_strength", "ior", "specular", "transmission"))
+_WRAP_NAMES = {code: name for name, code in WRAPS.items()}
+_NEAREST = 9728
+
+
+class MaterialReader:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._materials: dict[int | None, Material] = {}
+        self._images: dict[int, Image | None] = {}
+        self.lost: dict[Material, list[str]] = {}  # what the model cannot hold
+
+    def material(self, index: int | None) -> Material:
+        """None gives glTF's default."""
+        if index not in self._materials:
+            spec = {} if index is None else self._document.item("materials", index)
+            self._materials[index] = self._read(spec, "Material" if index is None else f"Material_{index}")
+        return self._materials[index]
+
+    def _read(self, spec: Json, fallback_name: str) -> Material:
+        extensions, surface = spec.get("extensions", {}), spec.get("pbrMetallicRoughness", {})
+        coat, glow, refraction, specular, transmission = (extensions.get(name, {}) for name in _HELD)
+        if (glossy := extensions.get(GLOSSY)) is not None and not surface:
+            surface = {"baseColorFactor": glossy.get("diffuseFactor", (1, 1, 1, 1)), "metallicFactor": 0}
+            surface |= {"baseColorTexture": glossy.get("diffuseTexture")}
+            surface |= {"roughnessFactor": 1 - glossy.get("glossinessFactor", 1)}
+        *color, alpha = surface.get("baseColorFactor", (1, 1, 1, 1))
+        mode = spec.get("alphaMode", "OPAQUE")
+        material = Material(
+            str(spec.get("name") or fallback_name),
+            base_color=_color(color),
+            alpha=1 if mode == "OPAQUE" else float(alpha),
+            alpha_mode=mode,
+            alpha_cutoff=float(spec.get("alphaCutoff", 0.5)),
+            metallic=float(surface.get("metallicFactor", 1)),
+            roughness=float(surface.get("roughnessFactor", 1)),
+            specular=float(specular.get("specularFactor", 1)),
+            specular_color=_color(specular.get("specularColorFactor", [1, 1, 1])),
+            ior=float(refraction.get("ior", DEFAULT_IOR)),
+            clearcoat=float(coat.get("clearcoatFactor", 0)),
+            clearcoat_roughness=float(coat.get("clearcoatRoughnessFactor", 0)),
+            transmission=float(transmission.get("transmissionFactor", 0)),
+            emission=_color(spec.get("emissiveFactor", [0, 0, 0]), glow.get("emissiveStrength", 1)),
+            normal_scale=float(spec.get("normalTexture", {}).get("scale", 1)),
+            occlusion_strength=float(spec.get("occlusionTexture", {}).get("strength", 1)),
+            is_double_sided=bool(spec.get("doubleSided")),
+            color_set="",
+            properties=spec["extras"] if isinstance(spec.get("extras"), dict) else {},
+        )
+        self.lost[material] = [name for name in extensions if name not in _HELD]
+        self.lost[material] += [key for key in (*coat, *transmission) if key.endswith("Texture")]
+        infos: dict[Slot, Json | None] = {
+            "base_color": surface.get("baseColorTexture"),
+            "metallic_roughness": surface.get("metallicRoughnessTexture"),
+            "normal": spec.get("normalTexture"),
+            "occlusion": spec.get("occlusionTexture"),
+            "emission": spec.get("emissiveTexture"),
+            "specular": specular.get("specularTexture"),
+            "specular_color": specular.get("specularColorTexture"),
+        }
+        for slot, info in infos.items():
+            if info and (texture := self._texture(info, self.lost[material])):
+                material.textures[slot] = texture
+        return material
+
+    def _texture(self, info: Json, lost: list[str]) -> Texture | None:
+        spec = self._document.item("textures", info["index"])
+        sources = [holder["source"] for holder in (spec, *spec.get("extensions", {}).values()) if "source" in holder]
+        if not sources or (image := self._image(sources[0])) is None:
+            return None
+        sampler = self._document.item("samplers", spec["sampler"]) if "sampler" in spec else {}
+        lost += ["unfiltered texels"] if sampler.get("magFilter") == _NEAREST else []
+        across, up = (_WRAP_NAMES[sampler.get(key, WRAPS["repeat"])] for key in ("wrapS", "wrapT"))
+        transform = info.get("extensions", {}).get("KHR_texture_transform", {})
+        (x, y), (width, height) = transform.get("offset", (0, 0)), transform.get("scale", (1, 1))
+        turn, uv_set = transform.get("rotation", 0), transform.get("texCoord", info.get("texCoord", 0))
+        offset = (x + height * math.sin(turn), 1 - y - height * math.cos(turn))  # glTF's V runs down
+        uv_name = f"TEXCOORD_{uv_set}" if uv_set else ""
+        return Texture(image, Placement(uv_name, offset, turn, (width, height), (across, up)))
+
+    def _image(self, index: int) -> Image | None:
+        if index not in self._images:
+            spec, content = self._document.item("images", index), self._document.image_bytes(index)
+            stem = Path(unquote(spec["uri"])).stem if index in self._document.images else f"image_{index}"
+            suffix = image_suffix(content)
+            self._images[index] = Image(f"{spec.get('name') or stem}{suffix}", content) if suffix else None
+        return self._images[index]
+
+
+def _color(values: list[float], strength: float = 1) -> Color:
+    red, green, blue = (float(value * strength) for value in values)
+    return red, green, blue

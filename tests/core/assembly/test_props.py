@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import Character
+from support.converting import converted
+from support.fbx import BOX, Fbx
+from support.gltf import skinned
+from support.maths import apply, cloud_distance, move, stretch, turn
+from support.outfits import assembled, codes, garment, worn
+from truepose.core.errors import TruePoseError
+from truepose.core.recipe import Prop
+from truepose.core.report import Report
+
+CHARACTER = Character(rigs.mixamo(), seed=1)
+HAND = "mixamorig:RightHand"
+BLADE = BOX * (0.1, 1, 0.02) + (0, 0.5, 0)
+
+
+@pytest.fixture
+def sword(tmp_path):
+    """In centimetres, with Z up, and with its origin at the grip."""
+    (tmp_path / ".git").mkdir()
+    fbx = Fbx("Z", 1.0)
+    fbx.box(fbx.model("Blade", kind="Mesh", T=(0, 0, 50), S=(10, 2, 100)))
+    fbx.model("Tip", T=(0, 0, 100))
+    return fbx.write(tmp_path / "sword.fbx")
+
+
+@pytest.mark.parametrize("bone", ["rightHand", HAND, "RightHand"])
+def test_a_prop_sits_at_the_bone_and_follows_it(bone, sword):
+    pose = {"rightUpperArm": (10, 40, 60)}
+    hero = CHARACTER.fbx({"act": [{}, pose]}).write(sword.with_name("hero.fbx"))
+    result = assembled(hero, attach=(Prop(sword, bone, (0.1, 0.2, 0.3), (20, 30, 40), (1, 2, 3)),))
+    place = CHARACTER.worlds(pose)[HAND] @ move(0.1, 0.2, 0.3) @ turn((20, 30, 40)) @ stretch(1, 2, 3)
+    assert cloud_distance(result.points("act", 1, "Blade"), apply(place, BLADE)) < 1e-3
+    assert result.places("act", 1)["Tip"] == pytest.approx(apply(place, (0, 1, 0)), abs=1e-3)
+    assert result.mapping() == CHARACTER.roles
+
+
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_gltf_prop_keeps_its_size_on_a_skeleton_in_centimetres(is_fixed, sword):
+    gltf = skinned(CHARACTER, root_turn=90, root_scale=0.01)
+    if is_fixed:
+        gltf.extend("OMI_physics", {})
+    converted(sword, name="sword.glb")
+    props = Prop(sword.with_suffix(".glb"), "rightHand"), Prop(sword, "leftHand")
+    result, worlds = assembled(gltf.write(sword.with_name("hero.gltf")), attach=props), CHARACTER.worlds({})
+    assert cloud_distance(result.points(name="Blade"), apply(worlds[HAND], BLADE)) < 1e-4
+    assert cloud_distance(result.points(name="Blade.001"), apply(worlds["mixamorig:LeftHand"], BLADE)) < 1e-4
+
+
+def test_a_prop_with_a_skin_brings_no_second_skeleton(sword):
+    hero, report = CHARACTER.fbx().write(sword.with_name("hero.fbx")), Report()
+    doll = Character(rigs.mixamo(""), seed=2)
+    result = assembled(hero, report, attach=(Prop(garment(doll, ["Neck", "Head"]).write(sword), HAND),))
+    expected = apply(CHARACTER.worlds({})[HAND], worn(doll, ["Neck", "Head"], {}))
+    assert cloud_distance(result.points(name="Coat"), expected) < 1e-4
+    assert sorted(result.joints) == sorted(CHARACTER.rig.bones) and codes(report) == ["skinned-prop"]
+
+
+def test_a_prop_hangs_from_a_bone_that_a_part_brought(sword):
+    rig = rigs.mixamo()
+    rig.add("Holster", "mixamorig:Hips", (0.2, 0.9, 0), is_weighted=False)
+    belt = garment(Character(rig, seed=1), ["mixamorig:Hips", "Holster"]).write(sword.with_name("belt.fbx"))
+    hero = CHARACTER.fbx().write(sword.with_name("hero.fbx"))
+    result = assembled(hero, parts=(belt,), attach=(Prop(sword, "Holster"),))
+    assert np.linalg.norm(result.places()["Tip"] - (0.2, 0.9, 0)) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("bone", "message"),
+    [
+        ("rigthHand", "there is no bone or role 'rigthHand'; did you mean 'rightHand'?"),
+        ("jaw", "none of the character's bones has the role 'jaw'; "),
+    ],
+)
+def test_a_bone_that_is_not_there(bone, message, sword):
+    with pytest.raises(TruePoseError) as caught:
+        assembled(CHARACTER.fbx().write(sword.with_name("hero.fbx")), attach=(Prop(sword, HAND), Prop(sword, bone)))
+    assert f"hero.fbx: character.attach[2].bone: {message}" in str(caught.value)
