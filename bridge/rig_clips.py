@@ -25,7 +25,8 @@ from .data import store
 from .data.actions import Binding, assigned, frame_range, strips_of
 from .data.keyframes import frame_rate, write_clip
 from .data.owners import owners_in, remember_saved
-from .data.pose_actions import end_preview, previewed
+from .data.pose_actions import previewed
+from .data.preview import end_preview
 from .data.state import progress
 from .data.takes import animatable, bindings_of, find_takes
 from .importer import undone_on_failure

@@ -6,21 +6,46 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..core.animation.motion import pose_of
 from ..core.errors import TruePoseError
-from ..core.humanoid.mapping.file import mapping_faults
+from ..core.humanoid.mapping.file import load_mapping, mapping_faults
+from ..core.humanoid.mapping.fit import mirrored_name
 from ..core.humanoid.mapping.search import find_humanoid
 from ..core.humanoid.poses.labels import label_faults, shape_of
 from ..core.humanoid.poses.reference import generated_pose, measured, settle_mapping
 from ..core.maths import trs
+from ..core.model.roles import Role, Side, roles_of
+from ..core.model.scene import Node
 from ..core.options import ExportOptions
 from ..core.report import Report
 from .data import store
 from .data.links import TO_BLENDER
-from .data.mapping import store_mapping, store_match, stored_mapping
-from .data.pose_actions import add_pose, bases_for, remove_pose
+from .data.mapping import (
+    choose_bones,
+    chosen_roles,
+    matched_bones,
+    store_mapping,
+    store_match,
+    stored_mapping,
+    with_choices,
+)
+from .data.pose_actions import (
+    add_pose,
+    bases_for,
+    is_outdated,
+    pose_type,
+    poses_of,
+    previewed,
+    remove_pose,
+    rewrite_pose,
+)
+from .data.unkeyed import evaluate, unkeyed_kept
+from .read.placement import put_in_own_space
 from .read.scene import Content, Reading, read_blender
+
+_MOST_ASYMMETRY = 0.5  # of a bone's length, for both its ends together
 
 
 def read_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:
@@ -44,81 +69,134 @@ def read_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = Fal
     return reading
 
 
-def find_bones(armature: Any) -> bool:
+def find_bones(armature: Any, keeps_corrections: bool = True) -> bool:
     """Gives whether it is a humanoid."""
-    reading = read_rig(armature)
-    match = find_humanoid(reading.scene)
-    store_match(match, reading.graph.owners)
-    return bool(match.roles)
+    data, reading = armature.data, read_rig(armature)
+    match, before = find_humanoid(reading.scene), stored_mapping(data) or {}
+    found = matched_bones(match, reading.graph.owners, armature)
+    kept = {role: before.get(role, "") for role in chosen_roles(data)} if keeps_corrections else {}
+    kept = {role: name for role, name in kept.items() if not name or name in data.bones}
+    mapping = with_choices(found, kept)
+    corrected = [role for role, name in kept.items() if name != found.get(role, "")]
+    store_mapping(data, mapping, (match.doubtful & mapping.keys()) - kept.keys(), corrected)
+    return bool(mapping)
 
 
 def load_bones(armature: Any, path: Path, report: Report) -> None:
     reading = read_rig(armature)
     settle_mapping(reading.scene, path, report)
-    owners = reading.graph.owners
-    store_mapping(
-        armature.data, {role.value: owners[n].bone.name for role, n in (reading.scene.mapping or {}).items()}, set()
-    )
+    bones = {role.value: reading.graph.owners[node].bone.name for role, node in (reading.scene.mapping or {}).items()}
+    store_mapping(armature.data, bones, (), chosen_roles(armature.data) | load_mapping(path).keys())
+
+
+def mirror_side(armature: Any, side: Side) -> list[Role]:
+    """Gives the other side the twins of this side's bones. Returns the roles whose bone has none."""
+    bones, mapping = armature.data.bones, stored_mapping(armature.data) or {}
+    sources = {role: bones[mapping[role]] for role in roles_of(side) if mapping.get(role, "") in bones}
+    twins = {role: mirrored_name(bone.name, bones.keys()) or _opposite(bones, bone) for role, bone in sources.items()}
+    choose_bones(armature.data, {role.mirror: twin for role, twin in twins.items() if twin})
+    return [role for role, twin in twins.items() if not twin]
+
+
+def _opposite(bones: Any, bone: Any) -> str | None:
+    """The bone that lies where Blender's own X mirror would put this one."""
+
+    def gap(other: Any) -> float:
+        pairs = (bone.head_local, other.head_local), (bone.tail_local, other.tail_local)
+        return float(sum(np.linalg.norm(np.multiply(own, (-1, 1, 1)) - np.array(theirs)) for own, theirs in pairs))
+
+    nearest = min(bones, key=gap)
+    return str(nearest.name) if nearest != bone and gap(nearest) < _MOST_ASYMMETRY * bone.length else None
 
 
 def mapped_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:
+    """As `read_rig`, with a mapping, and wherever the object stands: at the origin, upright and facing +Z."""
     reading = read_rig(armature, clips, ignores_constraints)
-    if reading.scene.mapping is None:
-        match = find_humanoid(reading.scene)
-        reading.scene.mapping = match.roles
+    scene, holder = reading.scene, _holder(reading, armature)
+    if scene.mapping is None:
+        match = find_humanoid(scene)
+        scene.mapping = match.roles
         if stored_mapping(armature.data) is None:
             store_match(match, reading.graph.owners)
+    # Where clips move the object itself, its place is a part of them.
+    if not any(node.name in clip.transforms for clip in scene.clips for node in (holder, *holder.ancestors())):
+        put_in_own_space(scene, holder)
     return reading
 
 
-def bake_pose(armature: Any, from_rest: bool, pose_type: str | None, name: str, report: Report) -> Any:
-    """A `pose_type` of None is measured. The current pose is taken as it shows, constraints and all."""
-    if from_rest:
-        bases = {}
-    else:
-        view_layer: Any = bpy.context.view_layer
-        view_layer.update()
-        bases = bases_for(armature, {bone.name: bone.matrix for bone in armature.pose.bones})
-    action = add_pose(armature, name or "Pose", pose_type or "", bases)
+def _holder(reading: Reading, armature: Any) -> Node:
+    return next(node for node, owner in reading.graph.owners.items() if owner.obj == armature and not owner.bone)
+
+
+def bake_pose(armature: Any, from_rest: bool, label: str | None, name: str, report: Report) -> Any:
+    """A `label` that is None, or false, is measured. The current pose is taken as it shows, constraints and all."""
+    evaluate()
+    bases = {} if from_rest else bases_for(armature, {bone.name: bone.matrix for bone in armature.pose.bones})
+    with unkeyed_kept([armature]):
+        action = add_pose(armature, name or "Pose", label or "", bases)
     try:
         scene = mapped_rig(armature).scene
     except TruePoseError:
         remove_pose(armature, action)
         raise
     at = measured(scene, pose_of(scene, scene.poses[-1]))
-    kind = pose_type or shape_of(at)
-    store.put(action, pose_type=kind)
+    kind = label or shape_of(at)
+    if at and (faults := label_faults(kind, at)):
+        message = f"The pose was to be labelled {kind}, but {', and '.join(faults)}"
+        kind = shape_of(at)
+        report.warn(f"{message}, so it is labelled {kind}", code="wrong-pose-label", about=[action.name])
+    store.put(action, pose_type=kind, is_generated=False)
     if not name:
         name_pose(action, kind)
-    if faults := label_faults(kind, at):
-        report.warn(
-            f"The pose is labelled {kind}, but {', and '.join(faults)}", code="wrong-pose-label", about=[action.name]
-        )
     return action
 
 
 def name_pose(action: Any, name: str) -> None:
     action.name = name
-    store.put(action, source_name=None, given_name=None)
+    store.put(action, source_name=None, given_name=None, pose_name=name)
     store.remember_name(action, name)
 
 
-def generate_pose(armature: Any, pose_type: str) -> Any:
+def generate_pose(armature: Any, kind: str) -> Any:
+    """It replaces the one that was generated before. A pose that the user baked stays."""
+    earlier = [
+        action
+        for action in poses_of(armature)
+        if pose_type(action) == kind and store.get(action, "is_generated", store.source_name(action) == kind)
+    ]
+    return _generate(armature, kind, earlier[0] if earlier else None)
+
+
+def _generate(armature: Any, kind: str, replaced: Any, starts_afresh: bool = True) -> Any:
     reading = mapped_rig(armature)
     scene, graph = reading.scene, reading.graph
     if faults := mapping_faults(scene.mapping or {}):
         raise TruePoseError(
             f"The humanoid mapping cannot be used: {faults[0]}" if scene.mapping else "This is not a humanoid"
         )
-    worlds = dict(zip(scene.nodes, scene.worlds(generated_pose(scene, pose_type)), strict=True))
-    holder = next(node for node, owner in graph.owners.items() if owner.obj == armature and not owner.bone)
-    to_armature = TO_BLENDER @ trs.invert(worlds[holder])
+    actions = poses_of(armature)
+    poses = dict(zip(actions, scene.poses[len(scene.poses) - len(actions) :], strict=True))  # a parent's come first
+    baked = [action for action in actions if action != replaced and not store.get(action, "is_generated")]
+    scene.poses = [poses[action] for action in (baked if starts_afresh else [replaced])]
+    worlds = dict(zip(scene.nodes, scene.worlds(generated_pose(scene, kind)), strict=True))
+    to_armature = TO_BLENDER @ trs.invert(worlds[_holder(reading, armature)])
     wanted = {
         owner.bone.name: to_armature @ worlds[node] @ graph.frames[node].T
         for node, owner in graph.owners.items()
         if owner.bone and owner.obj == armature
     }
-    return add_pose(armature, pose_type, pose_type, bases_for(armature, wanted))
+    bases = bases_for(armature, wanted)
+    with unkeyed_kept([] if previewed(armature) else [armature]):
+        action = rewrite_pose(armature, replaced, bases) if replaced else add_pose(armature, kind, kind, bases)
+    store.put(action, is_generated=True, is_outdated=None)
+    return action
+
+
+def up_to_date(armature: Any, action: Any) -> Any:
+    """A generated pose is straightened again if joints have moved. Gives the action, which may be a new one."""
+    if is_outdated(armature, action) and not mapping_faults(read_rig(armature).scene.mapping or {}):
+        return _generate(armature, pose_type(action), action, starts_afresh=False)
+    return action
 
 
 def mapped_source_names(armature: Any) -> dict[str, str]:

@@ -9,6 +9,8 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, StringProperty
 
+from ..bridge.data.takes import animatable
+from ..bridge.data.unkeyed import unkeyed_kept
 from ..core.errors import TruePoseError, bug_message
 from ..core.report import Report
 
@@ -71,6 +73,11 @@ class OnArmature(Reporting):
         if reason:
             cls.poll_message_set(reason)
         return not reason
+
+    def execute(self, context: Any) -> set[Any]:
+        armature = active_armature(context)
+        with unkeyed_kept(user for user in animatable(context.scene) if user != armature):
+            return super().execute(context)
 
     @staticmethod
     def why_not(armature: Any) -> str:

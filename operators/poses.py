@@ -8,6 +8,8 @@ from bpy.props import EnumProperty, StringProperty
 from ..bridge import rigs
 from ..bridge.data import pose_actions, store
 from ..bridge.data.mapping import stored_mapping
+from ..bridge.data.preview import end_preview, preview
+from ..bridge.data.unkeyed import unkeyed_kept
 from ..core.errors import TruePoseError
 from ..core.report import Report
 from .base import OnArmature, active_armature, form
@@ -17,6 +19,12 @@ _SHAPES = [
     ("APose", "A-Pose", "Arms about 45 degrees down"),
     ("IPose", "I-Pose", "Arms beside the body"),
 ]
+
+
+def _show(armature: Any, action: Any, report: Report) -> None:
+    preview(armature, action)
+    if armature.data.pose_position == "REST":
+        report.warn("The armature is in Rest Position, so no pose shows", code="rest-position")
 
 
 class BakePose(OnArmature, bpy.types.Operator):
@@ -63,7 +71,7 @@ class BakePose(OnArmature, bpy.types.Operator):
 
 
 class GeneratePose(OnArmature, bpy.types.Operator):
-    """Build this reference pose from the humanoid mapping. The mesh, rest pose and clips do not change"""
+    """Build this reference pose from the mapping and show it. It replaces one that was built before"""
 
     bl_idname = "truepose.generate_pose"
     bl_label = "Generate Pose"
@@ -75,7 +83,9 @@ class GeneratePose(OnArmature, bpy.types.Operator):
         return "No humanoid bones are mapped; map them under Humanoid" if stored_mapping(armature.data) == {} else ""
 
     def run(self, context: Any, report: Report) -> str:
-        return f"Added '{rigs.generate_pose(active_armature(context), self.pose_type).name}'"
+        armature = active_armature(context)
+        _show(armature, rigs.generate_pose(armature, self.pose_type), report)
+        return f"Showing the {self.pose_type}. Click its name to go back"
 
 
 class _OnPose(OnArmature):
@@ -98,11 +108,9 @@ class PreviewPose(_OnPose, bpy.types.Operator):
     def run(self, context: Any, report: Report) -> None:
         armature, action = active_armature(context), self.action(context)
         if pose_actions.previewed(armature) == action:
-            pose_actions.end_preview(armature)
+            end_preview(armature)
         else:
-            pose_actions.preview(armature, action)
-            if armature.data.pose_position == "REST":
-                report.warn("The armature is in Rest Position, so no pose shows", code="rest-position")
+            _show(armature, rigs.up_to_date(armature, action), report)
 
 
 class RenamePose(_OnPose, bpy.types.Operator):
@@ -131,7 +139,11 @@ class RemovePose(_OnPose, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: Any, report: Report) -> None:
-        pose_actions.remove_pose(active_armature(context), self.action(context))
+        armature, action = active_armature(context), self.action(context)
+        if pose_actions.previewed(armature) == action:
+            end_preview(armature)
+        with unkeyed_kept([armature]):
+            pose_actions.remove_pose(armature, action)
 
 
 CLASSES = (BakePose, GeneratePose, PreviewPose, RenamePose, RemovePose)

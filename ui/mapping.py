@@ -1,14 +1,24 @@
 """The Humanoid panel: which bone plays each role."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
-from ..bridge.data.mapping import doubtful_roles, stored_mapping
-from ..core.model.roles import REQUIRED, BodyPart, Role
-from ..operators.base import active_armature, form
-from .properties import role_title
+from ..bridge.data.mapping import doubtful_roles, mapping_problems, stored_mapping
+from ..core.model.roles import REQUIRED, BodyPart, Role, Side
+from ..operators.base import active_armature
+from ..operators.mapping import role_title
 from .sidebar import ForArmature, paragraph
+
+_TITLE_SHARE = 0.33  # of a row's width
+
+
+class _Mark(NamedTuple):
+    text: str
+    icon: str
+
+
+_MISSING, _MISFIT, _DOUBTFUL = _Mark("Missing", "ERROR"), _Mark("Misfit", "ERROR"), _Mark("Doubtful", "QUESTION")
 
 
 def _role_groups() -> dict[str, list[Role]]:
@@ -24,31 +34,44 @@ class TRUEPOSE_PT_humanoid(ForArmature, bpy.types.Panel):
     bl_label = "Humanoid"
 
     def draw(self, context: Any) -> None:
-        data = active_armature(context).data
+        armature = active_armature(context)
         row = self.layout.row(align=True)
         row.operator("truepose.find_bones", icon="VIEWZOOM")
         row.operator("truepose.load_mapping", text="", icon="FILE_FOLDER")
         row.operator("truepose.save_mapping", text="", icon="FILE_TICK")
-        mapping, doubtful = stored_mapping(data), doubtful_roles(data)
-        missing = {role for role, bone in (mapping or {}).items() if bone not in data.bones}
+        mapping = stored_mapping(armature.data)
         if mapping:
-            missing |= set(REQUIRED) - mapping.keys()
+            row = self.layout.row(align=True)
+            row.operator("truepose.mirror_mapping", text="Left to Right", icon="MOD_MIRROR").side = Side.LEFT
+            row.operator("truepose.mirror_mapping", text="Right to Left").side = Side.RIGHT
         else:
             paragraph(context, self.layout, "Not mapped yet" if mapping is None else "Not a humanoid", "INFO")
+        problems = mapping_problems(armature) if mapping else {}
+        marks = dict.fromkeys(doubtful_roles(armature.data), _DOUBTFUL) | dict.fromkeys(problems, _MISFIT)
+        marks |= dict.fromkeys(set(REQUIRED) - mapping.keys() if mapping else (), _MISSING)
         for part, roles in _role_groups().items():
             header, body = self.layout.panel(f"TRUEPOSE_{part.replace(' ', '_')}", default_closed=True)
-            mapped = sum(role in (mapping or {}) for role in roles)
-            header.label(text=f"{part}  {mapped}/{len(roles)}")
-            if flagged := [
-                icon for icon, group in (("ERROR", missing), ("QUESTION", doubtful)) if group.intersection(roles)
-            ]:
-                header.label(text="Missing" if flagged[0] == "ERROR" else "Doubtful", icon=flagged[0])
+            header.label(text=f"{part}  {sum(role in (mapping or {}) for role in roles)}/{len(roles)}")
+            found = [marks.get(role) for role in roles]
+            if worst := next((mark for mark in (_MISSING, _MISFIT, _DOUBTFUL) if mark in found), None):
+                header.label(text=worst.text, icon=worst.icon)
             for role in roles if body else []:
-                row = form(body.row())
-                row.alert = role in missing
-                title = role_title(role if role.body_part is BodyPart.HEAD else role.removeprefix(role.side or ""))
-                icon = "ERROR" if role in missing else "QUESTION" if role in doubtful else "BONE_DATA"
-                row.prop_search(data.truepose_bones, role, data, "bones", text=title, icon=icon)
+                _draw_role(body, armature.data, role, marks.get(role), is_mapped=role in (mapping or {}))
+                if role in problems:
+                    paragraph(context, body, problems[role], "ERROR")
+
+
+def _draw_role(layout: Any, data: Any, role: Role, mark: _Mark | None, is_mapped: bool) -> None:
+    split = layout.split(factor=_TITLE_SHARE, align=True)
+    split.label(text=role_title(role if role.body_part is BodyPart.HEAD else role.removeprefix(role.side or "")))
+    row = split.row(align=True)
+    field = row.row(align=True)
+    field.alert = mark in (_MISSING, _MISFIT)
+    field.prop_search(data.truepose_bones, role, data, "bones", text="", icon=mark.icon if mark else "BONE_DATA")
+    row.operator("truepose.assign_bone", text="", icon="EYEDROPPER").role = role
+    select = row.row(align=True)
+    select.enabled = is_mapped
+    select.operator("truepose.select_bone", text="", icon="RESTRICT_SELECT_OFF").role = role
 
 
 CLASSES = (TRUEPOSE_PT_humanoid,)

@@ -1,30 +1,24 @@
 """The settings that the sidebar edits."""
 
-import re
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 
-from ..bridge.data.mapping import doubtful_roles, store_mapping, stored_mapping
+from ..bridge.data.mapping import choose_bones, mapped_bone
 from ..core.model.roles import ROLES
 from ..core.recording.thresholds import Thresholds
-
-
-def role_title(role: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", role).title()
+from ..operators.mapping import role_title
 
 
 def _bone_field(role: str) -> Any:
     """A view of one entry of the stored mapping."""
 
     def get(group: Any) -> str:
-        return (stored_mapping(group.id_data) or {}).get(role, "")
+        return mapped_bone(group.id_data, role)
 
     def put(group: Any, bone: str) -> None:
-        data = group.id_data
-        others = {other: name for other, name in (stored_mapping(data) or {}).items() if other != role and name != bone}
-        store_mapping(data, others | ({role: bone} if bone else {}), doubtful_roles(data) - {role})
+        choose_bones(group.id_data, {role: bone})
 
     return StringProperty(name=role_title(role), description=f"The bone for the role {role}", get=get, set=put)
 

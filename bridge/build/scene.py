@@ -19,7 +19,7 @@ from ..data import store
 from ..data.actions import Binding
 from ..data.keyframes import frame_rate, write_clip
 from ..data.links import TO_BLENDER, Links, Rests, frame_of
-from ..data.owners import Owner
+from ..data.owners import Owner, store_saved
 from .armatures import build_bones
 from .materials import MaterialBuilder
 from .meshes import add_shapes, add_weights, build_mesh
@@ -109,10 +109,12 @@ class Builder:
         bases = links.to_basis.pose(self._scene.saved_pose()[[index[node.name] for node in links.nodes]])
         for node, owner, basis in zip(links.nodes, links.owners, bases, strict=True):
             owner.set_basis(basis)
-            if owner.bone or (clips and node.name in clips[0].transforms):
-                store.put(owner.object_or_bone, saved=basis.tolist())
+            if not owner.bone and clips and node.name in clips[0].transforms:
+                store.put(owner.obj, saved=basis.tolist())
             if paths := [path for path in trs.PATHS if (node.name, path) in idle]:
                 store.put(owner.object_or_bone, idle=" ".join(paths))
+        bones = [row for row, owner in enumerate(links.owners) if owner.bone]
+        store_saved([links.owners[row] for row in bones], bases[bones])
         first: list[Binding] = []
         for clip in clips:
             bindings = write_clip(clip, links, self._shapes, frame_rate(bpy.context.scene))

@@ -20,12 +20,24 @@ class Binding(NamedTuple):
     action: Any
     slot: Any
 
+    def holders(self) -> list[Any]:
+        """What has its F-curves and their groups."""
+        if not HAS_SLOTS:
+            return [self.action]
+        strips = [strip for layer in self.action.layers for strip in layer.strips] if self.slot else []
+        return [bag for strip in strips if (bag := strip.channelbag(self.slot))]
+
+    def ensure_fcurve(self, path: str, index: int, group: str) -> Any:
+        """For a binding that has F-curves already."""
+        holder = self.holders()[0]
+        if (fcurve := holder.fcurves.find(path, index=index)) is None:
+            fcurve = holder.fcurves.new(path, index=index)
+            fcurve.group = holder.groups.get(group) or holder.groups.new(group)
+        return fcurve
+
     def fcurves(self) -> list[Any]:
         """Those that are not muted."""
-        holders = [self.action]
-        if HAS_SLOTS:
-            strips = [strip for layer in self.action.layers for strip in layer.strips] if self.slot else []
-            holders = [bag for strip in strips if (bag := strip.channelbag(self.slot))]
+        holders = self.holders()
         muted = {fcurve for holder in holders for group in holder.groups if group.mute for fcurve in group.channels}
         heard = [fcurve for holder in holders for fcurve in holder.fcurves if not fcurve.mute]
         return [fcurve for fcurve in heard if fcurve not in muted] if muted else heard
@@ -48,6 +60,30 @@ class Binding(NamedTuple):
 def assigned(user: Any) -> Binding | None:
     data = user.animation_data
     return Binding(user, data.action, data.action_slot if HAS_SLOTS else None) if data and data.action else None
+
+
+def paused_binding(user: Any) -> Binding | None:
+    """What played before the reference pose that is being previewed."""
+    action, slot = store.get(user, "paused_action"), store.get(user, "paused_slot")
+    parts = parts_of(action, user) if action else []
+    return next((part for part in parts if not (slot and part.slot) or part.slot.identifier == slot), None)
+
+
+def own_copy(user: Any, action: Any) -> Any:
+    """Gives a user a copy of an action that it shares, wherever it has that. The export gives it the same name."""
+    copy = action.copy()
+    copy.use_fake_user = action.use_fake_user
+    store.remember_name(copy, store.source_name(action))
+    data = user.animation_data
+    for player in (data, *(strip for _, strip, _ in strips_of(user))) if data else ():
+        if player.action == action:
+            slot = player.action_slot if HAS_SLOTS else None
+            player.action = copy
+            if slot:
+                player.action_slot = copy.slots[slot.identifier]
+    if store.get(user, "paused_action") == action:
+        store.put(user, paused_action=copy)
+    return copy
 
 
 def strips_of(user: Any) -> Iterator[tuple[Any, Any, Binding]]:

@@ -12,7 +12,8 @@ from ...core.maths.arrays import Array
 from ...core.model.clip import Track
 from ...core.model.scene import Node
 from ...core.rig.rebase import linear_maps, map_pose
-from .owners import Owner, matrices, parent_bone
+from .owners import Owner, parent_bone
+from .rests import matrices
 
 TO_GLTF = trs.Z_UP_TO_Y_UP
 TO_BLENDER = TO_GLTF.T

@@ -1,44 +1,86 @@
-"""The humanoid mapping as an armature stores it: bone names by role."""
+"""The humanoid mapping as an armature stores it: a bone for each role, and which of them the user chose."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ...core.humanoid.mapping.fit import misfits
 from ...core.humanoid.mapping.search import Match
-from ...core.model.roles import ROLES
+from ...core.model.roles import ROLES, Role
 from ...core.model.scene import Node, Scene
 from ...core.report import Report
 from . import store
+from .control_rigs import deform_parents, is_generated_rig
+from .identity import bone_name, mark_all
 from .owners import Owner
 
 
 def stored_mapping(data: Any) -> dict[str, str] | None:
-    """Empty for a creature, and None if nobody has looked yet."""
-    mapping: dict[str, str] | None = store.get(data, "mapping")
-    if mapping and not all(name in data.bones for name in mapping.values()):
-        renamed = {store.get(bone, "mapped_as"): bone.name for bone in data.bones}
-        return {role: name if name in data.bones else renamed.get(name, name) for role, name in mapping.items()}
-    return mapping
+    """Bone names by role. Empty for a creature, and None if nobody has looked yet."""
+    marks: dict[str, str] | None = store.get(data, "mapping")
+    return marks and {role: bone_name(data, mark) for role, mark in marks.items()}
+
+
+def mapped_bone(data: Any, role: str) -> str:
+    mark = store.get(data, "mapping", {}).get(role)
+    return bone_name(data, mark) if mark else ""
 
 
 def doubtful_roles(data: Any) -> set[str]:
     return set(store.get(data, "doubtful", "").split())
 
 
-def store_mapping(data: Any, bones: Mapping[str, str], doubtful: Iterable[str]) -> None:
-    store.put(data, mapping=dict(bones), doubtful=" ".join(sorted(doubtful)) or None)
-    for name in (name for name in bones.values() if name in data.bones):
-        store.put(data.bones[name], mapped_as=name)  # to know it again if it is renamed
+def chosen_roles(data: Any) -> set[str]:
+    """Those that the user filled or emptied. Version 1 did not note them, so there any mapped role may be one."""
+    chosen = store.get(data, "chosen")
+    return set(store.get(data, "mapping", {}) if chosen is None else chosen.split())
+
+
+def store_mapping(data: Any, bones: Mapping[str, str], doubtful: Iterable[str], chosen: Iterable[str] = ()) -> None:
+    marks = {bone.name: mark for mark, bone in mark_all(data.bones).items()}
+    mapping = {str(role): marks.get(name, name) for role, name in bones.items()}
+    store.put(data, mapping=mapping, doubtful=" ".join(sorted(doubtful)) or None, chosen=" ".join(sorted(chosen)))
+
+
+def with_choices(mapping: Mapping[str, str], choices: Mapping[str, str]) -> dict[str, str]:
+    """A chosen bone gives up any other role, and an empty name leaves its role with no bone."""
+    others = {role: name for role, name in mapping.items() if name not in choices.values()}
+    return {role: name for role, name in (others | dict(choices)).items() if name}
+
+
+def choose_bones(data: Any, choices: Mapping[str, str]) -> None:
+    mapping = with_choices(stored_mapping(data) or {}, choices)
+    emptied = (stored_mapping(data) or {}).keys() - mapping.keys() - choices.keys()
+    doubtful = (doubtful_roles(data) & mapping.keys()) - choices.keys()
+    store_mapping(data, mapping, doubtful, (chosen_roles(data) - emptied) | choices.keys())
+
+
+def matched_bones(match: Match, owners: Mapping[Node, Owner], armature: Any) -> dict[str, str]:
+    return {role.value: owners[node].bone.name for role, node in match.roles.items() if owners[node].obj == armature}
 
 
 def store_match(match: Match, owners: Mapping[Node, Owner]) -> None:
     """Every other armature among the owners is marked as no humanoid."""
     for armature in {owner.obj for owner in owners.values() if owner.bone}:
-        bones = {
-            role.value: owners[node].bone.name for role, node in match.roles.items() if owners[node].obj == armature
-        }
+        bones = matched_bones(match, owners, armature)
         store_mapping(armature.data, bones, match.doubtful & bones.keys())
+
+
+def mapping_problems(armature: Any) -> dict[Role, str]:
+    """What is wrong with each role's bone, in the hierarchy that the export writes."""
+    bones, mapping = armature.data.bones, stored_mapping(armature.data) or {}
+    if is_generated_rig(armature):
+        parents = deform_parents(armature)
+    else:
+        parents = {bone.name: bone.parent and bone.parent.name for bone in bones}
+    stated = {role: mapping[role] for role in ROLES if role in mapping}
+    lost = {
+        role: f"'{name}' is not exported" if name in bones else f"There is no bone '{name}'"
+        for role, name in stated.items()
+        if name not in parents
+    }
+    return lost | misfits({role: name for role, name in stated.items() if role not in lost}, parents)
 
 
 def read_character(scene: Scene, owners: Mapping[Node, Owner], report: Report) -> None:

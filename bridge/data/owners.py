@@ -10,10 +10,12 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.animation.motion import differences
 from ...core.maths import quaternion, trs
 from ...core.maths.arrays import Array, unit
 from . import store
 from .actions import assigned, strips_of
+from .rests import edit_since, present_rests
 
 _ROTATION_PROPERTIES = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 _FROM_WXYZ, _TO_WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
@@ -54,7 +56,7 @@ class Owner:
 
     @cached_property
     def prefix(self) -> str:
-        return f'pose.bones["{bpy.utils.escape_identifier(self.bone.name)}"].' if self.bone else ""
+        return f"{bone_path(self.bone.name)}." if self.bone else ""
 
     @cached_property
     def rotation_mode(self) -> str:
@@ -123,8 +125,9 @@ def saved_bases(owners: list[Owner]) -> Array:
         clips = (binding for _, _, binding in strips_of(obj) if store.get(binding.action, "pose_type") is None)
         return {fcurve.data_path for binding in clips for fcurve in binding.fcurves()}
 
+    kept = stored_bases([owner for owner in owners if played[owner.obj]], "saved")
     for basis, owner in zip(bases, owners, strict=True):
-        stored = store.get(owner.object_or_bone, "saved") if played[owner.obj] else None
+        stored = kept[owner].tolist() if owner in kept else None
         for path, data_path in owner.data_paths.items():
             part = trs.PATHS[path]
             if data_path in played[owner.obj]:
@@ -145,9 +148,50 @@ def _first_key(owner: Owner, path: str) -> Array:
 def remember_saved(owners: list[Owner]) -> Array:
     """Call before assigning an action."""
     bases = saved_bases(owners)
-    for owner, basis in zip(owners, bases.tolist(), strict=True):
-        store.put(owner.object_or_bone, saved=basis)
+    store_saved(owners, bases)
     return bases
+
+
+def store_saved(owners: list[Owner], bases: Array) -> None:
+    rests = {obj: present_rests(obj) for obj in {owner.obj for owner in owners if owner.bone}}
+    for owner, basis in zip(owners, bases.tolist(), strict=True):
+        store.put(owner.object_or_bone, saved=basis, rest=owner.bone and rests[owner.obj][owner.bone.name])
+
+
+def stored_bases(owners: list[Owner], field: str) -> dict[Owner, Array]:
+    """The "saved" or the "paused" pose of those that have one, for the bones as they now are."""
+    stored = {owner: np.array(basis) for owner in owners if (basis := store.get(owner.object_or_bone, field))}
+    for armature in {owner.obj for owner in stored if owner.bone}:
+        rests = {bone.name: rest for bone in armature.pose.bones if (rest := store.get(bone, "rest"))}
+        if edit := edit_since(armature, rests):
+            own = {owner.bone.name: owner for owner in stored if owner.bone and owner.obj == armature}
+            bases = np.array([stored[own[name]] if name in own else trs.IDENTITY for name in rests])
+            # A bone that stood at rest still does, or Blender's Apply Pose as Rest Pose would be taken back.
+            carried = np.where(_differ(bases, trs.IDENTITY)[:, None], edit.carry(bases), bases)
+            stored |= {own[name]: basis for name, basis in zip(rests, carried, strict=True) if name in own}
+    return stored
+
+
+def _differ(a: Array, b: Array) -> Array:
+    return np.any(list(differences(a, b).values()), axis=0)
+
+
+def follow_rest_edit(armature: Any) -> None:
+    """Restates the saved pose for the bones as they now are. Bones that stood in it go on doing so."""
+    owners = [owner for owner in bone_owners(armature) if store.get(owner.bone, "saved")]
+    rests = present_rests(armature)
+    if all(store.get(owner.bone, "rest") == rests[owner.bone.name] for owner in owners):
+        return
+    old, new = (
+        np.array([store.get(owner.bone, "saved") for owner in owners]),
+        np.array(list(stored_bases(owners, "saved").values())),
+    )
+    for owner, basis in stored_bases(owners, "paused").items():
+        store.put(owner.bone, paused=basis.tolist())
+    store_saved(owners, new)
+    is_posed, is_restated = differences(current_bases(owners), old), differences(new, old)
+    for i, owner in enumerate(owners):
+        owner.set_basis(new[i], [path for path in trs.PATHS if is_restated[path][i] and not is_posed[path][i]])
 
 
 def bone_owners(armature: Any) -> list[Owner]:
@@ -159,6 +203,10 @@ def owners_in(objects: Iterable[Any]) -> list[Owner]:
     return [owner for obj in objects for owner in (Owner(obj), *(bone_owners(obj) if obj.pose else []))]
 
 
+def bone_path(name: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
+
+
 def shape_path(name: str) -> str:
     return f'key_blocks["{bpy.utils.escape_identifier(name)}"].value'
 
@@ -166,10 +214,3 @@ def shape_path(name: str) -> str:
 def saved_weights(key: Any) -> dict[str, float]:
     played, stored = played_paths(key), store.get(key, "saved", {})
     return {b.name: stored.get(b.name, 0.0) if shape_path(b.name) in played else b.value for b in key.key_blocks}
-
-
-def matrices(collection: Any, name: str, count: int) -> Array:
-    """`count` is the collection's length, which Blender would have to walk it for."""
-    flat = np.empty(count * 16, np.float32)
-    collection.foreach_get(name, flat)
-    return flat.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...core.maths.arrays import Array
-from .owners import Owner, matrices
+from .owners import Owner
+from .rests import matrices
 
 
 class Poller:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import bpy
@@ -11,14 +13,19 @@ from mathutils import Matrix
 
 from ...core.maths import trs
 from ...core.maths.arrays import Array
+from ...core.maths.tolerances import FLOAT_NOISE
+from ...core.rig.rest_edits import RestEdit
 from . import store
-from .actions import ActionBuilder, Binding, assigned, frame_range, parts_of, strips_of
+from .actions import ActionBuilder, Binding, assigned, frame_range, own_copy, parts_of, strips_of
+from .identity import mark_all, originals
 from .keyframes import fill
-from .owners import bone_owners, from_quaternions, remember_saved, saved_bases, to_quaternions
+from .owners import bone_owners, from_quaternions, to_quaternions
+from .rests import edit_since, present_rests
 from .takes import is_pose
 
 _AT_REST = {"location": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0), "rotation_euler": (0, 0, 0),
             "rotation_axis_angle": (0, 0, 1, 0), "scale": (1, 1, 1)}  # fmt: skip
+_BASIS = len(trs.IDENTITY)
 
 
 def poses_of(armature: Any) -> list[Any]:
@@ -34,50 +41,147 @@ def _list_poses(armature: Any, actions: list[Any]) -> None:
     store.put(armature.data, poses={f"{i:04}": action for i, action in enumerate(actions)})
 
 
+def stop_sharing(armature: Any, action: Any) -> Any:
+    """Gives the armature a copy of a pose or a clip, in its place."""
+    copy = own_copy(armature, action)
+    if action in poses_of(armature):
+        _list_poses(armature, [copy if each == action else each for each in poses_of(armature)])
+    return copy
+
+
 def tag_pose(armature: Any, action: Any, kind: str) -> None:
-    store.put(action, pose_type=kind)
+    store.put(action, pose_type=kind, pose_name=store.source_name(action))
     _list_poses(armature, list(dict.fromkeys([*poses_of(armature), action])))
+    _note_bones(armature, action)
 
 
 def add_pose(armature: Any, name: str, kind: str, bases: Mapping[str, Array]) -> Any:
     """Keys every bone: as `bases` has it, or else at rest."""
     builder = ActionBuilder(name)
-    for owner in bone_owners(armature):
-        basis = bases.get(owner.bone.name, trs.IDENTITY)[None]
-        for path, part in trs.PATHS.items():
-            values = from_quaternions(basis[:, part], owner.rotation_mode) if path == "rotation" else basis[:, part]
-            data_path = owner.prefix + owner.properties[path]
-            fcurves = [builder.new_fcurve(armature, data_path, i, owner.bone.name) for i in range(values.shape[1])]
-            fill(fcurves, np.zeros(1), values, np.ones(1, bool))
+    _key_bones(armature, bases, partial(builder.new_fcurve, armature))
     action = builder.bindings[armature].action
     builder.bindings[armature].stash()  # Blender then keeps its paths right when a bone is renamed
     tag_pose(armature, action, kind)
     return action
 
 
+def _key_bones(armature: Any, bases: Mapping[str, Array], fcurve_for: Callable[[str, int, str], Any]) -> None:
+    for owner in bone_owners(armature):
+        basis = bases.get(owner.bone.name, trs.IDENTITY)[None]
+        for path, part in trs.PATHS.items():
+            values = from_quaternions(basis[:, part], owner.rotation_mode) if path == "rotation" else basis[:, part]
+            data_path = owner.prefix + owner.properties[path]
+            fcurves = [fcurve_for(data_path, i, owner.bone.name) for i in range(values.shape[1])]
+            fill(fcurves, np.zeros(1), values, np.ones(1, bool))
+
+
+def rewrite_pose(armature: Any, action: Any, bases: Mapping[str, Array]) -> Any:
+    """Gives the action, which is a new one if the old one is not this armature's alone."""
+    if action.library or _other_holders(armature, action):
+        action = stop_sharing(armature, action)
+    binding = pose_binding(armature, action)
+    for holder in binding.holders():
+        for fcurve in [fcurve for fcurve in holder.fcurves if fcurve.data_path.endswith(tuple(_AT_REST))]:
+            holder.fcurves.remove(fcurve)
+    if binding.holders():
+        _key_bones(armature, bases, binding.ensure_fcurve)
+    _note_bones(armature, action)
+    action.update_tag()
+    return action
+
+
+def restate_pose(armature: Any, action: Any) -> Any:
+    """Makes its keys right for the bones as they now are. Gives the action, as `rewrite_pose` does."""
+    keyed, bases = _keyed_bases(armature, action), posed_bases(armature, action)
+    is_right = keyed.keys() == bases.keys() and all(np.allclose(keyed[n], bases[n], atol=FLOAT_NOISE) for n in keyed)
+    if is_right and not _edit_of(armature, _noted(armature, action)):
+        return action
+    was_outdated, action = is_outdated(armature, action), rewrite_pose(armature, action, bases)
+    store.put(action, is_outdated=was_outdated or None)
+    return action
+
+
+def keep_poses_up(armature: Any) -> None:
+    for action in poses_of(armature):
+        _keep_name(action)
+        if store.get(action, "bones") is None and not action.library:
+            _note_bones(armature, action)
+        elif _edit_of(armature, _noted(armature, action)):
+            restate_pose(armature, action)
+
+
+def _keep_name(action: Any) -> None:
+    """Blender numbers the copy that it makes for a duplicated character."""
+    name = store.get(action, "pose_name")
+    if name and name != store.source_name(action) and re.fullmatch(rf"{re.escape(name)}\.\d{{3,}}", action.name):
+        store.remember_name(action, name)
+
+
+def _note_bones(armature: Any, action: Any) -> None:
+    """Each bone's rest and basis, by its mark, so that the pose outlives changes to the bones and to its F-curves."""
+    rests, keyed = present_rests(armature), _keyed_bases(armature, action)
+    bones = {mark: bone.name for mark, bone in mark_all(armature.data.bones).items()}
+    store.put(action, bones={m: rests[name] + keyed.get(name, trs.IDENTITY).tolist() for m, name in bones.items()})
+
+
+def _noted(armature: Any, action: Any) -> dict[str, list[float]]:
+    """By the bones' present names."""
+    noted = store.get(action, "bones", {})
+    return {bone.name: noted[mark] for mark, bone in originals(armature.data.bones).items() if mark in noted}
+
+
+def _edit_of(armature: Any, noted: Mapping[str, list[float]]) -> RestEdit | None:
+    return edit_since(armature, {name: numbers[:-_BASIS] for name, numbers in noted.items()})
+
+
+def is_outdated(armature: Any, action: Any) -> bool:
+    """Whether it was built from the mapping, for joints that have moved since."""
+    if not store.get(action, "is_generated"):
+        return False
+    edit = _edit_of(armature, _noted(armature, action))
+    return bool(store.get(action, "is_outdated") or (edit and edit.moves_joints))
+
+
+def _other_holders(armature: Any, action: Any) -> list[Any]:
+    """Copies of the character that have the same action, and bones of their own."""
+    others = (obj for obj in bpy.data.objects if obj.type == "ARMATURE" and obj.data != armature.data)
+    return [obj for obj in others if action in poses_of(obj)]
+
+
 def remove_pose(armature: Any, action: Any) -> None:
-    if previewed(armature) == action:
-        end_preview(armature)
+    """For one that is not being previewed."""
     _list_poses(armature, [other for other in poses_of(armature) if other != action])
     for track, _, binding in list(strips_of(armature)):
         if binding.action == action and len(track.strips) == 1:
             armature.animation_data.nla_tracks.remove(track)
-    if not any(action in poses_of(obj) for obj in bpy.data.objects if obj.type == "ARMATURE"):
+    if not _other_holders(armature, action):
         bpy.data.actions.remove(action)
 
 
-def _binding(armature: Any, action: Any) -> Binding:
+def pose_binding(armature: Any, action: Any) -> Binding:
     parts = parts_of(action, armature) or [Binding(armature, action, None)]
     return max(parts, key=lambda part: sum(f.data_path.startswith("pose.") for f in part.fcurves()))
 
 
 def posed_bases(armature: Any, action: Any) -> dict[str, Array]:
-    """Each bone's basis at the action's first key."""
-    binding = _binding(armature, action)
+    """Each bone's basis in a pose, for the bones as they now are. The user may edit its keys, so they come first."""
+    noted, keyed = _noted(armature, action), _keyed_bases(armature, action)
+    bones = armature.data.bones
+    bases = dict.fromkeys(bones.keys(), trs.IDENTITY) | {n: np.array(v[-_BASIS:]) for n, v in noted.items()} | keyed
+    if edit := _edit_of(armature, noted):
+        bases |= dict(zip(noted, edit.carry(np.array([bases[name] for name in noted])), strict=True))
+    return {n: trs.make(b[trs.T] * (not bones[n].use_connect), b[trs.R], b[trs.S]) for n, b in bases.items()}
+
+
+def _keyed_bases(armature: Any, action: Any) -> dict[str, Array]:
+    """At the action's first key, for the bones that it has F-curves for."""
+    binding = pose_binding(armature, action)
     frame = frame_range([binding])[0]
     keyed = {(fcurve.data_path, fcurve.array_index): fcurve.evaluate(frame) for fcurve in binding.fcurves()}
     paths, bases = {path for path, _ in keyed}, {}
     for owner in bone_owners(armature):
+        if not any(owner.prefix + name in paths for name in _AT_REST):
+            continue
         values = {
             n: np.array([keyed.get((owner.prefix + n, i), v) for i, v in enumerate(rest)])
             for n, rest in _AT_REST.items()
@@ -85,8 +189,7 @@ def posed_bases(armature: Any, action: Any) -> dict[str, Array]:
         mode, name = owner.rotation_mode, owner.properties["rotation"]
         if owner.prefix + name not in paths:  # its rotation mode was changed after the pose was made
             mode, name = ("XYZ", "rotation_euler") if mode == "QUATERNION" else ("QUATERNION", "rotation_quaternion")
-        location = values["location"] * ("translation" in owner.data_paths)
-        bases[owner.bone.name] = trs.make(location, to_quaternions(values[name], mode), values["scale"])
+        bases[owner.bone.name] = trs.make(values["location"], to_quaternions(values[name], mode), values["scale"])
     return bases
 
 
@@ -127,24 +230,3 @@ def bases_for(armature: Any, wanted: Mapping[str, Any]) -> dict[str, Array]:
 def previewed(armature: Any) -> Any:
     binding = assigned(armature)
     return binding.action if binding and is_pose(binding.action) else None
-
-
-def preview(armature: Any, action: Any) -> None:
-    if not previewed(armature):
-        remember_saved(bone_owners(armature))
-        playing = assigned(armature)
-        slot = playing.slot.identifier if playing and playing.slot else None
-        store.put(armature, paused_action=playing.action if playing else None, paused_slot=slot)
-    _binding(armature, action).assign()
-
-
-def end_preview(armature: Any) -> None:
-    """Back to the pose and the action from before."""
-    owners = bone_owners(armature)
-    bases = saved_bases(owners)
-    action, slot = store.get(armature, "paused_action"), store.get(armature, "paused_slot")
-    parts = [part for part in parts_of(action, armature) if not slot or part.slot.identifier == slot] if action else []
-    (parts[0] if parts else Binding(armature, None, None)).assign()
-    for owner, basis in zip(owners, bases, strict=True):
-        owner.set_basis(basis)
-    store.put(armature, paused_action=None, paused_slot=None)

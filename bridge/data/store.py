@@ -7,7 +7,7 @@ from typing import Any
 from ...core.errors import TruePoseError
 
 KEY = "truepose"
-VERSION = 1
+VERSION = 2
 
 
 def get(owner: Any, field: str, default: Any = None) -> Any:
@@ -26,6 +26,7 @@ def put(owner: Any, **fields: Any) -> None:
     if not hasattr(record, "to_dict"):
         owner[KEY] = {"version": VERSION} | {name: value for name, value in fields.items() if value is not None}
         return
+    record["version"] = max(record.get("version", VERSION), VERSION)
     for name, value in fields.items():
         record.pop(name, None)
         if value is not None:

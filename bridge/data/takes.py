@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 
 from . import store
-from .actions import Binding, assigned, parts_of, slot_name, strips_of
+from .actions import Binding, assigned, parts_of, paused_binding, slot_name, strips_of
+from .makers import maker_of
 
 
 def animatable(scene: Any) -> list[Any]:
@@ -37,6 +38,8 @@ def bindings_of(user: Any) -> list[Binding]:
     found = [binding for _, _, binding in strips_of(user)]
     if active := assigned(user):
         found.insert(0, active)
+        if is_pose(active.action) and (paused := paused_binding(user)):
+            found.insert(0, paused)
     return list(dict.fromkeys(found))
 
 
@@ -64,15 +67,21 @@ def take_name(key: Any) -> str:
 
 
 def _best_user(part: Binding, users: list[Any]) -> Any:
+    """Whose an action is that nothing plays. Characters of other scenes are asked too, so that it stays with them."""
     paths = {fcurve.data_path for fcurve in part.fcurves()}
     named = [path for path in paths if path.startswith(("pose.bones[", "key_blocks["))]
+    maker = maker_of(part.action, "KEY" if named[0].startswith("key_") else "OBJECT") if named else None
 
-    def fit(user: Any) -> tuple[int, bool]:
+    def claim(user: Any) -> tuple[bool, bool, bool, int]:
+        last_slot = getattr(user.animation_data, "last_slot_identifier", None)
         is_namesake = user.name == slot_name(part) or part.action.name.startswith(f"{user.name}Action")
-        return sum(resolves(user, path) for path in named or (paths if is_namesake else [])), is_namesake
+        fit = sum(resolves(user, path) for path in named or (paths if is_namesake else []))
+        is_hinted = is_namesake or bool(part.slot and last_slot == part.slot.identifier)
+        return fit > len(named) / 2, user == maker, is_hinted, fit * 2 + is_namesake
 
-    best = max(users, key=fit, default=None)
-    return best if best and fit(best)[0] > len(named) / 2 else None
+    elsewhere = [obj for obj in bpy.data.objects if obj.pose and obj.users and obj not in users]
+    best = max([*users, *elsewhere], key=claim, default=None)
+    return best if best in users and claim(best)[0] else None
 
 
 def resolves(user: Any, path: str) -> bool:

@@ -10,12 +10,16 @@ import numpy as np
 from ...core.formats.gltf import drafts
 from ...core.formats.gltf.document import Document
 from ...core.formats.gltf.write.tags import tag_character
+from ...core.humanoid.poses.labels import label_faults, shape_of
 from ...core.maths import trs
 from ...core.maths.arrays import Array
+from ...core.model.roles import REQUIRED, Role
 from ..data import store
 from ..data.actions import strips_of
 from ..data.links import TO_GLTF
-from ..data.pose_actions import end_preview, pose_type, posed_bases, posed_matrices, poses_of, previewed, tag_pose
+from ..data.mapping import store_mapping, stored_mapping
+from ..data.pose_actions import pose_type, posed_bases, posed_matrices, poses_of, previewed, tag_pose
+from ..data.preview import end_preview
 from . import export
 
 _FLOAT = 5126
@@ -94,7 +98,12 @@ class _TagWriter:
                 target = self._io.AnimationChannelTarget(None, None, node, path)
                 channels.append(self._io.AnimationChannel(None, None, len(samplers), target))
                 samplers.append(self._io.AnimationSampler(None, None, time, "STEP", output))
-        tag = {drafts.REFERENCE_POSE: {"poseType": drafts.written_pose_type(pose_type(action), drafts.DEFAULT_DRAFT)}}
+        kind, world = pose_type(action), TO_GLTF @ np.array(armature.matrix_world)
+        mapping = {Role(role): bone for role, bone in (stored_mapping(armature.data) or {}).items() if bone in posed}
+        at = {role: (world @ posed[bone])[:3, 3] for role, bone in mapping.items()}
+        if at.keys() >= set(REQUIRED) and label_faults(kind, at):
+            kind = shape_of(at)
+        tag = {drafts.REFERENCE_POSE: {"poseType": drafts.written_pose_type(kind, drafts.DEFAULT_DRAFT)}}
         return self._io.Animation(channels, tag, None, action.name, samplers)
 
     def _accessor(self, values: Array, kind: str) -> Any:
@@ -112,9 +121,7 @@ class _TagWriter:
         root = next(iter(joints.values()))
         while root in parents:
             root = parents[root]
-        mapping = {
-            role: joints[bone] for role, bone in store.get(armature.data, "mapping", {}).items() if bone in joints
-        }
+        mapping = {role: joints[bone] for role, bone in (stored_mapping(armature.data) or {}).items() if bone in joints}
         document = Document({"extensions": gltf.extensions or {}, "extensionsUsed": gltf.extensions_used or []})
         tag_character(document, root, mapping, drafts.DEFAULT_DRAFT, has_poses=True)
         gltf.extensions, gltf.extensions_used = document.json["extensions"], document.json["extensionsUsed"]
@@ -138,4 +145,4 @@ class TagReader:
             if hasattr(vnode, "blender_bone_name"):
                 mapped.setdefault(gltf.vnodes[vnode.bone_arma].blender_object, {})[role] = vnode.blender_bone_name
         for armature, mapping in mapped.items():
-            store.put(armature.data, mapping=mapping)
+            store_mapping(armature.data, mapping, (), chosen=mapping)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import Any
 
 import bpy
 
@@ -14,7 +13,7 @@ from ..data.actions import assigned
 from ..data.keyframes import ShapeKeys, frame_rate
 from ..data.owners import Owner, saved_weights, shape_path
 from ..data.pose_actions import poses_of
-from ..data.takes import animatable, find_takes, is_arranged, is_pose, shape_keys
+from ..data.takes import animatable, find_takes, is_arranged, shape_keys
 from ..gltf_addon.export import Content
 from .graph import Graph
 from .keyed_motion import Take, keyed_paths, read_pose, read_takes
@@ -25,7 +24,7 @@ from .played_motion import Player
 
 
 def read_motion(scene: Scene, owners: dict[Node, Owner], content: Content, report: Report) -> tuple[Graph, ShapeKeys]:
-    """Sets the scene's saved pose, clips and tagged poses."""
+    """Sets the scene's saved pose, clips and tagged poses. Those come in their armatures' order."""
     users, scene.fps = animatable(bpy.context.scene), frame_rate(bpy.context.scene)
     shapes = _find_shapes(owners)
     driven = {name: block for name, block in shapes.items() if shape_path(block.name) in driven_paths(block.id_data)}
@@ -45,7 +44,7 @@ def read_motion(scene: Scene, owners: dict[Node, Owner], content: Content, repor
         with ExitStack() as stack:
             player.ready(stack, report)
             plays_more = content.clips == "ALL" and (is_mixed or _has_live_timeline(takes, graph, player))
-            if (plays_more or content.clips == "TIMELINE") and not _is_previewing(users, report):
+            if plays_more or content.clips == "TIMELINE":
                 player.add_timeline(shapes, even_if_still=content.clips == "TIMELINE")
             if is_live:
                 player.add_live_motion(clips, poses)
@@ -75,11 +74,3 @@ def _has_live_timeline(takes: list[Take], graph: Graph, player: Player) -> bool:
     playing = [take for take in takes if any(assigned(binding.user) == binding for binding in take.bindings)]
     has_physics = any(is_simulated(graph.owners[node].obj) for node in graph.live)
     return has_physics or len(playing) != 1 or player.moves_outside(playing[0])
-
-
-def _is_previewing(users: list[Any], report: Report) -> bool:
-    if is_previewing := any((binding := assigned(user)) and is_pose(binding.action) for user in users):
-        report.warn(
-            "The timeline was not exported, because a reference pose is being previewed", code="timeline-left-out"
-        )
-    return is_previewing

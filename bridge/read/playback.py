@@ -10,22 +10,7 @@ from ..data.actions import Binding, assigned
 from ..data.owners import owners_in, played_paths, saved_bases, saved_weights, shape_path
 from ..data.state import changed, frame_kept, go_to
 from ..data.takes import bindings_of, resolves
-
-
-def _read(user: Any, path: str) -> Any:
-    value = user.path_resolve(path)
-    return value if isinstance(value, str) or not hasattr(value, "__len__") else tuple(value)
-
-
-def _write(user: Any, path: str, value: Any) -> None:
-    if _read(user, path) == value:
-        return
-    if path.endswith('"]'):  # a custom property
-        owner, _, name = path[:-2].rpartition('["')
-        (user.path_resolve(owner) if owner else user)[name] = value
-    else:
-        owner, _, name = path.rpartition(".")
-        setattr(user.path_resolve(owner) if owner else user, name, value)
+from ..data.unkeyed import read_value, write_value
 
 
 class Playback:
@@ -33,7 +18,7 @@ class Playback:
         bindings = bindings + [binding for user in users for binding in bindings_of(user)]
         self._assigned = {b.user: assigned(b.user) or Binding(b.user, None, None) for b in bindings}
         paths = {(binding.user, fcurve.data_path) for binding in bindings for fcurve in binding.fcurves()}
-        self._values = {(user, path): _read(user, path) for user, path in paths if resolves(user, path)}
+        self._values = {(user, path): read_value(user, path) for user, path in paths if resolves(user, path)}
         self._standing = self._values
         self._played = {user: played_paths(user) for user in self._assigned}
         self._owners = owners_in(user for user in self._assigned if user.id_type == "OBJECT")
@@ -46,7 +31,7 @@ class Playback:
             stack.callback(self._restore_values)  # last of all, for what the user moved without keying it
             stack.enter_context(frame_kept(scene))
             go_to(scene, scene.frame_start)  # so that what an action hides does not depend on the playhead
-            self._standing = {key: _read(*key) for key in self._values}
+            self._standing = {key: read_value(*key) for key in self._values}
             for user, binding in self._assigned.items():
                 if user.animation_data is None:
                     stack.callback(user.animation_data_clear)
@@ -69,18 +54,18 @@ class Playback:
         for user in self._assigned:
             Binding(user, None, None).assign()
         for (user, path), value in self._standing.items():
-            _write(user, path, value)
+            write_value(user, path, value)
         for owner, basis in zip(self._owners, self._bases, strict=True):
             owner.set_basis(basis, [path for path, full in owner.data_paths.items() if full in self._played[owner.obj]])
         for key, weights in self._weights.items():
             for name, weight in weights.items():
-                _write(key, shape_path(name), weight)
+                write_value(key, shape_path(name), weight)
         for binding in bindings:
             for key in {(binding.user, fcurve.data_path) for fcurve in binding.fcurves()} & self._standing.keys():
-                _write(*key, self._standing[key])  # for the components that have no curve
+                write_value(*key, self._standing[key])  # for the components that have no curve
             binding.assign()
             binding.user.update_tag()
 
     def _restore_values(self) -> None:
         for (user, path), value in self._values.items():
-            _write(user, path, value)
+            write_value(user, path, value)

@@ -15,15 +15,20 @@ from ...core.options import ExportOptions
 from ...core.recipe import Recipe
 from ...core.report import Report
 from ...core.rig.prepare import report_helpers
-from ..data import store
+from ..data import store, upkeep
 from ..data.keyframes import ShapeKeys
 from ..data.mapping import read_character
 from ..data.owners import Owner
+from ..data.pose_actions import poses_of
+from ..data.preview import previews_paused
 from ..data.state import object_mode
+from ..data.takes import animatable
+from ..data.unkeyed import unkeyed_kept
 from ..gltf_addon.export import Content, export_static
 from .graph import Graph
 from .losses import report_losses
 from .motion import read_motion
+from .pose_labels import settle_labels
 
 
 class Reading(NamedTuple):
@@ -33,16 +38,20 @@ class Reading(NamedTuple):
 
 
 def read_for_export(recipe: Recipe, content: Content, report: Report) -> Scene:
-    return read_blender(
+    scene, graph, _ = read_blender(
         content, recipe.options, report, keeps_images_apart=recipe.output.suffix.lower() == ".gltf"
-    ).scene
+    )
+    actions = [(armature, action) for armature in graph.armatures() for action in poses_of(armature)]
+    settle_labels(scene, graph.owners, dict(zip(scene.poses, actions, strict=True)), report)
+    return scene
 
 
 def read_blender(
     content: Content, options: ExportOptions, report: Report, *, keeps_images_apart: bool = False
 ) -> Reading:
     """The Blender scene is left as it was."""
-    with object_mode():
+    users = animatable(bpy.context.scene)
+    with object_mode(), unkeyed_kept(users), upkeep.paused(), previews_paused(users):
         document, by_index = export_static(content, options, keeps_images_apart, report)
         scene = read_scene(document)
         exported = {scene.source_order[index]: owner for index, owner in by_index.items()}

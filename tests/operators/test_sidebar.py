@@ -40,7 +40,6 @@ def test_a_previewed_pose_shows_and_leaks_into_nothing(blender, tmp_path):
     go_to(12)
     waving, plain = shown_points(), exported(tmp_path / "a.glb")
     blender.ops.truepose.generate_pose(pose_type="TPose")
-    blender.ops.truepose.preview_pose(pose="TPose")
     assert cloud_distance(shown_points(), plain.points("TPose")) < 1e-4
     previewing = exported(tmp_path / "b.glb")
     assert previewing.clips == ["Wave"]
@@ -66,7 +65,7 @@ def test_a_fixed_bone_is_saved_loaded_and_exported(blender, tmp_path):
     assert (bones.leftLowerArm, bones.spine, bones.chest) == ("LeftForeArm", "Spine", "Chest")
     bones.spine = "Chest"
     blender.ops.truepose.save_mapping(filepath=str(tmp_path / "map.json"))
-    blender.ops.truepose.find_bones()
+    blender.ops.truepose.find_bones(keep_corrections=False)
     assert bones.spine == "Spine"
     blender.ops.truepose.load_mapping(filepath=str(tmp_path / "map.json"))
     mapping = exported(tmp_path / "a.glb").mapping()

@@ -1,5 +1,7 @@
 """Builds and inspects Blender scenes with Blender's own API."""
 
+from contextlib import contextmanager
+
 import bpy
 import numpy as np
 
@@ -19,6 +21,22 @@ def imported(path, **settings):
 def exported(path, **settings):
     assert bpy.ops.export_scene.truepose(filepath=str(path), **settings) == {"FINISHED"}
     return Viewer(path)
+
+
+def selected(active, *others):
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in (active, *others))
+    bpy.context.view_layer.objects.active = active
+    return active
+
+
+@contextmanager
+def editing(armature):
+    selected(armature)
+    bpy.ops.object.mode_set(mode="EDIT")
+    yield armature.data.edit_bones
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.update()
 
 
 def go_to(frame):

@@ -1,0 +1,50 @@
+"""Parts a character from the actions that it shares with a copy of it, before a change to one breaks the other."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+
+from . import store
+from .actions import parts_of
+from .identity import mark_all
+from .owners import bone_path
+from .pose_actions import stop_sharing
+from .takes import bindings_of
+
+
+def sharers(armature: Any) -> dict[Any, list[Any]]:
+    """For each of its actions that is shared, the objects with other bones that have it too."""
+    own, found = {binding.action for binding in bindings_of(armature)}, dict[Any, list[Any]]()
+    for obj in (obj for obj in bpy.data.objects if obj.pose and obj.data != armature.data):
+        for action in own & {binding.action for binding in bindings_of(obj)}:
+            found.setdefault(action, []).append(obj)
+    return found
+
+
+def follow_renames(armature: Any) -> None:
+    """Blender renames a bone's F-curves even in a shared action. The armature keeps those, and the others the old."""
+    renamed = {}
+    for mark, bone in mark_all(armature.data.bones).items():
+        if (last_name := store.get(bone, "last_name", mark)) != bone.name:
+            renamed[bone.name] = last_name
+            store.put(bone, last_name=bone.name)
+    for action, others in sharers(armature).items() if renamed else ():
+        missed = {new: old for new, old in renamed.items() if any(old in obj.data.bones for obj in others)}
+        if missed and not action.library:
+            stop_sharing(armature, action)
+            _rename_bones(action, missed)
+
+
+def _rename_bones(action: Any, names: Mapping[str, str]) -> None:
+    paths = {bone_path(old): bone_path(new) for old, new in names.items()}
+    for holder in (holder for part in parts_of(action) for holder in part.holders()):
+        for fcurve in holder.fcurves:
+            bone, end, rest = fcurve.data_path.partition('"]')
+            if bone + end in paths:
+                fcurve.data_path = paths[bone + end] + rest
+        for group in [group for group in holder.groups if group.name in names]:
+            group.name = names[group.name]
+    action.update_tag()

@@ -1,0 +1,52 @@
+"""Keeps what the user has changed without keying it, which Blender overwrites whenever it plays an action."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from .actions import assigned
+from .owners import played_paths
+from .takes import resolves
+
+
+def read_value(user: Any, path: str) -> Any:
+    value = user.path_resolve(path)
+    return value if isinstance(value, str) or not hasattr(value, "__len__") else tuple(value)
+
+
+def write_value(user: Any, path: str, value: Any) -> None:
+    if read_value(user, path) == value:
+        return
+    if path.endswith('"]'):  # a custom property
+        owner, _, name = path[:-2].rpartition('["')
+        (user.path_resolve(owner) if owner else user)[name] = value
+    else:
+        owner, _, name = path.rpartition(".")
+        setattr(user.path_resolve(owner) if owner else user, name, value)
+
+
+def evaluate() -> None:
+    """Has Blender play any action that was just assigned, which it would otherwise do later, over what is set next."""
+    view_layer: Any = bpy.context.view_layer
+    view_layer.update()
+
+
+@contextmanager
+def unkeyed_kept(users: Iterable[Any]) -> Iterator[None]:
+    """For those that play the same action afterwards."""
+    evaluate()
+    playing = {user: assigned(user) for user in users}
+    paths = ((user, path) for user in playing for path in played_paths(user) if resolves(user, path))
+    values = {key: read_value(*key) for key in paths}
+    try:
+        yield
+    finally:
+        evaluate()
+        unchanged = {user for user, binding in playing.items() if assigned(user) == binding}
+        for (user, path), value in values.items():
+            if user in unchanged:
+                write_value(user, path, value)

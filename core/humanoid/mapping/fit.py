@@ -1,0 +1,58 @@
+"""Checks and mirrors bones that are chosen by hand, given only their names and parents."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from ...model.roles import LEGS, BodyPart, Role
+
+_FEET = {leg.end for leg in LEGS.values()}
+_SIDES = {"left": "right", "right": "left", "l": "r", "r": "l"}
+_SIDE_WORD = re.compile("left|right|l|r", re.IGNORECASE)
+
+
+def _lineage(bone: str, parents: Mapping[str, str | None]) -> list[str]:
+    """All the bones above one."""
+    parent = parents.get(bone)
+    return [parent, *_lineage(parent, parents)] if parent else []
+
+
+def _roles_above(role: Role) -> Iterator[Role]:
+    while role.parent:
+        role = role.parent
+        yield role
+
+
+def misfits(bones: Mapping[Role, str], parents: Mapping[str, str | None]) -> dict[Role, str]:
+    """Why a role's bone does not fit the hierarchy, for each that does not."""
+    found = {}
+    for role, bone in bones.items():
+        above = next((other for other in _roles_above(role) if other in bones), None)
+        if above is None or bones[above] in _lineage(bone, parents):
+            continue
+        if bone in _lineage(bones[above], parents):
+            found[role] = f"'{bone}' is above '{bones[above]}', but must be below it"
+        elif not _may_hang_beside(role, above, bones, parents):
+            found[role] = f"'{bone}' is not below '{bones[above]}'"
+    return found
+
+
+def _may_hang_beside(role: Role, above: Role, bones: Mapping[Role, str], parents: Mapping[str, str | None]) -> bool:
+    """IK rigs hang feet from the root, palms may start beside the hand, and arms below the top of the chest."""
+    lineage = _lineage(bones[role], parents)
+    if role.body_part is BodyPart.FINGERS:
+        return above.body_part is BodyPart.ARM and parents[bones[above]] in lineage
+    return role in _FEET or (above in (Role.CHEST, Role.UPPER_CHEST) and role.side is not None and (
+        bones.get(Role.SPINE) in lineage
+    ))  # fmt: skip
+
+
+def mirrored_name(name: str, names: Collection[str]) -> str | None:
+    """The one among `names` that differs only by a word or a letter for the other side."""
+    for word in sorted(_SIDE_WORD.finditer(name), key=lambda word: -len(word[0])):
+        other = _SIDES[word[0].lower()]
+        other = other.upper() if word[0].isupper() else other.title() if word[0].istitle() else other
+        if (mirrored := name[: word.start()] + other + name[word.end() :]) in names:
+            return mirrored
+    return None
