@@ -76,7 +76,7 @@ class ReadOptions(_Checked):
         metavar="FOLDER")
     texture_search: bool = _option(
         True, "switch", "--no-texture-search", "Search for Textures",
-        "Look for missing textures further from the file, and attach sets that are named after a material")
+        "Look for missing textures further from the file, or for sets that are named after a material")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ import tomllib
 import pytest
 from support.places import ROOT, judge, program, run, shared
 from support.viewer import Viewer
+from truepose.core.version import VERSION
 
 
 @pytest.fixture(scope="module")
@@ -117,8 +118,7 @@ bpy.ops.export_scene.truepose(filepath="recorded.glb")"""
 
 
 def test_the_wheel_and_the_extension_have_one_version():
-    versions = [tomllib.loads((ROOT / name).read_text()) for name in ("pyproject.toml", "blender_manifest.toml")]
-    assert versions[0]["project"]["version"] == versions[1]["version"]
+    assert tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"] == VERSION
 
 
 def test_every_command_in_the_manual(clone, tmp_path):

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 
+from .bvh import bvh_file
 from .characters import A_POSE, Character, walk
 from .fbx import Fbx
 from .maths import turn
@@ -49,6 +50,7 @@ def main():
     Character(smpl()).fbx({"Take 001": walk()}, skinned=False, saved=walk()[7]).write(
         EXAMPLE.parent / "clips" / "walk.fbx"
     )
+    bvh_file(EXAMPLE.parent / "mocap" / "stroll.bvh", Character(smpl()), walk(45)[::2], fps=15)
     (EXAMPLE.parent / "crate.usda").write_text(
         '#usda 1.0\n(\n    defaultPrim = "Crate"\n    upAxis = "Z"\n    metersPerUnit = 0.01\n)\n\n'
         'def Xform "Crate"\n{\n    def Cube "Box"\n    {\n        double size = 50\n'
