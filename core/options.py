@@ -109,6 +109,10 @@ class ExportOptions(_Checked):
         {"saved": ("Saved Pose", "As the character stands without animation"),
          "bind": ("Rest Pose", "As the skin was attached"),
          "T": ("T-Pose", "For engines that do not read the tags")})
+    bind: str | None = _option(
+        None, "choice", "--bind", "Bind In", "Attach the skin in this reference pose, which reshapes the meshes",
+        {"T": ("T-Pose", "Arms level"), "A": ("A-Pose", "Arms 45 degrees down"),
+         "I": ("I-Pose", "Arms beside the body")})
     bone_names: str = _option(
         "source", "choice", "--bone-names", "Bone Names", "What mapped joints are called",
         {"source": ("Source", "As in the source file"), "humanoid": ("Humanoid", "As in Godot's humanoid profile")})

@@ -16,6 +16,7 @@ from .clip_requests import TakeStore, make_clips
 from .errors import TruePoseError
 from .files import Content, is_same_file, write_whole
 from .formats.table import load_function, output_format
+from .humanoid.poses.bind_pose import choose_bind_pose
 from .humanoid.poses.reference import add_reference_poses, choose_standing_pose, settle_mapping, use_humanoid_names
 from .libraries import clip_libraries, keep_only_motion
 from .model.clip import Clip
@@ -171,6 +172,7 @@ def _warn_of_other_characters(scene: Scene, report: Report) -> None:
 
 def _settle_poses(scene: Scene, options: ExportOptions, report: Report) -> None:
     """Poses are removed last, since the standing pose may be made from one."""
+    choose_bind_pose(scene, options.bind, report)
     if options.write_poses:
         add_reference_poses(scene, options.poses, report)
     choose_standing_pose(scene, options.stand, report)

@@ -12,6 +12,7 @@ Options = TypeVar("Options", ReadOptions, ExportOptions)
 
 _SETTING_NAMES = {"poses": "add_poses", "texture_folders": "textures"}  # scripts know them by these
 _UNSTATED = {
+    "bind": ("REST", "Rest Pose", "Leave the skin as it was attached"),
     "source_up": ("FILE", "As Stated", "Trust the file"),
     "mesh_compression": ("TARGET", "As the Target Asks", "Meshopt for the web, and otherwise none"),
     "root_turning": ("SAME", "As Root Motion", "Treat turning as travel is treated"),

@@ -10,6 +10,7 @@ from ..bridge.data import pose_actions, store
 from ..bridge.data.mapping import stored_mapping
 from ..bridge.data.preview import end_preview, preview
 from ..bridge.data.unkeyed import unkeyed_kept
+from ..bridge.rest_pose import apply_as_rest
 from ..core.errors import TruePoseError
 from ..core.report import Report
 from .base import OnArmature, active_armature, form
@@ -146,4 +147,23 @@ class RemovePose(_OnPose, bpy.types.Operator):
             pose_actions.remove_pose(armature, action)
 
 
-CLASSES = (BakePose, GeneratePose, PreviewPose, RenamePose, RemovePose)
+class ApplyAsRest(_OnPose, bpy.types.Operator):
+    """Make this the rest pose. Meshes and shape keys are reshaped, and actions and other poses play as before"""
+
+    bl_idname = "truepose.apply_as_rest"
+    bl_label = "Apply as Rest Pose"
+    bl_options = {"UNDO"}
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        message = "This changes the bones, the meshes and the keys of every action."
+        return context.window_manager.invoke_confirm(self, event, message=message, confirm_text="Apply")
+
+    def run(self, context: Any, report: Report) -> str:
+        armature = active_armature(context)
+        action = rigs.up_to_date(armature, self.action(context))
+        name = store.source_name(action)
+        apply_as_rest(armature, action, report)
+        return f"'{name}' is now the rest pose"
+
+
+CLASSES = (ApplyAsRest, BakePose, GeneratePose, PreviewPose, RenamePose, RemovePose)

@@ -27,6 +27,7 @@ class TRUEPOSE_PT_poses(ForArmature, bpy.types.Panel):
             row.operator(
                 "truepose.preview_pose", text=text, icon=icon, depress=is_shown, translate=False
             ).pose = action.name
+            row.operator("truepose.apply_as_rest", text="", icon="OUTLINER_OB_ARMATURE").pose = action.name
             row.operator("truepose.rename_pose", text="", icon="GREASEPENCIL").pose = action.name
             row.operator("truepose.remove_pose", text="", icon="X").pose = action.name
         if not poses:

@@ -56,6 +56,7 @@ class Skin:
     winds_backwards: bool = (
         False  # where the source shows the back of its polygons, through a mirror on the mesh's node
     )
+    bends: Array | None = None  # once it is rebound: for each vertex, what its vectors were multiplied by
 
     def totals(self) -> Array:
         """The weight that each joint carries."""

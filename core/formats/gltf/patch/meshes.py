@@ -7,18 +7,23 @@ from copy import deepcopy
 
 import numpy as np
 
+from ....maths.arrays import Array
 from ....model.mesh import Mesh
 from ....model.scene import Scene
 from ..document import Document, Json
 from ..origin import Origin
 from ..read.meshes import FAN, STRIP, TRIANGLES, drawn_primitives
 from ..write.skins import influence_table, write_influences
+from .rebinding import write_rebound_skins, write_rebound_vertices
 
 
-def patch_meshes(document: Document, scene: Scene, origin: Origin, morph_normals: bool) -> None:
+def patch_meshes(
+    document: Document, scene: Scene, origin: Origin, indices: dict[str, int], morph_normals: bool
+) -> None:
     specs = dict(zip(origin.nodes, document.json.get("nodes", []), strict=False))
     users = Counter(specs[node]["mesh"] for node in origin.meshes)
     worlds = dict(zip(scene.nodes, scene.worlds(), strict=True))
+    rebound: dict[int, Array] = {}  # the meshes' space, for each skin
     for node, as_read in origin.meshes.items():
         spec, mesh = specs[node], node.mesh
         if mesh is None or node not in worlds:
@@ -29,17 +34,22 @@ def patch_meshes(document: Document, scene: Scene, origin: Origin, morph_normals
         if not (mesh.skin and as_read.skin):
             continue
         is_inside_out = mesh.skin.winds_backwards != (np.linalg.det(worlds[node]) < 0)
+        is_rebound = mesh.skin.bends is not None
         if is_inside_out and mesh.is_compressed:  # the node's transform does not move a skin, but swaps its winding
             spec["scale"] = [-part for part in spec.get("scale", (1, 1, 1))]
-        elif is_inside_out or mesh.skin.weights is not as_read.skin.weights:
+        elif is_inside_out or is_rebound or mesh.skin.weights is not as_read.skin.weights:
             if users[spec["mesh"]] > 1:
                 users[spec["mesh"]] -= 1
                 spec["mesh"] = document.append("meshes", deepcopy(document.item("meshes", spec["mesh"])))
             primitives = drawn_primitives(document.item("meshes", spec["mesh"]))
+            if is_rebound:
+                write_rebound_vertices(document, primitives, mesh)
+                rebound[spec["skin"]] = mesh.skin.bind_spaces[0]
             if mesh.skin.weights is not as_read.skin.weights:
                 _write_influences(document, primitives, mesh)
             for primitive in primitives if is_inside_out else []:
                 _reverse_winding(document, primitive)
+    write_rebound_skins(document, scene, indices, rebound)
     for target in (t for p in document.primitives() for t in p.get("targets", []) if not morph_normals):
         for name in ("NORMAL", "TANGENT") if "POSITION" in target else ():
             target.pop(name, None)

@@ -30,7 +30,7 @@ def patch_scene(scene: Scene, options: ExportOptions, report: Report) -> tuple[D
     if any(node.materials for node in scene.nodes):
         materials.reuse({document.image_bytes(i): i for i in range(len(document.json.get("images", [])))})
     patch_materials(document, origin, materials, report)
-    patch_meshes(document, scene, origin, options.morph_normals)
+    patch_meshes(document, scene, origin, indices, options.morph_normals)
     add_meshes(document, scene, origin, indices, MeshWriter(document, options.morph_normals, materials), report)
     patch_visibility(document, scene, origin, indices, report)
     patch_avatar(document, {indices[node.name] for node in origin.meshes if node.mesh is None})

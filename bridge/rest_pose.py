@@ -1,0 +1,213 @@
+"""Makes a reference pose the rest pose, and changes what depends on the rest so that it looks the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from itertools import product
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..core.animation.motion import differences
+from ..core.errors import TruePoseError
+from ..core.maths import trs
+from ..core.maths.arrays import Array
+from ..core.report import Report
+from .data import store, upkeep
+from .data.actions import Binding, strips_of
+from .data.control_rigs import is_generated_rig
+from .data.links import Rests
+from .data.owners import bone_owners, current_bases, parent_bone, store_saved, stored_bases
+from .data.pose_actions import posed_bases, posed_matrices, poses_of, rewrite_pose, stop_sharing
+from .data.rekeying import from_new_rest, rekey_bone
+from .data.sharing import sharers
+from .data.state import changed, object_mode
+from .data.takes import animatable, find_takes
+from .data.unkeyed import evaluate
+
+_MODIFIER_SETTINGS = ("vertex_group", "invert_vertex_group", "use_vertex_groups", "use_bone_envelopes",
+                      "use_deform_preserve_volume", "use_multi_modifier")  # fmt: skip
+
+
+def apply_as_rest(armature: Any, action: Any, report: Report) -> None:
+    """A rest has no scale, so any scale stays in the pose."""
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and _deformers(obj, armature)]
+    _require_editable(armature, meshes)
+    _warn_of_what_depends_on_the_rest(armature, report)
+    with object_mode():
+        evaluate()
+        with upkeep.paused():
+            _apply(armature, action, meshes)
+
+
+def _apply(armature: Any, action: Any, meshes: list[Any]) -> None:
+    owners, clips = bone_owners(armature), _own_clips(armature)
+    poses = {each: posed_bases(armature, each) for each in poses_of(armature)}
+    current, saved, paused = current_bases(owners), stored_bases(owners, "saved"), stored_bases(owners, "paused")
+    pose = {name: trs.make(basis[trs.T], basis[trs.R]) for name, basis in poses[action].items()}
+    _bend_meshes(armature, pose, meshes)
+    changes = _move_bones(armature, pose)
+
+    def restated(name: str, basis: Array) -> Array:
+        return from_new_rest(armature.data.bones[name], changes[name], basis)
+
+    moved = [owner for owner in owners if _moves(changes[owner.bone.name])]
+    for binding, owner in product(clips, moved):
+        rekey_bone(binding, owner, changes[owner.bone.name])
+    for each, bases in poses.items():
+        rewrite_pose(armature, each, {name: restated(name, basis) for name, basis in bases.items()})
+    store_saved(list(saved), np.array([restated(owner.bone.name, basis) for owner, basis in saved.items()]))
+    for owner, basis in paused.items():
+        store.put(owner.bone, paused=restated(owner.bone.name, basis).tolist())
+    store.put(armature.data, rest_is_saved_pose=None)
+    evaluate()
+    for owner, basis in zip(owners, current, strict=True):
+        owner.set_basis(restated(owner.bone.name, basis))
+
+
+def _moves(change: Array) -> bool:
+    return any(differences(change, trs.IDENTITY).values())
+
+
+def _deformers(obj: Any, armature: Any) -> list[Any]:
+    return [modifier for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.object == armature]
+
+
+def _require_editable(armature: Any, meshes: list[Any]) -> None:
+    if is_generated_rig(armature):
+        raise TruePoseError("A Rigify rig gets its rest pose from its metarig; change that and generate the rig again")
+    if others := [obj for obj in bpy.data.objects if obj.data == armature.data and obj != armature]:
+        raise TruePoseError(f"'{others[0].name}' has the same bones; make the armature's data single-user first")
+    if linked := [obj for obj in (armature, *meshes) if obj.data.library or obj.data.override_library]:
+        raise TruePoseError(f"'{linked[0].name}' is linked from another file; make it local first")
+    if armature.name not in bpy.context.view_layer.objects:  # type: ignore[union-attr]
+        raise TruePoseError(f"'{armature.name}' is in a collection that is switched off")
+
+
+def _warn_of_what_depends_on_the_rest(armature: Any, report: Report) -> None:
+    if constrained := [bone.name for bone in armature.pose.bones if any(map(_reads_rest, bone.constraints))]:
+        message = "Check the constraints of these bones, which count from the rest pose"
+        report.warn(message, constrained, code="constraints-on-old-rest")
+    users = (*bpy.data.objects, *bpy.data.shape_keys)
+    drivers = ((user, fcurve.driver) for user in users if user.animation_data for fcurve in user.animation_data.drivers)
+    driven = [
+        user.name
+        for user, driver in drivers
+        for variable in driver.variables
+        if any(t.id == armature and (t.bone_target or t.data_path.startswith("pose.")) for t in variable.targets)
+    ]
+    if driven:
+        report.warn("Check the drivers that read these bones, on", dict.fromkeys(driven), code="drivers-on-old-rest")
+    if added := [s.name for track, s, _ in strips_of(armature) if s.blend_type != "REPLACE" and not track.mute]:
+        report.warn("Check these NLA strips, which add to others", added, code="strips-on-old-rest")
+    others = [obj for obj in bpy.data.objects if obj.type != "MESH" and _deformers(obj, armature)]
+    if others := others + [obj for obj in armature.children if obj.parent_type == "ARMATURE"]:
+        message = "Only meshes with an Armature modifier were reshaped, and not"
+        report.warn(message, [obj.name for obj in others], code="not-reshaped")
+
+
+def _reads_rest(constraint: Any) -> bool:
+    spaces = {constraint.owner_space, constraint.target_space}
+    return bool(spaces - {"WORLD", "POSE"} or getattr(constraint, "pole_target", None) or constraint.type == "ACTION")
+
+
+def _own_clips(armature: Any) -> list[Binding]:
+    """All that the export would give it, after parting it from those that another armature needs as they are."""
+
+    def find() -> list[Binding]:
+        takes = find_takes(animatable(bpy.context.scene)).values()
+        return list(dict.fromkeys(binding for take in takes for binding in take if binding.user == armature))
+
+    shared = sharers(armature)
+    for action in {binding.action for binding in find() if binding.action.library or binding.action in shared}:
+        stop_sharing(armature, action)
+    return [binding for binding in find() if not binding.action.library]
+
+
+@contextmanager
+def _stand_in(obj: Any) -> Iterator[Any]:
+    """Takes a new object into the scene for a while."""
+    bpy.context.scene.collection.objects.link(obj)  # type: ignore[union-attr]
+    try:
+        yield obj
+    finally:
+        bpy.data.objects.remove(obj)
+
+
+def _bend_meshes(armature: Any, pose: Mapping[str, Array], meshes: list[Any]) -> None:
+    """Blender's own modifier does it, with its settings, for a copy of the armature that has nothing but the pose."""
+    with _stand_in(bpy.data.objects.new("Posed", armature.data)) as posed, changed(armature.data, pose_position="POSE"):
+        posed.matrix_world = armature.matrix_world
+        evaluate()
+        for owner in bone_owners(posed):
+            owner.set_basis(pose[owner.bone.name])
+        for obj in meshes:
+            if obj.data.users - obj.data.use_fake_user > 1:
+                obj.data = obj.data.copy()
+            _bend_mesh(obj, _deformers(obj, armature), posed)
+
+
+def _bend_mesh(obj: Any, modifiers: list[Any], posed: Any) -> None:
+    with ExitStack() as stack:
+        data = obj.data.copy()
+        stack.callback(bpy.data.meshes.remove, data)
+        plain = stack.enter_context(_stand_in(bpy.data.objects.new("Plain", data)))
+        plain.matrix_world = obj.matrix_world
+        plain.shape_key_clear()
+        for modifier in modifiers:
+            copy = plain.modifiers.new(modifier.name, "ARMATURE")
+            copy.object = posed
+            for name in _MODIFIER_SETTINGS:
+                setattr(copy, name, getattr(modifier, name))
+        keys = obj.data.shape_keys
+        for points in (obj.data.vertices, *(block.data for block in (keys.key_blocks if keys else ()))):
+            places = np.empty(3 * len(points), np.float32)
+            points.foreach_get("co", places)
+            data.vertices.foreach_set("co", places)
+            data.update()
+            plain.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices.foreach_get("co", places)
+            points.foreach_set("co", places)
+    obj.data.update()
+
+
+def _move_bones(armature: Any, pose: Mapping[str, Array]) -> dict[str, Array]:
+    """Gives how each bone's rest has changed in its own axes, which is the pose but for Blender's rounding."""
+    wanted, owners, old = posed_matrices(armature, pose), bone_owners(armature), Rests()
+    before = {owner.bone.name: (old.of(armature, owner.bone.name), old.offset(owner)) for owner in owners}
+    with _editing(armature) as bones:
+        connected = [bone for bone in bones if bone.use_connect]
+        for bone in connected:  # or moving one would stretch its neighbours
+            bone.use_connect = False
+        for bone in bones:
+            bone.matrix = Matrix(wanted[bone.name].tolist())
+        for bone in connected:
+            bone.use_connect = True
+    new, changes = Rests(), {}
+    for owner in bone_owners(armature):
+        name, bone = owner.bone.name, owner.bone.bone
+        change = trs.from_matrix(trs.invert(before[name][1]) @ new.offset(owner))
+        if not (bone.use_inherit_rotation and bone.use_local_location):
+            change = pose[name]
+        changes[name] = trs.make(change[trs.T] * (not bone.use_connect), change[trs.R])
+    for child in armature.children:
+        if (bone := parent_bone(child)) and bone.bone.use_relative_parent:
+            moved = new.of(armature, bone.name) @ trs.invert(before[bone.name][0])
+            child.matrix_parent_inverse = Matrix(moved.tolist()) @ child.matrix_parent_inverse
+    return changes
+
+
+@contextmanager
+def _editing(armature: Any) -> Iterator[Any]:
+    view_layer: Any = bpy.context.view_layer
+    with ExitStack() as stack:
+        stack.enter_context(changed(armature, hide_viewport=False))
+        stack.enter_context(changed(view_layer.objects, active=armature))
+        stack.enter_context(changed(armature.data, use_mirror_x=False))
+        stack.callback(armature.hide_set, armature.hide_get())
+        armature.hide_set(False)
+        bpy.ops.object.mode_set(mode="EDIT")
+        stack.callback(bpy.ops.object.mode_set, mode="OBJECT")
+        yield armature.data.edit_bones

@@ -1,0 +1,61 @@
+"""Attaches the skin in another pose."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..animation.motion import differences
+from ..maths import trs
+from ..maths.arrays import Array, unit
+from ..model.mesh import Mesh, Skin
+from ..model.scene import Node, Scene
+
+
+def rebound_meshes(scene: Scene, pose: Array) -> list[Node]:
+    """The nodes whose meshes `rebind` would change: those with a joint that the pose moves."""
+    moved: set[Node] = set()
+    differs = np.any(list(differences(pose, scene.bind_pose()).values()), axis=0)
+    for node, is_changed in zip(scene.nodes, differs, strict=True):
+        if node.is_joint and (is_changed or not moved.isdisjoint(node.ancestors())):
+            moved.add(node)
+    return [node for node in scene.nodes if node.mesh and node.mesh.skin and moved.intersection(node.mesh.skin.joints)]
+
+
+def rebind(scene: Scene, pose: Array) -> None:
+    """Makes `pose` the joints' bind pose. Meshes and their shapes take the form that they had in it.
+
+    No joint moves, in any clip or pose. Nor does a vertex that one joint carries; one that several share is blended
+    from its new place.
+    """
+    nodes = rebound_meshes(scene, pose)
+    for node, transform in zip(scene.nodes, pose, strict=True):
+        if node.is_joint:
+            node.bind = transform.copy()
+    scene.has_bind, worlds = True, dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True))
+    for node in nodes:
+        assert node.mesh and node.mesh.skin
+        joints = node.mesh.skin.joints
+        holder = next((above for above in joints[0].ancestors() if not above.is_joint), None)
+        space = worlds[holder] if holder else np.eye(4)
+        node.mesh = _bound_at(node.mesh, node.mesh.skin, trs.invert(space) @ [worlds[j] for j in joints], space)
+
+
+def _bound_at(mesh: Mesh, skin: Skin, joints: Array, space: Array) -> Mesh:
+    """`joints` are their matrices in `space`, which becomes the mesh's."""
+    count, skinning = len(mesh.positions), (joints @ skin.mesh_to_joint)[:, :3, :3].reshape(-1, 9)
+    entries = [np.bincount(skin.vertices, skin.weights * entry[skin.slots], count) for entry in skinning.T]
+    bends = np.stack(entries, axis=1).reshape(count, 3, 3)
+    return replace(
+        mesh,
+        positions=mesh.skinned(joints),
+        normals=None if mesh.normals is None else unit(bent(bends[mesh.corners], mesh.normals)),
+        shapes=[replace(shape, offsets=bent(bends[shape.vertices], shape.offsets)) for shape in mesh.shapes],
+        skin=replace(skin, mesh_to_joint=trs.invert(joints), bind_spaces=[space], bends=bends),
+    )
+
+
+def bent(bends: Array, vectors: Array) -> Array:
+    """Each vector by its own matrix. Renderers skin normals this way too."""
+    return np.einsum("nij,nj->ni", bends, vectors)
