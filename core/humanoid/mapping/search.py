@@ -52,8 +52,15 @@ def _match_in_any_pose(scene: Scene, rest: Tree) -> Match:
     if own.roles and is_plain(at_rest(own)) and not own.doubtful.intersection(LIMB_ROLES) and own.is_named:
         return own
     saved = [scene.saved_pose()] if scene.has_bind else []
-    trees = (Tree(scene, rest.joints, pose) for pose in (*saved, *frames_of_clips(scene, _FRAMES_ASKED)))
-    others = [match for tree in trees if (match := _match(tree, is_bind=False)).roles]
+    matches = (
+        _match(Tree(scene, rest.joints, pose), False) for pose in (*frames_of_clips(scene, _FRAMES_ASKED), *saved)
+    )
+    first = next(matches, own)
+    if first.roles == own.roles and (
+        own.is_named and not own.doubtful if own.roles else rest.has_skin and scene.has_bind
+    ):
+        return own  # a sure match, or a modelled creature, and one frame agrees
+    others = [match for match in (first, *matches) if match.roles and match is not own]
     if not others:
         return own
     agreed = _agreed(others)
