@@ -16,6 +16,7 @@ from .touches import Touches
 _DAMPINGS = (4, 2, 2, 2, 3, 4, 6, 10, 20, 40)  # one for each Gauss-Newton step; the last ones only settle
 _LONGEST_STEP = 0.35  # in radians
 _EASING_SECONDS = 0.08  # a correction that nothing asks for any more fades to a third in this time
+_FASTEST = 2.5  # radians a second: a correction that changes faster is held back ever harder
 _COLLAR_COST = 2.5  # beside 1 for each of the upper arm and the forearm
 _STRAIGHTEST, _MOST_BENT = np.radians([4, 150])  # an elbow is not taken beyond these, unless the source's is
 _ELBOW_STOP = 300  # the stiffness of those limits
@@ -34,16 +35,21 @@ def correct_arms(target: Motion, body: Body, touches: Touches) -> Misses:
     costs, bends = _turning_costs(arms, frames), arms.bend[frames]
     limits = np.minimum(_STRAIGHTEST - bends, 0), np.maximum(_MOST_BENT - bends, 0)
     angles, bend_columns = np.zeros((len(frames), 2, ANGLES)), [BEND, ANGLES + BEND]
+    gaps = np.maximum(np.diff(timeline.times[frames]), 1 / (2 * RATE))
+    ties = 2 * _EASING_SECONDS**2 * RATE / gaps
     for damping in _DAMPINGS:
         matrices, forces = map(np.concatenate, zip(*(own.equations(angles[run]) for run, own in demands), strict=True))
         beyond = angles[..., BEND] - np.clip(angles[..., BEND], *limits)
         is_at_stop = (angles[..., BEND] <= limits[0]) | (angles[..., BEND] >= limits[1])
+        speeds = length(np.diff(angles.reshape(len(frames), -1), axis=0)) / gaps
         matrices += damping * np.eye(2 * ANGLES)
         forces += (matrices @ angles.reshape(len(frames), -1, 1))[..., 0]
         stops = _ELBOW_STOP * is_at_stop * (beyond != 0)
         matrices[:, bend_columns, bend_columns] += stops
         forces[:, bend_columns] += stops * (angles[..., BEND] - beyond)
-        step = _smoothest(matrices + costs, forces, timeline.times[frames], timeline.is_loop).reshape(angles.shape)
+        step = _smoothest(matrices + costs, forces, ties * (1 + (speeds / _FASTEST) ** 2), timeline.is_loop).reshape(
+            angles.shape
+        )
         step -= angles
         angles += step * _LONGEST_STEP / np.maximum(length(step), _LONGEST_STEP)[..., None]
         if np.abs(step).max() < _LEAST_CORRECTION:
@@ -66,15 +72,14 @@ def _turning_costs(arms: Arms, frames: Array) -> Array:
     return costs
 
 
-def _smoothest(matrices: Array, forces: Array, times: Array, is_loop: bool) -> Array:
+def _smoothest(matrices: Array, forces: Array, ties: Array, is_loop: bool) -> Array:
     """Solves each frame's equations, with a spring between neighbouring frames. A loop is solved with its own ends
     laid before and after it.
     """
-    gaps, last = np.diff(times), len(times) - 1
+    last = len(forces) - 1
     margin = RATE if is_loop else 0
     order = np.arange(-margin, last + margin + 1) % last if is_loop else np.arange(last + 1)
-    ties = 2 * _EASING_SECONDS**2 * RATE / np.maximum(gaps[order[:-1]], 1 / (2 * RATE))
-    identity = np.eye(forces.shape[1])
+    ties, identity = ties[order[:-1]], np.eye(forces.shape[1])
     diagonal = matrices[order] + (np.append(ties, 0) + np.append(0, ties))[:, None, None] * identity
     solution = solve_block_tridiagonal(diagonal, -ties[:, None, None] * identity, forces[order])[margin:][: last + 1]
     if is_loop:

@@ -27,6 +27,7 @@ _NEAR_DAMPING = 0.3
 _ARM_STIFFNESS = 4  # about what an arm itself sets against a pull on its hand
 _FIRM, _FAIRLY_FIRM, _SOFT = 0.995, 0.98, 0.6  # the share of the way that a pull of full strength takes a hand
 _POINT_WIDTH = 0.06  # about how far apart a hand's points are, and so how wide a patch of skin each stands for
+_TOUCHING_POINTS = 8  # so many of them touch, and not only the tip of a thumb
 
 
 class Misses(NamedTuple):
@@ -103,10 +104,11 @@ class Demands:
         flat = points.swapaxes(1, 2).reshape(count, 3, -1)
         depths, normals = self._touches.floor[:, None] - flat[:, 1], np.tile(Y, (count, flat.shape[2], 1))
         for hull in self._hulls.values():
-            frames, numbers, own, ways = hull.depths(flat, _MARGIN * body.arm_length - body.give)
-            is_deeper = own - body.give > depths[frames, numbers]
+            frames, numbers, own, ways = hull.depths(flat, _MARGIN * body.arm_length - body.gives.min())
+            own -= body.gives[numbers]
+            is_deeper = own > depths[frames, numbers]
             where = frames[is_deeper], numbers[is_deeper]
-            depths[where], normals[where] = own[is_deeper] - body.give, ways[is_deeper]
+            depths[where], normals[where] = own[is_deeper], ways[is_deeper]
         return depths.reshape(count, len(Side), -1), normals.reshape(count, len(Side), -1, 3)
 
     def _pair_shortfall(self, hands: Array) -> Array:
@@ -120,7 +122,7 @@ class Demands:
         width = _POINT_WIDTH * self._body.arm_length
         squares = (aside * aside).sum(axis=2) / (2 * width)
         pairs = aside[:, 0].swapaxes(1, 2) @ aside[:, 1] / width + (along[:, 1] - squares[:, 1])[:, None]
-        touching = (pairs.max(axis=2) - along[:, 0] - squares[:, 0]).max(axis=1)
+        touching = np.sort(pairs.max(axis=2) - along[:, 0] - squares[:, 0])[:, -_TOUCHING_POINTS:].mean(axis=1)
         wanted[near] = touching + (1 - touches.meeting[near]) * np.maximum(wanted[near] - touching, 0)
         return touches.across * wanted[:, None] - (middles[:, 0] - middles[:, 1])
 

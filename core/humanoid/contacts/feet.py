@@ -20,9 +20,13 @@ _RESTING_SPEED = 0.05  # a foot this slow is planted at any height, as on a stai
 _STRAIGHTEST = 0.9995  # the furthest that a leg is made to reach, so that its knee does not snap
 _MOST_HIP_DROP = 0.25
 _HIP_SECONDS = 0.2  # the hips ease down over this time for a foot that is out of reach
-_LOWERING_SECONDS = 0.15  # and so does a foot that would hover
+_LOWERING_SECONDS = 0.2  # and so does a foot that would hover
 _STRIDE_SPEED = 1.5  # a foot this much faster than the other is swinging, however low it is
 _KNEE_BIAS = 0.02  # of the thigh: pushes the knee of a straight leg the way that its hinge bends
+_WIDE_HIPS = 1.3  # times the source's, for the same length of leg
+_SWAY_SECONDS, _MOST_SWAY = 1.5, np.radians(20)  # a slower or a wider turn of the hips is no sway
+_UPRIGHT = np.cos(np.radians([70, 45]))  # hips that lean by less than the second stand on their legs
+_UNSEEN_GAP = 0.005  # of the height: a sole this near the floor is left there
 _LEAST_REACH = 1e-9  # in metres; keeps a fully folded leg from dividing by zero
 
 
@@ -40,6 +44,25 @@ def plant_feet(target: Motion, source: Motion, support: Support, floor: Floor) -
     target.shift(np.maximum(level - floor.lower_body_height(target, support), 0)[:, None] * Y)
 
 
+def steady_pelvis(target: Motion, source: Motion) -> None:
+    """Hips that are wider for their legs than the source's rock and swivel less, or the knees would have to make up
+    for it. The back and the legs go on pointing where they did.
+    """
+    figure, timeline = target.figure, target.timeline
+    widths = [length(f.span(Role.RIGHT_UPPER_LEG, Role.LEFT_UPPER_LEG)) / f.leg_length for f in (source.figure, figure)]
+    if widths[1] <= _WIDE_HIPS * widths[0]:
+        return
+    line = unit(target.at(Role.LEFT_UPPER_LEG) - target.at(Role.RIGHT_UPPER_LEG))
+    is_upright = ease(target.direction(Role.HIPS, Y)[:, 1], *_UPRIGHT)
+    to_steady = quaternion.between(line, across(timeline.smoothed(line, _SWAY_SECONDS), Y))
+    is_sway = ease(quaternion.angle_between(to_steady, quaternion.IDENTITY), 3 * _MOST_SWAY, _MOST_SWAY)
+    shares = is_upright * is_sway * (1 - _WIDE_HIPS * widths[0] / widths[1])
+    turns = {figure.rows[role]: quaternion.IDENTITY for role in (Role.SPINE, Role.LEFT_UPPER_LEG, Role.RIGHT_UPPER_LEG)}
+    before = target.middle(Role.LEFT_UPPER_LEG)
+    target.turn(turns | {figure.rows[Role.HIPS]: quaternion.slerp(quaternion.IDENTITY, to_steady, shares)})
+    target.shift(before - target.middle(Role.LEFT_UPPER_LEG))
+
+
 def _foot_lifts(target: Motion, source: Motion, support: Support, floor: Floor) -> Array:
     """How far each foot must come down to stand, as a negative height. Shaped (frame, side)."""
     timeline, leg = target.timeline, target.figure.leg_length
@@ -47,7 +70,8 @@ def _foot_lifts(target: Motion, source: Motion, support: Support, floor: Floor) 
     speeds = timeline.speeds(np.stack([source.at(limb.end) for limb in LEGS.values()], 1)) / source.figure.leg_length
     is_slower = ease(speeds - speeds.min(axis=1, keepdims=True), _STRIDE_SPEED, _PLANTED_SPEED)
     stands = support.touches(support.heights.feet) * is_slower
-    return -heights * timeline.smoothed(stands, _LOWERING_SECONDS)
+    gaps = np.maximum(heights - _UNSEEN_GAP * floor.body_height, 0)
+    return -np.minimum(timeline.smoothed(gaps * stands, _LOWERING_SECONDS), heights)
 
 
 def holding_offsets(target: Motion, source: Motion, path: Array, source_path: Array, heights: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...maths import quaternion
 from ...maths.arrays import Array, Y, across, cross, length, unit
-from ...model.roles import LIMBS, Role, Side
-from .mannequin import sole_heights
+from ...model.roles import LEGS, LIMBS, TOES, Role, Side
+from .mannequin import foot_reach, sole_heights
 from .motion import Motion
 from .support import Support
 from .surface import Part, Probes, Surface
@@ -22,6 +22,9 @@ _CARRYING, _DRAG = 0.12, 3  # above this height, it may sink by so many times th
 _UPPER_BODY_NEAR = 0.5  # an upper body that stays above this is not looked at
 _SHORTEST_LEVER = 0.3  # leaning cannot raise a point that is nearer the hips than about this
 _MOST_LEAN, _LEAN_PASSES, _LEAN_SECONDS = np.radians(16), 2, 0.3
+_LONG_FOOT = 1.3  # a foot that is longer for its leg than so many times the source's rolls less than that one
+_ROLLING, _UPENDED = np.radians([80, 130])  # a foot that is tilted further does not roll on its sole
+_USUAL_HEIGHT = 2.1
 _FLESH_GIVES = 0.008  # of the character's height: how far a trunk that is lain on is pressed flat
 
 
@@ -34,6 +37,12 @@ class Floor:
         self._soles = [probes for vertices in feet if (probes := surface.outline(vertices))]
         self.has_soles = len(self._soles) == len(Side)
         self.height = float(surface.points[np.concatenate(feet), 1].min()) if self.has_soles else self._figure.ground
+        tips = surface.points[np.concatenate(feet), 2].max(initial=-np.inf)
+        self._foot_reach = float(tips - self._figure.middle(Role.LEFT_FOOT)[2]) / self._figure.leg_length
+
+    @property
+    def body_height(self) -> float:
+        return self._surface.height if self.has_soles else _USUAL_HEIGHT * self._figure.leg_length
 
     @cached_property
     def _legs(self) -> Probes | None:
@@ -64,7 +73,7 @@ class Floor:
         if self.has_soles and heights.knees.min() < _AIRBORNE:
             lowest = self._lowest(self._legs, target) + leg * _dragging(heights.knees.min(axis=1))
         if self.has_soles and heights.pelvis.min() < _AIRBORNE:
-            pelvis = self._lowest(self._trunk[0], target) + _FLESH_GIVES * self._surface.height
+            pelvis = self._lowest(self._trunk[0], target) + _FLESH_GIVES * self.body_height
             lowest = np.minimum(lowest, pelvis + leg * _dragging(heights.pelvis))
         return lowest
 
@@ -81,6 +90,22 @@ class Floor:
         clearance = sole_heights(source).min(axis=1) / source.figure.leg_length
         lift = self._figure.leg_length * clearance - sole_heights(target).min(axis=1)
         target.shift((ease(clearance, _AIRBORNE, _GROUNDED) * lift)[:, None] * Y)
+
+    def level_long_feet(self, target: Motion, source: Motion, support: Support) -> None:
+        """A long foot on a short leg that tilted as far as the source's would vault the whole body at every step."""
+        longer = self._foot_reach / foot_reach(source.figure)
+        if longer <= _LONG_FOOT:
+            return
+        rows, heights, turns = self._figure.rows, support.heights, {}
+        is_rolling = ease(heights.feet, 2 * _AIRBORNE, _AIRBORNE) * ease(heights.knees, _CARRYING, _AIRBORNE)
+        for side, share in zip(Side, is_rolling.T * (1 - min(_LONG_FOOT / longer, 1) ** 2), strict=True):
+            for role in (role for role in (LEGS[side].end, TOES[side]) if role in rows):
+                to_level = quaternion.between(target.direction(role, Y), Y)
+                tilts = quaternion.angle_between(to_level, quaternion.IDENTITY)
+                turns[rows[role]] = quaternion.slerp(
+                    quaternion.IDENTITY, to_level, share * ease(tilts, _UPENDED, _ROLLING)
+                )
+        target.turn(turns)
 
     def settle(self, target: Motion, support: Support) -> None:
         """The legs and the pelvis set the height. An upper body that is on the floor too then leans to meet it."""
@@ -120,7 +145,7 @@ class Floor:
         """A chest or a head always carries the body. Arms do so only when the legs do not, as in a handstand."""
         level, heights = self._figure.leg_length * support.level, support.heights
         on_arms = ease(heights.lower_body, _GROUNDED, _AIRBORNE) * self._upper_body_rise(target, support)
-        under = level - self._lowest(self._trunk[1], target) - _FLESH_GIVES * self._surface.height
+        under = level - self._lowest(self._trunk[1], target) - _FLESH_GIVES * self.body_height
         lift = np.maximum.reduce([on_arms, under, level - self.lower_body_height(target, support)])
         target.shift(lift[:, None] * Y)
 

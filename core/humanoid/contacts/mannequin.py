@@ -43,6 +43,14 @@ def arm_length(figure: Figure) -> float:
     return float(np.mean([length(figure.span(arm.upper, arm.end)) for arm in ARMS.values()]))
 
 
+def foot_reach(figure: Figure) -> float:
+    """How far the toes end ahead of the ankle, in lengths of the leg."""
+    balls = [
+        figure.span(LEGS[side].end, toes)[2] / figure.leg_length for side, toes in TOES.items() if toes in figure.rows
+    ]
+    return float(max([_BALL_AHEAD, *balls])) + _TOE_LENGTH
+
+
 def palms(motion: Motion) -> Array:
     """Shaped (frame, side, 3)."""
     figure, ahead = motion.figure, np.array([_PALM_AHEAD * arm_length(motion.figure), 0, 0])

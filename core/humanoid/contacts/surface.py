@@ -54,6 +54,10 @@ class Probes(NamedTuple):
         matrices = np.concatenate([world[frames, :3] for world in motion.worlds(self.rows)], axis=2)
         return (matrices.reshape(-1, len(self.weighted)) @ self.weighted).reshape(len(matrices), 3, -1)
 
+    def in_t_pose(self, figure: Figure) -> Array:
+        """Shaped (point, 3)."""
+        return (np.hstack(list(figure.worlds[self.rows, :3])) @ self.weighted).T
+
     def heights(self, motion: Motion) -> Array:
         """Shaped (frame, point)."""
         return np.concatenate([world[:, 1] for world in motion.worlds(self.rows)], axis=1) @ self.weighted

@@ -22,7 +22,7 @@ from .timeline import ease
 from .zones import Zone, zones_of
 
 _PALMS_MEET, _PALMS_PART, _PALMS_FAR = 0.15, 0.3, 0.55  # touching, no longer touching, and no longer drawn together
-_WRIST_BIAS = 0.15  # captured palms may pass through each other, so the wrists help to tell which is on which side
+_ELBOW_BIAS = 0.2  # captured palms may pass through each other, so the elbows help to tell which is on which side
 _HOLD_SECONDS = 0.8
 _HOLD_STEADY, _HOLD_LOOSE = 0.04, 0.08  # how much the distance between hands that hold one thing changes in that time
 _HOLD_WIDEST, _HOLD_TOO_WIDE = 1.0, 1.2
@@ -51,7 +51,7 @@ class Touches(NamedTuple):
 
 def find_touches(source: Motion, target: Motion, support: Support, floor_height: float) -> Touches:
     arm, at = arm_length(source.figure), palms(source)
-    between, wrists = at[:, 0] - at[:, 1], source.at(Role.LEFT_HAND) - source.at(Role.RIGHT_HAND)
+    between, elbows = at[:, 0] - at[:, 1], source.at(Role.LEFT_LOWER_ARM) - source.at(Role.RIGHT_LOWER_ARM)
     distance = length(between) / arm
     pairing = np.maximum(ease(distance, _PALMS_FAR, _PALMS_MEET), _holding(source, at, distance))
     meeting = ease(distance, _PALMS_PART, _PALMS_MEET)
@@ -65,7 +65,7 @@ def find_touches(source: Motion, target: Motion, support: Support, floor_height:
     return Touches(
         pairing,
         meeting,
-        unit(between + _WRIST_BIAS * wrists),
+        unit(between + _ELBOW_BIAS * source.timeline.envelope(meeting, _EASING_SECONDS)[:, None] * elbows),
         length(between) * _span(target.figure) / _span(source.figure),
         resting * ((1 - grounded) * (1 - meeting[:, None]))[..., None],
         along,

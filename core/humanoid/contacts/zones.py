@@ -12,9 +12,9 @@ from ..poses.figure import Figure
 from .mannequin import HEAD_ABOVE, HEAD_RADIUS, arm_length
 from .surface import Part
 
-# Pelvis, belly and chest: where each begins and ends, from 0 at the thighs to 1 at the shoulders, and an ordinary
+# Pelvis, belly, chest and yoke: where each begins and ends, from 0 at the thighs to 1 at the shoulders, and an ordinary
 # person's half width and half depth there, in lengths of the arm.
-_BANDS = ((0, 0.3, 0.32, 0.22), (0.3, 0.65, 0.28, 0.21), (0.65, 0.9, 0.3, 0.22))
+_BANDS = ((0, 0.3, 0.32, 0.22), (0.3, 0.6, 0.28, 0.21), (0.6, 0.82, 0.3, 0.22), (0.82, 0.92, 0.3, 0.2))
 _THIGH_RADIUS = 0.15
 _HEAD_CORE = 0.02  # half the length of its core, which only tells its top from its chin
 

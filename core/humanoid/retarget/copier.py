@@ -34,8 +34,7 @@ def copy_clip(clip: Clip, same: SameRig, fitter: Fitter, source: Figure | None, 
     target = Motion(fitter.figure, result, motion.timeline)
     if not same.has_same_proportions:
         rejoin_limbs(target)
-    # On the same skeleton the hands already rest where they were put, which a guess at the flesh could only spoil.
-    fitter.fit(target, motion, fit, rests_hands=not same.has_same_proportions)
+    fitter.fit(target, motion, fit, is_same_skeleton=same.has_same_proportions)
     follow(target, [each for each in fitter.followers if _stays_on_limb(each, same, target, motion)])
     return result
 

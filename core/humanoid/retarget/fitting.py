@@ -10,7 +10,7 @@ import numpy as np
 from ...report import Report
 from ..contacts.arms import correct_arms
 from ..contacts.body import Body, measure_body
-from ..contacts.feet import plant_feet
+from ..contacts.feet import plant_feet, steady_pelvis
 from ..contacts.floor import Floor
 from ..contacts.motion import Motion
 from ..contacts.support import Support
@@ -65,11 +65,16 @@ class Fitter:
         share_twist(target, self._twist_joints)
         follow(target, self.followers)
 
-    def fit(self, target: Motion, source: Motion, fit: Fit, rests_hands: bool = True) -> None:
+    def fit(self, target: Motion, source: Motion, fit: Fit, is_same_skeleton: bool = False) -> None:
+        """On the same skeleton, feet roll and hands rest as they were meant to, which a guess could only spoil."""
         if not self._floor.has_soles and fit is Fit.FLOOR:
             self._floor.copy_clearance(target, source)
             return
         support = Support(source)
+        if not is_same_skeleton:
+            self._floor.level_long_feet(target, source, support)
+        if fit >= Fit.PLANTED_FEET:
+            steady_pelvis(target, source)
         self._floor.settle(target, support)
         if fit >= Fit.PLANTED_FEET:
             plant_feet(target, source, support, self._floor)
@@ -80,7 +85,7 @@ class Fitter:
             self._report.warn(message, code="no-body-to-measure")
             return
         touches = find_touches(source, target, support, self._floor.height)
-        if not rests_hands:
+        if is_same_skeleton:
             touches = touches._replace(resting=np.zeros_like(touches.resting))
         misses = correct_arms(target, self._body, touches)
         times = target.timeline.times[target.timeline.sparse_frames]
