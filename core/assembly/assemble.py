@@ -75,6 +75,7 @@ def _read(key: str, path: Path, read: PieceReader) -> _Piece:
         scene = read(path, report := Report())
         if not any(node.mesh for node in scene.nodes):
             raise TruePoseError("it has no meshes")
+    report.corrections.clear()  # they are about its skeleton and its clips, which are not written
     return _Piece(key, path, scene, report)
 
 

@@ -30,9 +30,9 @@ def join_part(scene: Scene, part: Scene, added: Collection[Node], report: Report
     targets = bones_of(scene, skeleton)
     pairs = without_namesakes(pair_bones(own, targets), added, binds)
     if not pairs:
-        ours, theirs = (listing((node.label for node in nodes), 3) or "none" for nodes in (own, targets))
-        message = f"it has no bone in common with the character: it has {ours}, and the character has {theirs}"
-        raise TruePoseError(f"{message}. A file without bones belongs in character.attach")
+        ours, theirs = (listing((n.label for n in nodes if n.label), 3) or "no named one" for nodes in (own, targets))
+        hint = "" if part.joints() else ". A file without bones belongs in character.attach"
+        raise TruePoseError(f"it has no bone in common with the character: it has {ours}, not {theirs}{hint}")
     facing = np.eye(3) if part.faces_backward == scene.faces_backward else np.diag([-1.0, 1, -1])
     fit, name = fit_part(pairs, binds, facing), part.source_files[0].name
     if fit.scale != 1:
