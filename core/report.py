@@ -71,6 +71,20 @@ class Report:
             self.warnings.append(line)
             self.warning_details += [] if known else [detail]
 
+    def withdraw(self, code: str, names: set[str]) -> None:
+        """For a fault that a later step has mended."""
+        for detail in [detail for detail in self.warning_details if detail["code"] == code]:
+            place = self.warnings.index(_line(detail, "shell"))
+            self._listed = {entry for entry in self._listed if entry[0] != code or entry[2] not in names}
+            detail["subjects"] = [name for name in detail["subjects"] if name not in names]
+            left = {message: [n for n in listed if n not in names] for message, listed in detail["messages"].items()}
+            detail["messages"] = {
+                message: kept for message, kept in left.items() if kept or not detail["messages"][message]
+            }
+            self.warnings[place : place + 1] = [_line(detail, "shell")] if detail["messages"] else []
+            if not detail["messages"]:
+                self.warning_details.remove(detail)
+
     def _unlisted(self, code: str, message: str | None, names: list[str]) -> list[str]:
         new = [name for name in dict.fromkeys(names) if (code, message, name) not in self._listed]
         self._listed.update((code, message, name) for name in new)

@@ -39,7 +39,7 @@ def assemble(scene: Scene, recipe: Recipe, report: Report, read: PieceReader) ->
     parts = [_read(f"character.parts[{i}]", path, read) for i, path in enumerate(assembly.parts, 1)]
     props = [_read(f"character.attach[{i}].file", prop.file, read) for i, prop in enumerate(assembly.attach, 1)]
     dropped = meshes_to_drop([scene, *(piece.scene for piece in parts + props)], assembly.drop)
-    if scene.origin and assembly.materials:
+    if scene.origin and (assembly.materials or dropped):
         read_surfaces(scene)
     known = settle_materials(scene, recipe, dropped, report)
     for piece in parts + props:

@@ -27,8 +27,18 @@ def settle_materials(scene: Scene, recipe: Recipe, unwanted: Collection[Node], r
         decide_materials(scene, scene.source_files[0], recipe.read_options, report, overrides, unwanted)
         # What remains are such materials as were made just now, for meshes that had none.
         overrides = {name: each for name, each in overrides.items() if not undecided & {name, without_tile(name)}}
-    override_decided([node for node in scene.nodes if node not in unwanted], overrides, report)
+    wanted, missing = [node for node in scene.nodes if node not in unwanted], _missing_images(scene.nodes)
+    override_decided(wanted, overrides, report)
+    report.withdraw("texture-missing", missing - _missing_images(wanted))
     return names + material_names(scene)
+
+
+def _missing_images(nodes: Iterable[Node]) -> set[str]:
+    """A glTF's, which its reader has warned of."""
+    materials = {each for node in nodes for each in node.materials if each}
+    return {
+        image.name for each in materials for texture in each.textures.values() if not (image := texture.image).content
+    }
 
 
 def require_images(overrides: Mapping[str, MaterialOverride]) -> None:

@@ -54,10 +54,13 @@ def pair_bones(own: Sequence[Node], targets: Sequence[Node]) -> dict[Node, Node]
 
 
 def without_namesakes(pairs: dict[Node, Node], added: Collection[Node], binds: dict[Node, Array]) -> dict[Node, Node]:
-    """A bone that another part `added` is the same bone only if it hangs in the same place. Many are called "Bone"."""
+    """Many bones are called "Bone". One is not a bone above its own parent, nor one that a part `added` elsewhere."""
     kept: dict[Node, Node] = {}
     for node, target in pairs.items():
-        if target in added and (above := nearest_among(node, kept)):
+        above = nearest_among(node, kept)
+        if above and target in kept[above].ancestors():
+            continue
+        if above and target in added:
             own, other = (length(binds[a][:3, 3] - binds[b][:3, 3]) for a, b in ((node, above), (target, kept[above])))
             is_below_same = nearest_among(target, set(pairs.values())) is kept[above]
             if not (is_below_same and np.isclose(own, other, rtol=_SAME_LENGTH, atol=CHAIN_NOISE)):

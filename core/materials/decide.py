@@ -194,7 +194,8 @@ class _Decider:
 
 def _uses(material: Material, nodes: Sequence[Node]) -> list[Use]:
     slots = ((node, slot) for node in nodes for slot, each in enumerate(node.materials) if each is material)
-    return list(dict.fromkeys(Use(node.mesh, slot, len(node.materials)) for node, slot in slots if node.mesh))
+    uses = dict.fromkeys(Use(node.mesh, slot, len(node.materials)) for node, slot in slots if node.mesh)
+    return [use.over_whole_image() if use.mesh.is_compressed else use for use in uses]
 
 
 def _is_covered(role: Role, found: dict[Role, Found]) -> bool:

@@ -74,7 +74,7 @@ def reopened(material: Material, override: MaterialOverride) -> Material:
     maps = {}
     for role, slot in _SLOTS.items():
         if slot in slots and (texture := material.textures.get(slot)) and (role in held or role in given_by(override)):
-            image = ImageReference((texture.image.name,), texture.image.content)
+            image = ImageReference((texture.image.name,) if texture.image.content else (), texture.image.content)
             maps[role] = replace(held.get(role, Map(image)), image=image, placement=texture.placement)
     kept = {slot: texture for slot, texture in material.textures.items() if slot not in slots}
     return replace(material, textures=kept, source=MaterialSource(maps, is_explicit=True))

@@ -99,13 +99,24 @@ def test_a_cut_out_goes_with_the_image_that_held_it(values, alphas, suffix, tmp_
     assert (look_at(result, LEFT)["alpha"], look_at(result, RIGHT)["alpha"]) == alphas
 
 
-def test_what_is_replaced_is_not_missed(tmp_path):
-    source = square(tmp_path, ".fbx")
-    (tmp_path / "old.png").unlink()
-    overridden(source, report := Report(), base_color="blue")
-    assert not report.warnings
+@pytest.mark.parametrize("suffix", [".fbx", ".gltf"])
+@pytest.mark.parametrize("color", ["blue", (0, 0, 1)])
+def test_what_is_replaced_is_not_missed(color, suffix, tmp_path):
+    source = square(tmp_path, suffix)
+    for image in tmp_path.rglob("old.png"):
+        image.unlink()
+    assert_looks(overridden(source, report := Report(), base_color=color), {LEFT: {"color": (0, 0, 1)}})
+    assert not report.warnings and not report.warning_details
     overridden(source, report, roughness=0.3)
-    assert report.warning_details[0]["subjects"] == ["old.png"]
+    assert codes(report) == ["texture-missing"] and "old.png" in report.warnings[0]
+
+
+def test_a_compressed_meshs_material_is_judged_by_the_whole_image(tmp_path):
+    source = square(tmp_path, ".gltf")
+    stated = json.loads(source.read_text())
+    stated["meshes"][0]["primitives"][0]["extensions"] = {"KHR_draco_mesh_compression": {"bufferView": 0}}
+    source.write_text(json.dumps(stated))
+    assert overridden(source, base_color="cut").json["materials"][0]["alphaMode"] == "MASK"
 
 
 def test_a_patched_material_keeps_all_that_is_not_overridden(tmp_path):

@@ -108,6 +108,15 @@ def test_bones_of_its_own_are_added_once_and_namesakes_stay_apart(kind, hero):
         assert_worn(result, bones_for(Character(rig), *TOP, "Cape"), rig, label, GUESSED)
 
 
+def test_a_bone_named_like_the_characters_root_is_still_its_own(tmp_path):
+    rooted = rigs.mixamo()
+    rooted.interpose("Cape1", (0, 0, 0), "mixamorig:Hips", is_weighted=False)
+    hero = Character(rooted, seed=1).fbx({"act": [{}, POSE]}).write(tmp_path / "hero.fbx")
+    tailor = Character(caped(), seed=3)
+    names = bones_for(tailor, *TOP, "Cape")
+    assert_worn(assembled(hero, parts=(garment(tailor, names).write(tmp_path / "coat.fbx"),)), names, caped())
+
+
 def test_a_weighted_bone_between_two_of_the_characters_follows_the_upper(hero):
     rig = rigs.mixamo()
     rig.along("Twist", "leftUpperArm", "leftLowerArm", 0.5, in_chain=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..document import Document
-from ..vrm.avatar import AVATAR, OLD_AVATAR, named_expressions
+from ..vrm.avatar import AVATAR, OLD_AVATAR, PLAIN_SHADER, named_expressions
 
 
 def patch_avatar(document: Document, emptied: set[int]) -> None:
@@ -22,4 +22,4 @@ def patch_avatar(document: Document, emptied: set[int]) -> None:
             holder[key] = [entry for entry in holder[key] if entry.get("mesh") in drawn]
     if stated := old.get("materialProperties"):  # VRM 0.x has an entry for each material, in their order
         for material in document.json.get("materials", [])[len(stated) :]:
-            stated.append({"name": material.get("name", ""), "shader": "VRM_USE_GLTFSHADER"})
+            stated.append({"name": material.get("name", ""), "shader": PLAIN_SHADER})

@@ -12,7 +12,7 @@ from ..document import Document, Json
 from ..origin import Origin
 from ..read.materials import GLOSSY
 from ..read.meshes import drawn_primitives
-from ..vrm.avatar import OLD_AVATAR
+from ..vrm.avatar import OLD_AVATAR, PLAIN_SHADER
 from ..write.materials import MaterialWriter
 
 _SURFACE = "pbrMetallicRoughness"
@@ -51,7 +51,7 @@ def patch_materials(document: Document, origin: Origin, writer: MaterialWriter, 
                 is_default = "material" not in primitive
                 written[new] = document.append("materials", {"name": new.name}) if is_default else primitive["material"]
                 _update(document, document.item("materials", written[new]), old, new, list(node.mesh.uv_sets), writer)
-                _warn_of_other_shaders(document, document.item("materials", written[new]), report)
+                _warn_of_other_shaders(document, written[new], new.name, report)
             primitive["material"], attributes = written[new], primitive["attributes"]
             if new.is_textured and "TEXCOORD_0" not in attributes:
                 count = document.item("accessors", attributes["POSITION"])["count"]
@@ -84,8 +84,10 @@ def _differ(a: Texture | None, b: Texture | None) -> bool:
     return (a and (a.image.content, a.placement)) != (b and (b.image.content, b.placement))
 
 
-def _warn_of_other_shaders(document: Document, spec: Json, report: Report) -> None:
-    foreign = [name for name in spec.get("extensions", {}) if not name.startswith("KHR_")]
-    for name in foreign or ([OLD_AVATAR] if document.extension(OLD_AVATAR) else []):
-        message = f"{name} has settings of its own, which were not changed, for the overridden materials"
-        report.warn(message, [str(spec.get("name", ""))], code="override-in-part")
+def _warn_of_other_shaders(document: Document, index: int, name: str, report: Report) -> None:
+    shaders = [each for each in document.item("materials", index).get("extensions", {}) if not each.startswith("KHR_")]
+    for stated in (document.extension(OLD_AVATAR) or {}).get("materialProperties", [])[index : index + 1]:
+        shaders += {stated.get("shader", PLAIN_SHADER)} - {PLAIN_SHADER}
+    for shader in shaders:
+        message = f"{shader} has settings of its own, which were not changed, for the overridden materials"
+        report.warn(message, [name], code="override-in-part")

@@ -21,7 +21,7 @@ class MaterialReader:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._materials: dict[int | None, Material] = {}
-        self._images: dict[int, Image | None] = {}
+        self._images: dict[int, Image] = {}
         self.lost: dict[Material, list[str]] = {}  # what the model cannot hold
 
     def material(self, index: int | None) -> Material:
@@ -80,7 +80,7 @@ class MaterialReader:
     def _texture(self, info: Json, lost: list[str]) -> Texture | None:
         spec = self._document.item("textures", info["index"])
         sources = [holder["source"] for holder in (spec, *spec.get("extensions", {}).values()) if "source" in holder]
-        if not sources or (image := self._image(sources[0])) is None:
+        if not sources:
             return None
         sampler = self._document.item("samplers", spec["sampler"]) if "sampler" in spec else {}
         lost += ["unfiltered texels"] if sampler.get("magFilter") == _NEAREST else []
@@ -90,14 +90,15 @@ class MaterialReader:
         turn, uv_set = transform.get("rotation", 0), transform.get("texCoord", info.get("texCoord", 0))
         offset = (x + height * math.sin(turn), 1 - y - height * math.cos(turn))  # glTF's V runs down
         uv_name = f"TEXCOORD_{uv_set}" if uv_set else ""
-        return Texture(image, Placement(uv_name, offset, turn, (width, height), (across, up)))
+        return Texture(self._image(sources[0]), Placement(uv_name, offset, turn, (width, height), (across, up)))
 
-    def _image(self, index: int) -> Image | None:
+    def _image(self, index: int) -> Image:
+        """One that was not found has no content, and is named as the file names it."""
         if index not in self._images:
             spec, content = self._document.item("images", index), self._document.image_bytes(index)
             stem = Path(unquote(spec["uri"])).stem if index in self._document.images else f"image_{index}"
-            suffix = image_suffix(content)
-            self._images[index] = Image(f"{spec.get('name') or stem}{suffix}", content) if suffix else None
+            name = f"{spec.get('name') or stem}{image_suffix(content) or ''}"
+            self._images[index] = Image(name if content else unquote(spec.get("uri", name)), content)
         return self._images[index]
 
 

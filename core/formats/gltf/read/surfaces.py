@@ -59,7 +59,7 @@ def detach(scene: Scene, lost: dict[Material, list[str]], report: Report) -> Non
 def _make_portable(material: Material, images: dict[Image, Image | None], report: Report) -> None:
     for slot, texture in list(material.textures.items()):
         if texture.image not in images:
-            images[texture.image] = as_portable(texture.image, report)
+            images[texture.image] = as_portable(texture.image, report) if texture.image.content else None
         if image := images[texture.image]:
             material.textures[slot] = replace(texture, image=image)
         else:

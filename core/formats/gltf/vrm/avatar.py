@@ -7,6 +7,7 @@ from ....model.scene import Node
 from ..document import Document, Json
 
 AVATAR, OLD_AVATAR, ANIMATION = "VRMC_vrm", "VRM", "VRMC_vrm_animation"
+PLAIN_SHADER = "VRM_USE_GLTFSHADER"  # with which VRM 0.x leaves a material to glTF
 _OLD_PRESETS = {"a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh", "blink_l": "blinkLeft", "blink_r": "blinkRight",
                 "joy": "happy", "sorrow": "sad", "fun": "relaxed"}  # fmt: skip
 _OLD_FULL_WEIGHT = 100
