@@ -141,7 +141,7 @@ class _Decider:
                 if roles := [role for role, picture in own.items() if picture is error.picture]:
                     message = f"'{error.picture.name}' is among the images that {error.reason}"
                     raise TruePoseError(f"materials.{material.name}.{roles[0]}: {message}") from error
-                error.warn(self._report)
+                error.tell(self._report)
                 kept = {role: found for role, found in kept.items() if found.picture is not error.picture}
         may_cull = decided.is_double_sided and not (material.source and material.source.is_explicit)
         if may_cull and override.double_sided is None and any(self._has_outline(use.mesh) for use in uses):

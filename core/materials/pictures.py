@@ -30,7 +30,7 @@ class PictureError(Exception):
     def __init__(self, picture: Picture, reason: str) -> None:
         self.picture, self.reason = picture, reason
 
-    def warn(self, report: Report) -> None:
+    def tell(self, report: Report) -> None:
         report.warn(f"Images were left out because they {self.reason}", [self.picture.name], code="texture-unreadable")
 
 
@@ -136,7 +136,7 @@ def as_portable(image: Image, report: Report) -> Image | None:
     try:
         return Picture(image.name, image.content, None, _decode).whole
     except PictureError as error:
-        error.warn(report)
+        error.tell(report)
         return None
 
 

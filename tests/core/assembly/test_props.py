@@ -4,7 +4,7 @@ from support import rigs
 from support.characters import Character
 from support.converting import converted
 from support.fbx import BOX, Fbx
-from support.gltf import skinned
+from support.gltf import Gltf, skinned
 from support.maths import apply, cloud_distance, move, stretch, turn
 from support.outfits import assembled, codes, garment, worn
 from truepose.core.errors import TruePoseError
@@ -78,3 +78,15 @@ def test_a_bone_that_is_not_there(bone, message, sword):
     with pytest.raises(TruePoseError) as caught:
         assembled(CHARACTER.fbx().write(sword.with_name("hero.fbx")), attach=(Prop(sword, HAND), Prop(sword, bone)))
     assert f"hero.fbx: character.attach[2].bone: {message}" in str(caught.value)
+
+
+@pytest.mark.parametrize(("mode", "order"), [(5, [0, 1, 3, 2]), (6, [0, 1, 2, 3])])
+def test_a_gltfs_strips_and_fans_become_triangles_that_face_the_same_way(mode, order, tmp_path):
+    gltf, square = Gltf(), np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+    gltf.json["meshes"] = [{"primitives": [{"attributes": {"POSITION": gltf.accessor(square[order])}, "mode": mode}]}]
+    gltf.json["nodes"] = [{"name": "Flag", "mesh": 0}]
+    hero = Character(rigs.mixamo()).fbx().write(tmp_path / "base.fbx")
+    result = assembled(hero, attach=(Prop(gltf.write(tmp_path / "flag.gltf"), HAND),))
+    ((_, primitive),) = result.primitives("Flag")
+    a, b, c = result.points(name="Flag")[result.read(primitive["indices"]).astype(int).reshape(-1, 3)].swapaxes(0, 1)
+    assert np.cross(b - a, c - a) == pytest.approx(np.array([(0, 0, 1)] * 2), abs=1e-5)
