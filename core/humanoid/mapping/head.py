@@ -82,9 +82,10 @@ def find_face(tree: Tree, head: int, left: Array) -> dict[Role, int]:
     """Goes by names, because nothing else tells an eye from a cheek. The joint nearest the head wins."""
     found: dict[Role, int] = {}
     for joint in tree.descendants(head):
-        if tree.is_named(joint, Hint.JAW):
+        has_side = tree.hints[joint] & {Hint.LEFT, Hint.RIGHT}
+        if tree.is_named(joint, Hint.JAW) and not has_side:  # a face rig also has joints along each side of the jaw
             found.setdefault(Role.JAW, joint)
-        if tree.is_named(joint, Hint.EYE) and tree.hints[joint] & {Hint.LEFT, Hint.RIGHT}:
+        if tree.is_named(joint, Hint.EYE) and has_side:
             is_left = (tree.positions[joint] - tree.positions[head]) @ left > 0
             found.setdefault(Role.LEFT_EYE if is_left else Role.RIGHT_EYE, joint)
     return found

@@ -146,6 +146,13 @@ def test_a_doll_of_rigid_parts_is_mapped_by_what_its_joints_carry(tmp_path):
     assert roles["leftFoot"].label == character.roles["leftFoot"]
 
 
+def test_the_jaw_is_not_a_joint_at_its_side(tmp_path):
+    rig = rigs.rigify()
+    for name, x in (("DEF-jaw.L", 0.05), ("DEF-jaw.R", -0.05), ("DEF-jaw", 0)):
+        rig.add(name, rig.roles["head"], (x, 1.6, 0.04))
+    assert found(Character(rig), tmp_path)[0].mapping["jaw"].label == "DEF-jaw"
+
+
 def test_the_face_is_mapped_by_name(tmp_path):
     scene, _ = found(Character(rigs.character_creator()), tmp_path)
     assert [scene.mapping[role].label for role in ("jaw", "leftEye")] == ["CC_Base_JawRoot", "CC_Base_L_Eye"]
