@@ -96,7 +96,9 @@ class Builder:
             if mesh.skin:
                 add_weights(obj, mesh.skin, {joint: self.owners[joint].bone.name for joint in mesh.skin.joints})
         if source.skin:
-            obj.modifiers.new("Armature", "ARMATURE").object = self.owners[source.skin.joints[0]].obj
+            modifier = obj.modifiers.new("Armature", "ARMATURE")
+            modifier.object = self.owners[source.skin.joints[0]].obj
+            modifier.use_deform_preserve_volume = source.skin.is_dual_quaternion
         blocks = obj.data.shape_keys.key_blocks[1:] if source.shapes else []
         self._shapes |= {(node.name, shape.name): block for shape, block in zip(source.shapes, blocks, strict=True)}
         return obj

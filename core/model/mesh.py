@@ -57,6 +57,7 @@ class Skin:
         False  # where the source shows the back of its polygons, through a mirror on the mesh's node
     )
     bends: Array | None = None  # once it is rebound: for each vertex, what its vectors were multiplied by
+    is_dual_quaternion: bool = False  # which Blender calls Preserve Volume
 
     def totals(self) -> Array:
         """The weight that each joint carries."""

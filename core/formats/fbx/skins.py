@@ -58,12 +58,6 @@ def read_skin(owners: list[Object], nodes: dict[Object, Node], pose: BindPose, r
     name, clusters = owners[0].name, deformers[0].connected(b"Deformer")
     if len(deformers) > 1:
         report.warn("Only the first skin is used of meshes that have several", [name], code="several-skins")
-    if deformers[0].element.get(b"SkinningType") in (b"DualQuaternion", b"Blend"):
-        report.warn(
-            "glTF cannot hold dual-quaternion skinning, so these are skinned linearly",
-            [name],
-            code="dual-quaternion-skin",
-        )
     parts = deformers[0].element.find_in_each([cluster.element for cluster in clusters], _CLUSTER_PARTS)
     joints, to_joints, links, vertices, weights = [], [], [], [], []
     for cluster, indices, amounts, to_joint, link, mode in zip(clusters, *parts, strict=True):
@@ -95,4 +89,18 @@ def read_skin(owners: list[Object], nodes: dict[Object, Node], pose: BindPose, r
     space = link_to_world @ mesh_to_joint[heaviest]
     if others := pose.others(joints, joints[heaviest], link_to_world):
         mesh_to_joint = np.concatenate([mesh_to_joint, trs.invert(np.array([pose.worlds[o] for o in others])) @ space])
-    return Skin(joints + others, mesh_to_joint, np.concatenate(vertices).astype(int), slots, all_weights, [space])
+    skin = Skin(joints + others, mesh_to_joint, np.concatenate(vertices).astype(int), slots, all_weights, [space])
+    skin.is_dual_quaternion = _is_dual_quaternion(deformers[0].element, name, report)
+    return skin
+
+
+def _is_dual_quaternion(deformer: Element, name: str, report: Report) -> bool:
+    """A blended skin states for each vertex how much of it is. It counts as whichever it is more of."""
+    kind = deformer.get(b"SkinningType")
+    if kind != b"Blend":
+        return bool(kind == b"DualQuaternion")
+    shares = np.concatenate([np.zeros(0), *(part.numbers() for part in deformer.all(b"BlendWeights"))])
+    if shares.any() and shares.min() < 1:
+        message = "These blend linear and dual-quaternion skinning vertex by vertex, and get only one of the two"
+        report.warn(message, [name], code="blended-skin")
+    return bool(2 * shares.sum() > len(shares))

@@ -160,8 +160,8 @@ class _Reader:
                 if skin:
                     skin.bind_spaces += [worlds[skeleton.node] @ skin.bind_spaces[0], worlds[node]]
                     skin.normalize()
-                    if self._clock.value(prim.GetAttribute("primvars:skel:skinningMethod")) == "dualQuaternion":
-                        self._warn("Meshes with dual-quaternion skinning are skinned linearly", prim, "dual-quaternion")
+                    method = query.GetSkinningMethodAttr()  # which a prim above may state
+                    skin.is_dual_quaternion = bool(method) and self._clock.value(method) == "dualQuaternion"
             elif node.mesh and _states(prim, _SKIN_BINDINGS):
                 self._warn_unbound(prim)
 

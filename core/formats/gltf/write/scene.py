@@ -101,6 +101,9 @@ def write_meshes(scene: Scene, specs: dict[Node, Json], meshes: MeshWriter, skin
             report.warn("These meshes have no polygons, and were left out", [node.label], code="empty-mesh")
             continue
         if mesh.skin:
+            if mesh.skin.is_dual_quaternion:
+                message = "glTF cannot hold dual-quaternion skinning, so these are skinned linearly"
+                report.warn(message, [node.label], code="dual-quaternion-skin")
             spec["skin"], slots = skins.place(mesh.skin, node.label)
             mesh = _wound_for_viewers(mesh, worlds[indices[node.name]], worlds, indices)
         spec["mesh"] = meshes.index(mesh, node.materials, slots)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.converting import converted
 from support.fbx import BOX, Fbx
 from support.maths import apply, cloud_distance, move, stretch, turn
 from support.scenes import points_at, read
@@ -46,19 +47,34 @@ def test_an_animated_node_above_a_skeleton_belongs_to_it(tmp_path):
     assert [joint.label for joint in read(fbx.write(tmp_path / "a.fbx")).joints()] == ["Bip01", "pelvis"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "shares", "codes"),
+    [
+        ("Linear", [], []),
+        ("DualQuaternion", [], ["dual-quaternion-skin"]),
+        ("Blend", [1.0] * 6 + [0.0] * 2, ["blended-skin", "dual-quaternion-skin"]),
+        ("Blend", [0.1] * 8, ["blended-skin"]),
+    ],
+)
+def test_a_dual_quaternion_skin_is_named_when_it_is_written_as_gltf(tmp_path, kind, shares, codes):
+    fbx, report = Fbx(), Report()
+    fbx.skin(
+        fbx.box(fbx.model("box", kind="Mesh")),
+        [(fbx.model("j", kind="LimbNode"), np.eye(4), range(8), np.ones(8))],
+        [("SkinningType", [kind], []), ("BlendWeights", [np.array(shares)], [])],
+    )
+    converted(fbx.write(tmp_path / "a.fbx"), report)
+    assert [detail["code"] for detail in report.warning_details] == codes
+
+
 def test_what_cannot_be_carried_is_named(tmp_path):
     fbx, report = Fbx(), Report()
     geometry = fbx.box(model := fbx.model("box", kind="Mesh"))
-    fbx.skin(
-        geometry,
-        [(fbx.model("j", kind="LimbNode"), np.eye(4), range(8), np.ones(8))],
-        [("SkinningType", ["DualQuaternion"], [])],
-    )
     fbx.add("Geometry", "hull", "NurbsSurface", to=fbx.model("boat"))
     fbx.add("Deformer", "cloth", "VertexCacheDeformer", to=geometry)
     fbx.animate(fbx.take("blink", 0, 1), model, "Visibility", [0, 1], Visibility=[1, 0])
     read(fbx.write(tmp_path / "a.fbx"), report)
-    for word in ("dual-quaternion", "NURBS", "'hull'", "Vertex caches", "box.Visibility"):
+    for word in ("NURBS", "'hull'", "Vertex caches", "box.Visibility"):
         assert word in " ".join(report.warnings)
 
 
