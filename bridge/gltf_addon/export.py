@@ -22,7 +22,7 @@ from ...core.report import Report
 from ..data import store
 from ..data.control_rigs import deform_parents, is_generated_rig, scaffolding
 from ..data.owners import Owner
-from ..data.state import changed
+from .modifiers import prepare_modifiers, report_late_modifiers
 from .vertex_colors import do_active_colors_tint, unplug_plain_tints, untint_other_materials
 
 PACKAGE = __name__.rsplit(".", 3)[0]
@@ -103,7 +103,8 @@ def export_static(
             stack.enter_context(manager)
         if shows_colors:
             unplug_plain_tints(meshes, stack)
-        applies = content.apply_modifiers and _prepare_modifiers(meshes, stack, report)
+        chosen = [obj for obj in meshes if content.apply_modifiers and (obj.select_get() or not content.selected_only)]
+        applies, true_names = prepare_modifiers(chosen, stack, report)
         try:
             bpy.ops.export_scene.gltf(
                 filepath=str(path),
@@ -129,6 +130,10 @@ def export_static(
             lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
             raise TruePoseError(f"Blender's glTF exporter failed: {lines[-1] if lines else error}") from error
         document = load(path, report)
+    for mesh in document.json.get("meshes", []):
+        mesh["name"] = true_names.get(mesh.get("name"), mesh.get("name", ""))
+    if content.apply_modifiers:
+        report_late_modifiers([owner.obj for owner in session.owners if owner.obj.type == "MESH"], report)
     if not shows_colors:
         untint_other_materials(document)
     is_compressed = DRACO in document.json.get("extensionsUsed", [])
@@ -144,19 +149,6 @@ def export_static(
 
 def _without_own_properties(extras: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in extras.items() if key not in _OWN_PROPERTIES}
-
-
-def _prepare_modifiers(meshes: list[Any], stack: ExitStack, report: Report) -> bool:
-    """Whether any are to be applied. Shape keys do not survive that, so a mesh that has them goes without."""
-    active = {obj: [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"] for obj in meshes}
-    shaped = [obj for obj in meshes if active[obj] and obj.data.shape_keys]
-    if shaped:
-        message = "Modifiers were not applied to meshes that have shape keys"
-        report.warn(message, (obj.name for obj in shaped), code="modifiers-not-applied")
-    applies = any(active[obj] for obj in meshes if obj not in shaped)
-    for modifier in (modifier for obj in shaped for modifier in active[obj] if applies):
-        stack.enter_context(changed(modifier, show_viewport=False))
-    return applies
 
 
 @contextmanager

@@ -1,0 +1,137 @@
+"""Applies modifiers to a mesh and to each of its shape keys, which Blender itself refuses to do."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.maths import trs
+from ...core.maths.arrays import Array
+from ...core.report import Report
+
+_CARRIED = "truepose_carried"
+
+
+def with_modifiers_applied(obj: Any, report: Report) -> Any:
+    """A new mesh with the same shape keys. It is not skinned yet: Armature modifiers are left out."""
+    blocks = obj.data.shape_keys.key_blocks
+    basis = _vectors(blocks[0].points, "co")
+    offsets = {block.name: _vectors(block.points, "co") - basis for block in blocks[1:]}
+    bench = _Bench(obj, basis)
+    try:
+        for modifier in [each for each in bench.obj.modifiers if each.name in bench.shown]:
+            modifier.show_viewport = True
+            offsets, inexact = bench.apply(modifier, offsets)
+            modifier.show_viewport = False
+            if inexact:
+                report.warn(
+                    f"On '{obj.name}', '{modifier.name}' makes other vertices for these shape keys than for the basis, "
+                    "so they are approximate or lost",
+                    inexact,
+                    code="shapes-through-modifier",
+                    about=[obj.name],
+                )
+        basis = _vectors(bench.obj.data.vertices, "co")
+        bench.obj.shape_key_add(name=blocks[0].name, from_mix=False)
+        for block in blocks[1:]:
+            made = bench.obj.shape_key_add(name=block.name, from_mix=False)
+            made.points.foreach_set("co", (basis + offsets[block.name]).astype(np.float32).ravel())
+            made.slider_min, made.slider_max, made.mute = block.slider_min, block.slider_max, block.mute
+            made.value = block.value
+        mesh = bench.obj.data.copy()
+    finally:
+        bench.close()
+    for name, value in obj.data.items():
+        if name not in mesh:
+            mesh[name] = value
+    return mesh
+
+
+def _vectors(collection: Any, name: str) -> Array:
+    values = np.empty((len(collection), 3), np.float32)
+    collection.foreach_get(name, values.ravel())
+    return values
+
+
+def _corners(mesh: Any) -> tuple[int, bytes]:
+    corners = np.empty(len(mesh.loops), np.int32)
+    mesh.loops.foreach_get("vertex_index", corners)
+    return len(mesh.vertices), corners.tobytes()
+
+
+class _Bench:
+    """A copy of an object with no shape keys, in a scene of its own."""
+
+    def __init__(self, obj: Any, basis: Array) -> None:
+        self.shown = {each.name for each in obj.modifiers if each.show_viewport and each.type != "ARMATURE"}
+        self._scene: Any = bpy.data.scenes.new("Bench")
+        self._scene.frame_current = bpy.context.scene.frame_current if bpy.context.scene else 0
+        self.obj = obj.copy()
+        self.obj.data, self.obj.hide_viewport = obj.data.copy(), False
+        self._scene.collection.objects.link(self.obj)
+        self.obj.animation_data_clear()
+        self.obj.shape_key_clear()
+        for modifier in self.obj.modifiers:
+            modifier.show_viewport = False
+        self._set_points(basis)
+
+    def close(self) -> None:
+        bpy.data.batch_remove([self.obj.data, self.obj, self._scene])
+
+    def _set_points(self, points: Array) -> None:
+        self.obj.data.vertices.foreach_set("co", points.astype(np.float32).ravel())
+        self.obj.data.update()
+
+    def _evaluated(self) -> Any:
+        self._scene.view_layers[0].update()
+        return self.obj.evaluated_get(self._scene.view_layers[0].depsgraph)
+
+    def apply(self, modifier: Any, offsets: dict[str, Array]) -> tuple[dict[str, Array], list[str]]:
+        """Applies the one modifier that is on. Gives each shape's offsets on the result, and those that are inexact.
+
+        A shape for which the modifier makes other polygons, as when it opens a mirror's seam, is carried through the
+        modifier on the basis.
+        """
+        before, source = _vectors(self.obj.data.vertices, "co"), self.obj.data
+        result = bpy.data.meshes.new_from_object(
+            self._evaluated(), preserve_all_data_layers=True, depsgraph=self._scene.view_layers[0].depsgraph
+        )
+        after, corners, applied, inexact = _vectors(result.vertices, "co"), _corners(result), {}, []
+        for name, own in offsets.items():
+            self._set_points(before + own)
+            mesh = self._evaluated().data
+            if _corners(mesh) == corners:
+                applied[name] = _vectors(mesh.vertices, "co") - after
+                continue
+            inexact += [name] if len(mesh.vertices) != len(after) or modifier.type == "REMESH" else []
+            self._set_points(before)
+            carried = self._carried(own)
+            if modifier.type == "MIRROR":
+                carried = self._mirrored(modifier, carried, self._carried(before), after)
+            applied[name] = carried
+        self.obj.data = result
+        bpy.data.meshes.remove(source)
+        return applied, inexact
+
+    def _carried(self, vectors: Array) -> Array:
+        """As the modifier interpolates any attribute of the vertices."""
+        attributes = self.obj.data.attributes
+        attributes.new(_CARRIED, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", vectors.astype(np.float32).ravel())
+        self.obj.data.update()
+        mesh = self._evaluated().data
+        found = mesh.attributes.get(_CARRIED)
+        carried = _vectors(found.data, "vector") if found else np.zeros((len(mesh.vertices), 3))
+        attributes.remove(attributes[_CARRIED])
+        return carried
+
+    def _mirrored(self, modifier: Any, offsets: Array, origins: Array, places: Array) -> Array:
+        """Reflects the offsets of the vertices that were reflected, and keeps those on a seam on it."""
+        space, other = np.eye(4), modifier.mirror_object
+        if other:
+            space = trs.invert(np.array(other.matrix_world)) @ np.array(self._evaluated().matrix_world)
+        origins, places = trs.apply(space, origins), trs.apply(space, places)
+        is_seam = modifier.use_mirror_merge & (np.abs(places) <= modifier.merge_threshold / 2)
+        signs = np.where(modifier.use_axis[:], np.where(origins * places < 0, -1, 1) * ~is_seam, 1)
+        return (offsets @ space[:3, :3].T * signs) @ trs.invert(space)[:3, :3].T
