@@ -187,12 +187,12 @@ def test_rigify_exports_its_deform_bones_as_one_skeleton_that_plays_the_same(ble
     keyed(rig.pose.bones["chest"], "rotation_quaternion", {1: (1, 0, 0, 0), 21: (1, 0.2, 0, 0.2)})
     result = exported(tmp_path / "a.glb")
     addon_utils.disable("rigify", default_set=True)
-    assert set(result.joints) == {bone.name for bone in rig.data.bones if bone.use_deform} | {
+    assert set(result.joints) == {bone.name for bone in rig.data.bones if bone.use_deform} | {"root"} | {
         n for n in result.joints if n.endswith("_unscale")
     }
     assert [
         name for name in result.joints if result.names[result.parents[result.names.index(name)]] not in result.joints
-    ] == ["DEF-spine"]
+    ] == ["root"]
     assert (
         len(result.json["skins"]) == 1
         and result.mapping()["leftLowerArm"] == "DEF-forearm.L"
