@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,23 @@ from ..core.animation.motion import hold_what_others_move
 from ..core.clip_files import read_clip_file, transfer_files
 from ..core.errors import TruePoseError
 from ..core.humanoid.retarget.transfer import Transfer
+from ..core.maths.arrays import Array
+from ..core.maths.tolerances import CHAIN_NOISE
 from ..core.model.clip import Clip
-from ..core.model.scene import Scene
+from ..core.model.scene import Node, Scene
 from ..core.options import ExportOptions, ReadOptions
 from ..core.report import Report
 from ..core.rig.normalize import normalize_rig
+from ..core.rig.placement import hand_motion_to_joints, saved_world
 from ..core.rig.rebase import rebase
+from ..core.rig.skeletons import skeletons
+from .controls.clips import write_on_controls
+from .controls.poses import show_on_controls
+from .controls.wiring import has_constraints, has_mechanism
 from .data import store
 from .data.actions import Binding, assigned, frame_range, strips_of
 from .data.keyframes import frame_rate, write_clip
+from .data.links import TO_BLENDER, TO_GLTF
 from .data.owners import owners_in, remember_saved
 from .data.pose_actions import previewed
 from .data.preview import end_preview
@@ -31,13 +38,20 @@ from .data.state import progress
 from .data.takes import animatable, bindings_of, find_takes
 from .importer import undone_on_failure
 from .openusd import expose_openusd
-from .rigs import mapped_rig
+from .read.placement import put_in_own_space
+from .rigs import holder_of, mapped_rig
 
 
 def add_clips_from_files(
     armature: Any, paths: list[Path], options: ExportOptions, report: Report, read_options: ReadOptions | None = None
 ) -> list[Any]:
-    read = partial(read_clip_file, options=read_options)
+    placed = TO_GLTF @ np.array(armature.matrix_world) @ TO_BLENDER
+
+    def read(path: Path, said: Report) -> Scene:
+        source = read_clip_file(path, said, read_options)
+        _take_out_placement(source, placed)
+        return source
+
     expose_openusd([*paths, *filter(None, [options.clip_pose])])
     with progress(0, len(paths)) as reached:
 
@@ -52,7 +66,9 @@ def add_clips_from_files(
 
 
 def add_clips_from_armature(armature: Any, source: Any, options: ExportOptions, report: Report) -> list[Any]:
-    theirs = mapped_rig(source, "ACTIONS").scene
+    reading = mapped_rig(source, "ACTIONS")
+    theirs = reading.scene
+    _stand_at_origin(theirs, holder_of(reading, source))
 
     def add(scene: Scene) -> list[Clip]:
         transfer = Transfer(scene, report, plant_feet=options.plant_feet)
@@ -74,6 +90,13 @@ def show_clip(armature: Any, name: str) -> None:
     scene.frame_start, scene.frame_end = max(math.floor(first), 0), max(math.ceil(last - 1e-3), 1)
 
 
+def show_pose_on_controls(armature: Any, action: Any, report: Report) -> None:
+    """For the pose that is being previewed, which constraints would otherwise overrule."""
+    if has_constraints(armature):
+        reading = mapped_rig(armature, ignores_constraints=True)
+        show_on_controls(armature, action, reading.scene, reading.graph.owners, report)
+
+
 def _switch_to(armature: Any, bindings: list[Binding]) -> None:
     """What the clip does not key goes back to the saved pose."""
     if previewed(armature):
@@ -87,20 +110,35 @@ def _switch_to(armature: Any, bindings: list[Binding]) -> None:
         binding.assign()
 
 
+def _stand_at_origin(source: Scene, holder: Node) -> None:
+    hand_motion_to_joints(source, holder)
+    put_in_own_space(source, holder)
+
+
+def _take_out_placement(source: Scene, placed: Array) -> None:
+    """A file that was exported from an armature where it stands now would otherwise be moved there twice."""
+    is_moved = np.abs(placed[:3, 3]).max() > CHAIN_NOISE
+    for holder in filter(None, skeletons(source) if is_moved else ()):
+        if np.allclose(saved_world(holder)[:3, 3], placed[:3, 3], atol=CHAIN_NOISE):
+            _stand_at_origin(source, holder)
+
+
 def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report) -> list[Any]:
     """`add` puts new clips on the armature's scene. Gives their actions, of which the first is switched on."""
     reading = mapped_rig(armature, ignores_constraints=True)
-    scene, graph = reading.scene, reading.graph
+    scene, graph, holder = reading.scene, reading.graph, holder_of(reading, armature)
     scene.clips = [Clip(store.source_name(binding.action)) for binding in bindings_of(armature)]  # for their names
     before = np.array([node.axes_change for node in scene.nodes])
     normalize_rig(scene, Report(), edit_meshes=False)
     clips = add(scene)
     hold_what_others_move(scene, clips)
     rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
-    if clips and (constrained := [node.label for node in graph.live if node.is_joint]):
-        report.warn("These bones are moved by a control rig, and got no keys", constrained, code="control-rig")
     with undone_on_failure():
-        takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
+        if has_mechanism(armature):
+            where = holder, graph.owners, graph.frames, reading.shapes
+            takes = [write_on_controls(scene, clip, *where, report) for clip in clips]
+        else:
+            takes = [write_clip(clip, graph.links, reading.shapes, frame_rate(bpy.context.scene)) for clip in clips]
     if takes:
         _switch_to(armature, takes[0])
     for binding in (binding for bindings in takes for binding in bindings):

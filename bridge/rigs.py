@@ -112,7 +112,7 @@ def _opposite(bones: Any, bone: Any) -> str | None:
 def mapped_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:
     """As `read_rig`, with a mapping, and wherever the object stands: at the origin, upright and facing +Z."""
     reading = read_rig(armature, clips, ignores_constraints)
-    scene, holder = reading.scene, _holder(reading, armature)
+    scene, holder = reading.scene, holder_of(reading, armature)
     if scene.mapping is None:
         match = find_humanoid(scene)
         scene.mapping = match.roles
@@ -124,7 +124,7 @@ def mapped_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = F
     return reading
 
 
-def _holder(reading: Reading, armature: Any) -> Node:
+def holder_of(reading: Reading, armature: Any) -> Node:
     return next(node for node, owner in reading.graph.owners.items() if owner.obj == armature and not owner.bone)
 
 
@@ -179,7 +179,7 @@ def _generate(armature: Any, kind: str, replaced: Any, starts_afresh: bool = Tru
     baked = [action for action in actions if action != replaced and not store.get(action, "is_generated")]
     scene.poses = [poses[action] for action in (baked if starts_afresh else [replaced])]
     worlds = dict(zip(scene.nodes, scene.worlds(generated_pose(scene, kind)), strict=True))
-    to_armature = TO_BLENDER @ trs.invert(worlds[_holder(reading, armature)])
+    to_armature = TO_BLENDER @ trs.invert(worlds[holder_of(reading, armature)])
     wanted = {
         owner.bone.name: to_armature @ worlds[node] @ graph.frames[node].T
         for node, owner in graph.owners.items()

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..bridge import rigs
+from ..bridge import rig_clips, rigs
 from ..bridge.data import pose_actions, store
 from ..bridge.data.mapping import stored_mapping
 from ..bridge.data.preview import end_preview, preview
@@ -24,6 +24,7 @@ _SHAPES = [
 
 def _show(armature: Any, action: Any, report: Report) -> None:
     preview(armature, action)
+    rig_clips.show_pose_on_controls(armature, pose_actions.previewed(armature), report)
     if armature.data.pose_position == "REST":
         report.warn("The armature is in Rest Position, so no pose shows", code="rest-position")
 

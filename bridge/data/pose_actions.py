@@ -229,4 +229,4 @@ def bases_for(armature: Any, wanted: Mapping[str, Any]) -> dict[str, Array]:
 
 def previewed(armature: Any) -> Any:
     binding = assigned(armature)
-    return binding.action if binding and is_pose(binding.action) else None
+    return store.get(binding.action, "shows", binding.action) if binding and is_pose(binding.action) else None

@@ -57,6 +57,6 @@ def previews_paused(users: Iterable[Any]) -> Iterator[None]:
     """So that the scene plays as it did before them."""
     with ExitStack() as stack:
         for armature in (user for user in users if getattr(user, "pose", None) and previewed(user)):
-            stack.callback(pose_binding(armature, previewed(armature)).assign)
+            stack.callback(pose_binding(armature, armature.animation_data.action).assign)
             _resume(armature)
         yield

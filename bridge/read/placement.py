@@ -10,9 +10,10 @@ import numpy as np
 
 from ...core.humanoid.poses.placement import figure_axes
 from ...core.humanoid.poses.reference import measured
-from ...core.maths import trs
+from ...core.maths import quaternion, trs
 from ...core.maths.arrays import Array, Y, unit
 from ...core.model.scene import Node, Scene
+from ...core.rig.bones import nearest_exchange
 
 _LEVEL = 0.999  # the cosine between an object's up and the world's
 
@@ -21,8 +22,8 @@ def own_space(scene: Scene, holder: Node) -> Array:
     """The turn of an armature's node in which its figure is upright and faces +Z."""
     rest = scene.bind_pose()
     placed, places = scene.worlds(rest)[scene.index()[holder.name]], measured(scene, rest)
-    if not places:
-        return np.eye(4)
+    if not places:  # a creature's up is whichever of its axes is most nearly so
+        return trs.affine(quaternion.to_matrix(quaternion.between(Y @ nearest_exchange(trs.axes_of(placed)), Y)))
     inside = trs.invert(placed)
     # An object that stands level says which way is up, even if the skin was bound lying down.
     is_level = unit(placed[:3, 1]) @ Y > _LEVEL

@@ -1,0 +1,89 @@
+"""Plays keys on a copy of a rig, in a scene of its own: no mesh is deformed, and nothing of the user's changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.controls.rig import Bone
+from ...core.controls.solve import Bases, Play, Worlds
+from ...core.maths import trs
+from ..data.actions import Binding
+from ..data.owners import Owner, saved_bases
+from ..data.rests import matrices
+from ..data.upkeep import paused
+from .keys import write_bases
+from .wiring import Wiring
+
+
+@contextmanager
+def rehearsal(wiring: Wiring) -> Iterator[Play]:
+    """Controls stand at rest until they are keyed, and all else as saved."""
+    armature, owners, held = wiring.armature, wiring.owners, {*wiring.rig.held, *wiring.rig.controls}
+    scene: Any = bpy.data.scenes.new("Rehearsal")
+    copies = {obj: obj.copy() for obj in {owner.obj for owner in owners.values()}}
+    rig = copies[armature]
+    rig.data = armature.data.copy()
+    try:
+        rig.data.pose_position = "POSE"
+        rig.data.animation_data_clear()  # its drivers only bend and hide bones, and would have the original played too
+        for copy in copies.values():
+            scene.collection.objects.link(copy)
+            _isolate(copy, copies)
+        stand_ins = {
+            bone: Owner(copies[owner.obj], rig.pose.bones[bone.name] if owner.bone else None)
+            for bone, owner in owners.items()
+        }
+        for (bone, owner), basis in zip(stand_ins.items(), saved_bases(list(owners.values())), strict=True):
+            owner.set_basis(trs.IDENTITY if owner.bone and bone in held else basis)
+        for (bone, name), value in wiring.settings().items():
+            stand_ins[bone].bone[name] = value
+        with paused():
+            yield partial(_play, scene, rig, stand_ins)
+    finally:
+        bpy.data.batch_remove([scene, rig.data, *copies.values()])
+
+
+def _isolate(copy: Any, copies: Mapping[Any, Any]) -> None:
+    copy.hide_viewport = False
+    if data := copy.animation_data:
+        data.use_tweak_mode = False
+        data.action, data.use_nla, data.action_influence, data.action_blend_type = None, False, 1, "REPLACE"
+    if copy.parent in copies:
+        inverse = copy.matrix_parent_inverse.copy()
+        copy.parent, copy.matrix_parent_inverse = copies[copy.parent], inverse
+    for owner in (copy, *(copy.pose.bones if copy.pose else ())):
+        for constraint in owner.constraints:
+            for name in ("target", "pole_target"):
+                if (target := getattr(constraint, name, None)) in copies:
+                    setattr(constraint, name, copies[target])
+
+
+def _play(scene: Any, rig: Any, owners: Mapping[Bone, Owner], bases: Bases, watched: list[Bone]) -> Worlds:
+    count = max(map(len, bases.values()), default=1)
+    bindings = write_bases("Rehearsal", np.arange(count, dtype=float), bases, owners, fps=1)
+    bones = [bone for bone in watched if owners[bone].bone]
+    empties = [bone for bone in watched if not owners[bone].bone]
+    rows, total = [rig.pose.bones.find(bone.name) for bone in bones], len(rig.pose.bones)
+    seen = np.empty((len(watched), count, 4, 4))
+    try:
+        for binding in bindings:
+            binding.assign()
+        for frame in range(count):
+            scene.frame_set(frame)
+            graph = scene.view_layers[0].depsgraph
+            played = rig.evaluated_get(graph)
+            seen[: len(bones), frame] = matrices(played.pose.bones, "matrix", total)[rows]
+            for row, bone in enumerate(empties, len(bones)):
+                world = owners[bone].obj.evaluated_get(graph).matrix_world
+                seen[row, frame] = played.matrix_world.inverted_safe() @ world
+    finally:
+        for binding in bindings:
+            Binding(binding.user, None, None).assign()
+        bpy.data.batch_remove({binding.action for binding in bindings})
+    return dict(zip((*bones, *empties), seen, strict=True))

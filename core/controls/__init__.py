@@ -1,0 +1,1 @@
+"""Finds the keys for a rig's controls that put its joints where a clip wants them."""

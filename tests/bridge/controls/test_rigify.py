@@ -1,0 +1,130 @@
+import addon_utils
+import bpy
+import numpy as np
+import pytest
+from support.blender import exported, imported, put, skin
+from support.controls import add_clip, command_line_result, keyed_bones, played, worst_miss
+from support.retargeting import clip_file
+
+FRAMES = range(0, 49, 3)
+LIMBS = [f"{limb}_parent.{side}" for limb in ("thigh", "upper_arm") for side in "LR"]
+
+
+@pytest.fixture(scope="module")
+def rigify_file(tmp_path_factory):
+    """A generated rig, with a socket of each kind that a rigger makes."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_basic_human_metarig_add()
+    add_bone(bpy.context.object, "sword", "hand.R").rigify_type = "basic.super_copy"
+    bpy.context.object.pose.bones["sword"].rigify_parameters.make_deform = False
+    add_bone(bpy.context.object, "quiver", "spine.003")
+    bpy.ops.pose.rigify_generate()
+    rig = bpy.context.object
+    add_bone(rig, "hat", "DEF-spine.006").bone.use_deform = False
+    skin(rig, 0.05)
+    path = tmp_path_factory.mktemp("rigify") / "rig.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    addon_utils.disable("rigify", default_set=True)
+    return path
+
+
+def add_bone(armature, name, parent):
+    bpy.ops.object.mode_set(mode="EDIT")
+    above = armature.data.edit_bones[parent]
+    put(armature.data.edit_bones.new(name), head=above.center, tail=np.add(above.center, (0, 0.1, 0)), parent=above)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return armature.pose.bones[name]
+
+
+@pytest.fixture
+def rig(rigify_file, blender):
+    blender.ops.wm.open_mainfile(filepath=str(rigify_file))
+    return blender.data.objects["rig"]
+
+
+def deform_bones(rig):
+    return [bone.name for bone in rig.data.bones if bone.use_deform]
+
+
+def switch(rig, limbs, to_fk):
+    for limb in limbs:
+        rig.pose.bones[limb]["IK_FK"] = float(to_fk)
+    rig.update_tag()
+
+
+def test_a_walk_on_the_controls_is_the_command_lines_in_ik_and_in_fk(rig, blender, tmp_path):
+    wanted = command_line_result(tmp_path, walk := clip_file(tmp_path, turning=120))
+    counts = [len(blocks) for blocks in (blender.data.objects, blender.data.armatures, blender.data.scenes)]
+    assert add_clip(rig, walk) == []
+    assert counts == [len(blocks) for blocks in (blender.data.objects, blender.data.armatures, blender.data.scenes)]
+    assert {"torso", "thigh_fk.L", "foot_ik.L", "thigh_ik_target.L", "hand_ik.R", "head"} <= keyed_bones(rig)
+    assert not [name for name in keyed_bones(rig) if name.startswith(("DEF-", "ORG-", "MCH-"))]
+    for in_fk in ([], LIMBS[:1], LIMBS):
+        switch(rig, in_fk, True)
+        degrees, distance = worst_miss(rig, deform_bones(rig), wanted, "walk", FRAMES)
+        assert degrees < 1 and distance < 0.004
+    switch(rig, LIMBS, False)
+    assert worst_miss(rig, deform_bones(rig), exported(tmp_path / "a.glb"), "walk", FRAMES)[0] < 0.2
+
+
+def test_the_pole_steers_the_knee_and_the_foot_stays(rig, tmp_path):
+    add_clip(rig, clip_file(tmp_path))
+    before = played(rig, ["DEF-shin.L", "DEF-foot.L"], 18)[:, :3, 3]
+    rig.animation_data.action = None
+    rig.pose.bones["thigh_ik_target.L"].location.x += 0.5
+    knee, foot = np.linalg.norm(played(rig, ["DEF-shin.L", "DEF-foot.L"], 18)[:, :3, 3] - before, axis=1)
+    assert knee > 0.05 and foot < 0.002
+
+
+def test_the_riggers_settings_and_pose_do_not_change_the_result(rig, tmp_path):
+    wanted, bones = command_line_result(tmp_path, walk := clip_file(tmp_path)), rig.pose.bones
+    bones["torso"]["head_follow"], bones["thigh_parent.R"]["FK_limb_follow"] = 0.3, 1.0
+    bones["upper_arm_parent.L"]["IK_parent"], bones["thigh_parent.L"]["IK_Stretch"] = 4, 0.0
+    bones["chest"].rotation_quaternion, bones["foot_ik.R"].location = (0.9, 0.3, 0, 0.1), (0, 0, 0.3)
+    bones["foot_heel_ik.L"].rotation_euler.x, bones["hand_ik.R"].rotation_mode = 0.5, "XYZ"
+    switch(rig, LIMBS[1:3], True)
+    assert add_clip(rig, walk) == []
+    bones["upper_arm_parent.L"]["IK_parent"] = 1  # as another action might leave it
+    for to_fk in (True, False):
+        switch(rig, LIMBS, to_fk)
+        assert worst_miss(rig, deform_bones(rig), wanted, "walk", FRAMES)[0] < 1
+
+
+def test_from_armature_keys_the_controls_wherever_both_stand(rig, blender, tmp_path):
+    wanted = command_line_result(tmp_path, walk := clip_file(tmp_path))
+    source = put(imported(walk), location=(-2, 1, 0))
+    blender.context.view_layer.objects.active = put(rig, location=(3, 0, 0), rotation_euler=(0, 0, 1))
+    assert blender.ops.truepose.copy_clips(source=source.name) == {"FINISHED"}
+    put(rig, location=(0, 0, 0), rotation_euler=(0, 0, 0))
+    degrees, distance = worst_miss(rig, deform_bones(rig), wanted, "walk", FRAMES)
+    assert degrees < 1 and distance < 0.004
+
+
+def test_the_export_keeps_the_root_and_the_sockets(rig, tmp_path):
+    result = exported(tmp_path / "a.glb")
+    others = {name for name in result.joints if not name.startswith("DEF-")}
+    parents = {name: result.names[result.parents[result.names.index(name)]] for name in others | {"DEF-spine"}}
+    assert parents == {
+        "root": "rig",
+        "DEF-spine": "root",
+        "sword": "DEF-hand.R",
+        "ORG-quiver": "DEF-spine.003",
+        "hat": "DEF-spine.006",
+    }
+    assert result.mapping()["hips"] == "DEF-spine" and result.mapping()["head"] == "DEF-spine.006"
+
+
+def test_a_t_pose_shows_on_the_controls_and_leaves_no_trace(rig, blender, tmp_path):
+    blender.context.view_layer.objects.active = rig
+    rig.pose.bones["hand_ik.L"].location = (0, 0, 0.2)
+    before = played(rig, deform_bones(rig), 1)
+    blender.ops.truepose.generate_pose(pose_type="TPose")
+    result = exported(tmp_path / "a.glb")
+    assert result.poses.keys() == {"TPose"} and len(result.animations) == 1
+    assert worst_miss(rig, deform_bones(rig), result, "TPose", [1])[0] < 0.2
+    shoulder, wrist = played(rig, ["DEF-upper_arm.L", "DEF-hand.L"], 1)[:, :3, 3]
+    assert (wrist - shoulder)[1:] == pytest.approx([0, 0], abs=0.002)
+    blender.ops.truepose.preview_pose(pose="TPose")
+    assert played(rig, deform_bones(rig), 1) == pytest.approx(before, abs=1e-4)
+    assert not any(rig.pose.bones[limb]["pole_vector"] for limb in LIMBS)
