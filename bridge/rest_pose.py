@@ -156,7 +156,8 @@ def _bend_mesh(obj: Any, modifiers: list[Any], posed: Any) -> None:
         stack.callback(bpy.data.meshes.remove, data)
         plain = stack.enter_context(_stand_in(bpy.data.objects.new("Plain", data)))
         plain.matrix_world = obj.matrix_world
-        plain.shape_key_clear()
+        if data.shape_keys:  # `shape_key_clear` would leave them in the file before Blender 5
+            bpy.data.batch_remove([data.shape_keys])
         for modifier in modifiers:
             copy = plain.modifiers.new(modifier.name, "ARMATURE")
             copy.object = posed

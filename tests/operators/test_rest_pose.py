@@ -33,7 +33,10 @@ def test_an_imported_character_keeps_its_shape_keys_clips_and_poses(blender, tmp
     walking = played()
     ops.generate_pose(pose_type="TPose")
     before, t_pose = exported(tmp_path / "a.glb"), shown_points()
+    kinds = blender.data.objects, blender.data.meshes, blender.data.shape_keys, blender.data.actions
+    blocks = [kind.keys() for kind in kinds]
     ops.apply_as_rest(pose="TPose")
+    assert [kind.keys() for kind in kinds] == blocks
     assert at_rest(armature) == pytest.approx(t_pose, abs=1e-4) and shown_points() == pytest.approx(t_pose, abs=1e-4)
     after = exported(tmp_path / "b.glb")
     assert (after.clips, after.poses) == (before.clips, before.poses)
@@ -42,7 +45,6 @@ def test_an_imported_character_keeps_its_shape_keys_clips_and_poses(blender, tmp
         assert after.named(clip, time)["LeftHand"] == pytest.approx(before.named(clip, time)["LeftHand"], abs=3e-3)
     ops.preview_pose(pose="TPose")
     assert played() == pytest.approx(walking, abs=1e-4)
-    assert len(blender.data.objects) == 2 and len(blender.data.meshes) == len(blender.data.shape_keys) == 1
 
 
 def bent_arm(blender, **values):
