@@ -25,7 +25,7 @@ class Gltf:
         values = np.asarray(values, dtype).reshape(len(values), -1)
         self.json["bufferViews"].append({"buffer": 0, "byteOffset": len(self.data), "byteLength": values.nbytes})
         self.data += values.tobytes() + bytes(-values.nbytes % 4)
-        kind = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[values.shape[1]]
+        kind = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[values.shape[1]]
         spec = {"bufferView": len(self.json["bufferViews"]) - 1, "type": kind, "count": len(values)}
         spec |= {"componentType": {"f": 5126, "H": 5123, "h": 5122}[values.dtype.char], **fields}
         self.json["accessors"].append(spec | {"min": values.min(0).tolist(), "max": values.max(0).tolist()})
