@@ -14,13 +14,14 @@ from .reference import is_unread, measured
 
 _POSE_NAME = re.compile(r"(t|a|i|rest)[-_ ]?pose(\.\d+)?", re.IGNORECASE)
 _PLAINLY_REFERENCE = (POSE_TYPES["T"], POSE_TYPES["A"])  # an I-pose under another name may well be an idle
+_STRIPPING_TOOLS = ("gltfpack", "glTF-Transform")
 _RESET = "RESET"  # Godot's, which is meant as a clip
 
 
 def retag_poses(scene: Scene, report: Report) -> None:
     """A clip of one instant is a pose if it is named as one, or stands in a T- or A-pose. Its shape gives its label."""
     stills = [c for c in scene.clips if c.keeps_keys and not c.duration and not c.weights and c.name != _RESET]
-    if scene.poses or not stills or not scene.joints():
+    if scene.poses or not stills or not scene.joints() or not _looks_stripped(scene, stills):
         return
     stated = scene.mapping
     scene.mapping = find_humanoid(scene).roles if stated is None else stated
@@ -31,6 +32,12 @@ def retag_poses(scene: Scene, report: Report) -> None:
     scene.clips = [clip for clip in scene.clips if clip not in scene.poses]
     if scene.poses:
         report.correct(f"Tagged these one-key clips as reference poses: {listing(p.name for p in scene.poses)}")
+
+
+def _looks_stripped(scene: Scene, stills: list[Clip]) -> bool:
+    """In a file that never had tags, what its author made a clip stays one."""
+    has_our_names = any(clip.name in (REST_POSE, *POSE_TYPES.values()) for clip in stills)
+    return has_our_names or str(scene.facts.get("creator")).startswith(_STRIPPING_TOOLS)
 
 
 def _pose_type(scene: Scene, clip: Clip) -> str | None:

@@ -50,7 +50,10 @@ def settle_node_names(scene: Scene, report: Report) -> None:
     # A bone may not have the name that the profile gives to another.
     taken = {ROOT, *(role.godot_name for role in Role)} if scene.mapping else set()
     for joint in (joint for joint in skeleton if joint.label != own.get(joint)):
-        name = _unused(bone_name(joint.label or joint.name), taken)
+        name = bone_name(joint.label or joint.name)
+        if name in taken and joint.parent:  # a bare number would match an unrelated bone in another rig's clips
+            name += f"_under_{bone_name(labels[joint.parent] or joint.parent.label)}"
+        name = _unused(name, taken)
         joint.label = joint.label if name == bone_name(joint.label) else name
     if changes := [node.label for node in scene.nodes if labels[node] and node.label != labels[node]]:
         report.correct(f"Gave nodes names that Godot can tell apart: {listing(changes)}")

@@ -79,4 +79,5 @@ def test_poses_that_gltfpack_stripped_are_tagged_again(tmp_path, monkeypatch, fl
     viewer = converted(tmp_path / "stripped.glb", report := Report())
     assert [each["name"] for each in viewer.json["animations"] if each["name"] in viewer.clips] == ["walk", "breathe"]
     assert sorted(viewer.poses) == ["RestPose", "TPose"] and viewer.poses["TPose"] == "TPose"
+    assert {sampler["interpolation"] for sampler in viewer.animations["TPose"]["samplers"]} == {"STEP"}
     assert len(viewer.json["animations"]) == 4 and "wrong-pose-label" not in codes(report)

@@ -33,6 +33,9 @@ def patch_clips(
         animation = stored[origin.clips[clip].index]
         if clip.name != str(animation.get("name", "")):
             animation["name"] = clip.name
+        if clip.pose_type and drafts.pose_tag(animation) is None:  # the tool that took its tag also took its STEP
+            for sampler in (s for s in animation["samplers"] if s.get("interpolation", "LINEAR") == "LINEAR"):
+                sampler["interpolation"] = "STEP"
         tag_pose(animation, clip.pose_type, draft)
         if clip.marks() != origin.clips[clip].marks:
             mark_clip(animation, clip)
