@@ -78,6 +78,10 @@ def run_pipeline(
 
 
 def _settle_root_motion(scene: Scene, options: ExportOptions, edits: dict[Clip, ClipEdit], report: Report) -> None:
+    if options.target == "godot":  # first, so that a root bone is added at the origin
+        from .targets.godot.profile import clear_offsets_above_skeleton
+
+        clear_offsets_above_skeleton(scene)
     modes = {clip: RootMode.of(options, edits.get(clip, ClipEdit())) for clip in scene.clips}
     every_mode = {RootMode.of(options, ClipEdit()), *modes.values()}
     if not scene.clips_must_stay:

@@ -81,7 +81,7 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
     images: _choice(
         "Images",
         "How textures are stored",
-        ("AUTO", "Automatic", "PNG and JPEG stay as they are, and the rest become PNG"),
+        ("AUTO", "Automatic", "PNG and JPEG stay as they are, and the rest become PNG. For the web, all are WebP"),
         ("JPEG", "JPEG", "Smaller. Images with alpha stay PNG"),
         ("WEBP", "WebP", "Smallest"),
         ("NONE", "None", "No images"),
@@ -131,7 +131,10 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
             apply_modifiers=self.apply_modifiers,
             compress=self.compress,
         )
-        options = options_of(self, ExportOptions, **{} if self.reduce_keys else {"tolerance": 0})
+        overrides: dict[str, Any] = {} if self.reduce_keys else {"tolerance": 0}
+        if self.images != "AUTO":  # Blender's exporter has given them the format that was chosen
+            overrides["image_format"] = "keep"
+        options = options_of(self, ExportOptions, **overrides)
         export = export_replay if store.get(context.scene, "is_replay") else export_file
         with progress(0, 1):
             export(Recipe(None, path, options), content, report)

@@ -36,6 +36,12 @@ def in_godot(role):
     return role[0].upper() + role[1:]
 
 
+def on_a_raised_armature(gltf):
+    armature, hips = gltf.json["nodes"][:2]
+    armature["translation"], hips["translation"] = hips["translation"], [0, 0, 0]
+    return gltf
+
+
 def imported(project):
     godot = program("TRUEPOSE_TEST_GODOT"), "--headless"
     run(*godot, "--import", cwd=project, timeout=240)
@@ -51,7 +57,7 @@ def project(tmp_path_factory):
     art, made, folder = (tmp_path_factory.mktemp(name) for name in ("art", "made", "project"))
     for name, hero in HEROES.items():
         if name == "sparse.glb":
-            source = skinned(hero).write(art / "sparse.gltf")
+            source = on_a_raised_armature(skinned(hero)).write(art / "sparse.gltf")
         else:
             source = hero.fbx({"stroll": walk()}).write(art / f"{Path(name).stem}.fbx")
         for_godot(source, made / name, ["stroll"])

@@ -11,8 +11,9 @@ import numpy as np
 from ...animation.motion import frame_times, key_in_world
 from ...animation.worlds import played_worlds, with_ancestors
 from ...humanoid.avatar import nest_roles
-from ...humanoid.poses.reference import choose_standing_pose
+from ...humanoid.poses.reference import choose_standing_pose, is_humanoid
 from ...maths import trs
+from ...maths.arrays import Array
 from ...model.roles import Role
 from ...model.scene import Node, Scene
 from ...report import Report, listing
@@ -20,6 +21,21 @@ from ...rig.reparent import reparent
 from ...rig.skeletons import main_skeleton
 
 _NEAR_CHILDREN = 0.9  # of the way from its parent: a joint with no skin should turn its children, and hardly move them
+
+
+def clear_offsets_above_skeleton(scene: Scene) -> None:
+    """Godot's bone map throws them away, which would sink or lift the character. Their children take them instead."""
+    if not is_humanoid(scene) or scene.nodes_must_stay:
+        return
+    children = scene.children()
+    for node in with_ancestors(main_skeleton(scene)[:1])[:-1]:
+        is_moved = any(clip.track(node.name, "translation") for clip in (*scene.clips, *scene.poses))
+        if is_moved or node.has_rigid_content or not node.saved[trs.T].any():
+            continue
+        offset = np.linalg.pinv(trs.to_matrix(node.saved)[:3, :3]) @ node.saved[trs.T]
+        _shift(scene, node, -node.saved[trs.T])
+        for child in (child for child in children[node] if children[child] or not (child.mesh and child.mesh.skin)):
+            _shift(scene, child, offset)
 
 
 def fit_to_profile(scene: Scene, report: Report) -> None:
@@ -47,15 +63,20 @@ def _add_joint_above(scene: Scene, nodes: list[Node], label: str) -> Node:
     offset = _NEAR_CHILDREN * np.mean([child.saved[trs.T] for child in children], axis=0)
     joint = scene.add(label, parent, saved=trs.make(offset), bind=trs.make(offset), is_joint=True)
     for child in children:
-        child.parent, child.saved = joint, child.saved.copy()
-        child.bind = None if child.bind is None else child.bind.copy()
-        for transform in (child.saved,) if child.bind is None else (child.saved, child.bind):
-            transform[trs.T] -= offset
-        for clip in (*scene.clips, *scene.poses):
-            if track := clip.track(child.name, "translation"):
-                clip.set_track(child.name, "translation", track.mapped(np.eye(3), -offset))
+        child.parent = joint
+        _shift(scene, child, -offset)
     scene.sort()
     return joint
+
+
+def _shift(scene: Scene, node: Node, offset: Array) -> None:
+    """In its parent's axes, in every pose and clip."""
+    step = np.zeros_like(node.saved)
+    step[trs.T] = offset
+    node.saved, node.bind = node.saved + step, None if node.bind is None else node.bind + step
+    for clip in (*scene.clips, *scene.poses):
+        if track := clip.track(node.name, "translation"):
+            clip.set_track(node.name, "translation", track.mapped(np.eye(3), offset))
 
 
 def fold_into_roles(scene: Scene) -> None:
