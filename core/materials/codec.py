@@ -15,6 +15,7 @@ from .. import limits
 from ..maths.arrays import Array
 
 _PNG_EFFORT = 3  # of 9: within a tenth or so of the smallest file, in a fraction of the time
+_WEBP_EFFORT = 25  # of 100, for a lossless one, whose size hardly gains from more
 LOSSLESS = 100  # as a quality of WebP
 WEBP_LONGEST_SIDE = 16383
 
@@ -68,7 +69,10 @@ class PillowCodec:
 
     def encode_webp(self, pixels: Array, quality: int) -> bytes:
         """The colour under clear pixels is kept, since filtering shows it at the edge of a cut-out."""
-        return _saved(pixels, "WEBP", exact=True, **{"lossless": True} if quality == LOSSLESS else {"quality": quality})
+        is_lossless = quality == LOSSLESS
+        return _saved(
+            pixels, "WEBP", exact=True, lossless=is_lossless, quality=_WEBP_EFFORT if is_lossless else quality
+        )
 
     def resize(self, plane: Array, height: int, width: int) -> Array:
         from PIL import Image
