@@ -43,6 +43,18 @@ def test_only_what_gltfpack_would_keep_whole_is_compressed(gltf, tmp_path, monke
     validate(tmp_path / "out.glb")
 
 
+def test_colour_sets_that_do_not_tint_keep_their_names(gltf, tmp_path, monkeypatch):
+    put_gltfpack_on_the_path(monkeypatch)
+    count = gltf.json["accessors"][0]["count"]
+    colors = {"_COLOR_0": np.ones((count, 4)), "_COLOR_1": np.full((count, 4), 0.25)}
+    gltf.json["meshes"][0]["primitives"][0]["attributes"] |= {name: gltf.accessor(c) for name, c in colors.items()}
+    viewer = converted(gltf.write(tmp_path / "a.gltf"), mesh_compression="meshopt")
+    ((_, primitive),) = viewer.primitives()
+    assert is_compressed(viewer, primitive)
+    assert primitive["attributes"].keys() == {"POSITION", "JOINTS_0", "WEIGHTS_0", *colors}
+    validate(tmp_path / "out.glb")
+
+
 def test_vertices_far_from_their_origin_are_not_rounded(gltf, tmp_path, monkeypatch):
     put_gltfpack_on_the_path(monkeypatch)
     gltf.json["meshes"][0]["primitives"] = [{"attributes": {"POSITION": gltf.accessor(np.eye(3) * 0.123 + 5000)}}]

@@ -6,6 +6,7 @@ extensions that it does not know. So it is given only bare primitives, and only 
 
 from __future__ import annotations
 
+import re
 from copy import deepcopy
 
 import numpy as np
@@ -24,8 +25,7 @@ _QUANTIZED = (*_FLAGS, "-vpf", "-vp", "16", "-vtf", "-vt", "16", "-vn", "10", "-
 _UNQUANTIZED = (*_FLAGS, "-noq")
 _MOST_REACH = 2  # of the model's size: 16 bits are too coarse for vertices further from their origin
 _MOST_UV = 4  # up to here, 16 bits are a quarter of a texel of a 4K texture
-_KEPT_ATTRIBUTES = {"POSITION", "NORMAL", "TANGENT", "TEXCOORD_0", "TEXCOORD_1", "TEXCOORD_2", "TEXCOORD_3", "COLOR_0",
-                    "JOINTS_0", "WEIGHTS_0"}  # fmt: skip
+_KEPT_ATTRIBUTE = re.compile(r"POSITION|NORMAL|TANGENT|JOINTS_0|WEIGHTS_0|(TEXCOORD|_?COLOR)_\d")
 _TRIANGLES = 4
 _GEOMETRY = ("attributes", "targets", "indices")
 
@@ -60,10 +60,10 @@ def _compressible(document: Document, report: Report) -> list[Json]:
             attributes = primitive["attributes"]
             if "POSITION" not in attributes or is_packed(document, primitive):
                 continue
-            if primitive.get("mode", _TRIANGLES) != _TRIANGLES or attributes.keys() - _KEPT_ATTRIBUTES:
+            if primitive.get("mode", _TRIANGLES) != _TRIANGLES or not all(map(_KEPT_ATTRIBUTE.fullmatch, attributes)):
                 message = (
-                    "These meshes were not compressed, to keep their lines, points, custom attributes, second colour "
-                    "set or more than four influences"
+                    "These meshes were not compressed, to keep their lines, points, custom attributes "
+                    "or more than four influences"
                 )
                 report.warn(message, [str(mesh.get("name", "Mesh"))], code="meshes-not-compressed")
             else:
@@ -85,6 +85,11 @@ def _can_be_rounded(document: Document, primitive: Json, size: float) -> bool:
     )
 
 
+def _color_sets(primitive: Json) -> dict[str, str]:
+    """Each under the name that gltfpack keeps, since it drops the `_COLOR_0` of a set that does not tint."""
+    return {name: f"COLOR_{i}" for i, name in enumerate(n for n in sorted(primitive["attributes"]) if "COLOR" in n)}
+
+
 def _bare(document: Document, primitives: list[Json]) -> Document:
     """Each primitive alone on a node, and known again by the name of its material, which is its number."""
     bare = Document({"asset": {"version": "2.0"}, "scenes": [{"nodes": list(range(len(primitives)))}]})
@@ -99,8 +104,9 @@ def _bare(document: Document, primitives: list[Json]) -> Document:
         }
 
     for number, primitive in enumerate(primitives):
+        colors = _color_sets(primitive)
         own: Json = {
-            "attributes": copied(primitive["attributes"]),
+            "attributes": copied({colors.get(name, name): index for name, index in primitive["attributes"].items()}),
             "material": bare.append("materials", {"name": str(number)}),
         }
         if "indices" in primitive:
@@ -129,6 +135,8 @@ def _take_back(document: Document, primitives: list[Json], packed: Document) -> 
         for attributes in (geometry["attributes"], *geometry.get("targets", [])):
             attributes.update({name: accessor + first["accessors"] for name, accessor in attributes.items()})
         geometry["indices"] += first["accessors"]
+        own_names = {packed_name: name for name, packed_name in _color_sets(primitive).items()}
+        geometry["attributes"] = {own_names.get(name, name): index for name, index in geometry["attributes"].items()}
         primitive.update(geometry)
     for extension in (*MESHOPT, QUANTIZATION):
         if extension in packed.json.get("extensionsUsed", []):
