@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..core.files import has_wildcards, matching
 from ..core.formats.table import FORMATS, READABLE, WRITABLE, either, names_of, suffixes_of
 from ..core.options import OPTIONS, UNITS, UP_AXES, ExportOptions, ReadOptions, declared
 from ..core.recipe import Recipe
 from ..core.recording.thresholds import Thresholds
 
 _NO_POSES = "none"
+_WRITTEN = ("output", "report", "preview", "save")  # every other path is read
 
 
 def _number(kind: Callable[[str], float], allows_zero: bool) -> Callable[[str], float]:
@@ -91,11 +94,29 @@ def parse(argv: Sequence[str]) -> Namespace:
 
     command("record", "record what a .blend does over its frames, and export that", _record, _keys, _scripts)
     arguments = parser.parse_args(argv)
+    _expand_wildcards(arguments)
     if arguments.command == "convert" and _NO_POSES in (arguments.poses or []) and len(arguments.poses) > 1:
         convert.error("--pose none cannot be combined with other poses")
     if arguments.command == "convert":
         arguments.output_is_folder, arguments.output = arguments.output.endswith(("/", "\\")), Path(arguments.output)
     return arguments
+
+
+def _expand_wildcards(arguments: Namespace) -> None:
+    """Windows leaves that to each program. A pattern that matches nothing stays, and fails as a missing file."""
+
+    def expanded(path: Path) -> list[Path]:
+        is_pattern = has_wildcards(str(path)) and not os.path.lexists(path)
+        return (is_pattern and matching(str(path))) or [path]
+
+    for name, value in vars(arguments).items():
+        if isinstance(value, list) and all(isinstance(each, Path) for each in value):
+            setattr(arguments, name, [match for path in value for match in expanded(path)])
+        elif isinstance(value, Path) and name not in _WRITTEN:
+            first, *others = expanded(value)
+            if others:
+                arguments.usage_error(f"{value} matches {len(others) + 1} files, where only one can be given")
+            setattr(arguments, name, first)
 
 
 def _declared(title: str, *names: str) -> Callable[[ArgumentParser], None]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import gc
+import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..core.errors import TruePoseError, bug_message, naming
+from ..core.errors import TruePoseError, bug_message, naming, system_message
+from .interruption import raise_if_interrupted
 from .jobs import CONVERTED, FAILED, Job
+from .streams import complain, say_lines
 
 
 def convert(job: Job) -> None:
@@ -32,13 +35,31 @@ def attempt(job: Job) -> Iterator[None]:
         with naming(job.source):
             yield
         job.status = FAILED if job.report.errors else CONVERTED
-    except TruePoseError as error:
-        job.fail(str(error))
-        job.traceback = traceback.format_exc()
     except Exception as error:
-        job.fail(f"{job.source}: {bug_message(error, '--verbose')}")
+        raise_if_interrupted()
+        job.fail(str(error) if isinstance(error, TruePoseError) else f"{job.source}: {_message(error)}")
         job.traceback = traceback.format_exc()
     finally:
         if was_collecting:
             gc.enable()
     job.seconds = time.perf_counter() - began
+
+
+def status_of(command: Callable[[], int], is_verbose: bool) -> int:
+    """Whatever goes wrong becomes one line and an exit status."""
+    try:
+        return command()
+    except SystemExit as stop:  # argparse
+        return int(stop.code or 0)
+    except Exception as error:
+        raise_if_interrupted()
+        complain(_message(error))
+        if is_verbose:
+            say_lines(traceback.format_exc(), sys.stderr)
+        return 1
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return system_message(error)
+    return str(error) if isinstance(error, TruePoseError) else bug_message(error, "--verbose")

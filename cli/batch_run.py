@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 import json
-import signal
-import threading
+import os
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from ..core.files import write_whole
 from ..core.report import Report
 from .attempts import convert
-from .console import Progress, complain, say
-from .jobs import CANCELLED, CONVERTED, FAILED, INTERRUPTED, SKIPPED, Job
+from .console import Progress
+from .interruption import INTERRUPTED
+from .jobs import CANCELLED, CONVERTED, FAILED, SKIPPED, Job
 from .pool import run_in_workers
+from .scratch import Scratch
+from .streams import complain, say
 
 REPORT_VERSION = 1
 
 
-def run_jobs(jobs: list[Job], arguments: Namespace) -> bool:
+def run_jobs(jobs: list[Job], arguments: Namespace, scratch: Scratch) -> bool:
     """Those that have not been seen to. Tells whether it got to the end."""
     progress, todo = Progress(len(jobs), arguments.verbose), [job for job in jobs if job.status == CANCELLED]
-    for job in (job for job in jobs if job.status != CANCELLED):
-        progress(job)
     try:
-        with _interruptible():
-            if len(todo) > 1 or arguments.timeout or arguments.max_memory:
-                run_in_workers(todo, arguments.jobs, arguments.timeout, arguments.max_memory, progress)
-            elif todo:
-                convert(todo[0])
-                progress(todo[0])
+        for job in (job for job in jobs if job.status != CANCELLED):
+            progress(job)
+        # A damaged file can crash OpenUSD, and then only another process can say so.
+        if len(todo) > 1 or arguments.timeout or arguments.max_memory or any(job.reads_usd() for job in todo):
+            run_in_workers(todo, scratch, progress, arguments.jobs, arguments.timeout, arguments.max_memory)
+        elif todo:
+            scratch.watch({os.getpid(): todo[0].folders})
+            convert(todo[0])
+            progress(todo[0])
     except KeyboardInterrupt:
         return False
     finally:
@@ -52,15 +53,3 @@ def sum_up(jobs: list[Job], arguments: Namespace, general: Report, how_to_resume
     if how_to_resume:
         complain(f"interrupted; {how_to_resume}")
     return INTERRUPTED if how_to_resume else int(counts[FAILED] > 0)
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Blender keeps Ctrl-C for itself, and a render farm stops its jobs with SIGTERM."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)

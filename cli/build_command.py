@@ -13,6 +13,7 @@ from ..core.recipes.record import BuildRecord
 from ..core.report import Report
 from .batch_run import run_jobs, sum_up
 from .jobs import SKIPPED, Job, identity
+from .scratch import scratch_folder
 
 
 def run_build(arguments: Namespace) -> int:
@@ -25,7 +26,9 @@ def run_build(arguments: Namespace) -> int:
             arguments.usage_error(f"{arguments.report} is also an input of {job.source}")
         if (first := makers.setdefault(identity(job.output), job)) is not job:
             job.fail(f"{job.source}: output: {first.source} makes {job.output} too")
-    return sum_up(jobs, arguments, Report(), None if run_jobs(jobs, arguments) else "build again to resume")
+    with scratch_folder() as scratch:
+        is_finished = run_jobs(jobs, arguments, scratch)
+    return sum_up(jobs, arguments, Report(), None if is_finished else "build again to resume")
 
 
 def _job(path: Path, is_forced: bool) -> Job:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,13 @@ from ..core.recording.thresholds import Thresholds
 from ..core.report import Report
 from .arguments import read_options, recipe_of
 from .attempts import attempt
-from .console import Progress, complain, say, tell
+from .console import Progress, tell
 from .jobs import FAILED, Job, names_one_file
+from .streams import complain, say, say_lines
+
+
+def run_command(arguments: Namespace) -> int:
+    return {each.__name__: each for each in (init, inspect, check, normalize, record)}[arguments.command](arguments)
 
 
 def init(arguments: Namespace) -> int:
@@ -31,7 +37,7 @@ def init(arguments: Namespace) -> int:
 def inspect(arguments: Namespace) -> int:
     facts = api.inspect(arguments.file, read_options(arguments))
     if arguments.json:
-        print(json.dumps(facts, indent=1))
+        say_lines(json.dumps(facts, indent=1), sys.stdout)
         return 0
     for key, value in facts.items():
         title = key.replace("_", " ").capitalize()

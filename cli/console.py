@@ -3,29 +3,12 @@
 from __future__ import annotations
 
 import sys
-from typing import TextIO
 
 from ..core.report import Report
 from .jobs import CONVERTED, SKIPPED, Job
+from .streams import complain, say, say_lines, write
 
 _BAR = 30
-
-
-def say(text: str, stream: TextIO | None = None) -> None:
-    """One line. Names from files cannot break it, or send the terminal commands."""
-    stream = stream or sys.stdout
-    line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-    encoding = stream.encoding or "utf-8"
-    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-
-
-def complain(message: object) -> None:
-    say(f"error: {message}", sys.stderr)
-
-
-def show_traceback(text: str) -> None:
-    for line in text.splitlines():
-        say(line, sys.stderr)
 
 
 def tell(report: Report, subject: object, *, with_corrections: bool) -> None:
@@ -57,14 +40,14 @@ class Progress:
             with_corrections=self._total == 1 and job.status == CONVERTED,
         )
         if self._is_verbose:
-            show_traceback(job.traceback)
+            say_lines(job.traceback, sys.stderr)
         self._draw()
 
     def _draw(self) -> None:
         if self._has_bar:
             filled = _BAR * self._done // self._total
-            print(f"\r[{'#' * filled:-<{_BAR}}] {self._done}/{self._total}", end="", flush=True)
+            write(f"\r[{'#' * filled:-<{_BAR}}] {self._done}/{self._total}", sys.stdout)
 
     def clear(self) -> None:
         if self._has_bar:
-            print(f"\r{' ' * (_BAR + 24)}\r", end="", flush=True)
+            write(f"\r{' ' * (_BAR + 24)}\r", sys.stdout)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import tempfile
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
@@ -14,8 +13,10 @@ from ..core.formats.table import FOREIGN_SUFFIXES, FORMATS, WRITABLE, either, su
 from ..core.report import Report
 from .arguments import recipe_of
 from .batch_run import run_jobs, sum_up
-from .console import say
+from .earlier_outputs import remember_outputs
 from .jobs import SKIPPED, Job, identity, names_one_file, plan
+from .scratch import scratch_folder
+from .streams import say
 
 
 def run_convert(arguments: Namespace) -> int:
@@ -23,19 +24,25 @@ def run_convert(arguments: Namespace) -> int:
     _check_request(arguments, jobs)
     for warning in general.warnings:
         say(f"warning: {warning}", sys.stderr)
-    with tempfile.TemporaryDirectory(prefix="truepose-") as scratch:
+    with scratch_folder() as scratch:
         for i, job in enumerate(jobs):
             if arguments.preview and len(jobs) > 1:
-                job.recipe = replace(job.recipe, options=replace(job.recipe.options, preview=Path(scratch, f"{i}.png")))
+                options = replace(job.recipe.options, preview=scratch.folder / f"{i}.png")
+                job.recipe = replace(job.recipe, options=options)
             if arguments.skip_existing and job.is_done_already():
                 job.status, job.report.errors = SKIPPED, []
-        is_finished = run_jobs(jobs, arguments)
-        if arguments.preview and len(jobs) > 1:
-            from ..core.preview.contact_sheet import write_contact_sheet
+        is_finished = run_jobs(jobs, arguments, scratch)
+        try:
+            if len(jobs) > 1 or arguments.inputs[0].is_dir():
+                remember_outputs((job.source, Path(output)) for job in jobs for output in job.report.outputs)
+            if arguments.preview and len(jobs) > 1:
+                from ..core.preview.contact_sheet import write_contact_sheet
 
-            previews = [job.recipe.options.preview for job in jobs]
-            write_contact_sheet([preview for preview in previews if preview and preview.exists()], arguments.preview)
-    return sum_up(jobs, arguments, general, None if is_finished else "--skip-existing resumes")
+                previews = [job.recipe.options.preview for job in jobs]
+                write_contact_sheet([each for each in previews if each and each.exists()], arguments.preview)
+        finally:  # the report is not lost with these
+            status = sum_up(jobs, arguments, general, None if is_finished else "--skip-existing resumes")
+    return status
 
 
 def _check_request(arguments: Namespace, jobs: list[Job]) -> None:

@@ -9,12 +9,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..core.formats.table import FORMATS, WRITABLE, format_of, names_of, readable_files, suffixes_of
+from ..core.files import RECORD_FOLDER, files_in, is_same_file
+from ..core.formats.table import FORMATS, USD, WRITABLE, format_of, names_of, needs_openusd, readable_files, suffixes_of
 from ..core.recipe import Recipe
 from ..core.report import Report
+from .earlier_outputs import earlier_outputs, names_us_as_its_generator
 
 CONVERTED, FAILED, SKIPPED, CANCELLED = "converted", "failed", "skipped", "cancelled"
-INTERRUPTED = 130  # an exit status
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Job:
     report: Report = field(default_factory=Report)
     seconds: float = 0
     traceback: str = ""
+    command: Sequence[str] = ()  # a command line for a worker to run, in place of the recipe
+    printed: tuple[int, str, str] | None = None  # that command's exit status, standard output and standard error
 
     @property
     def source(self) -> Path:
@@ -35,6 +38,20 @@ class Job:
     @property
     def output(self) -> Path:
         return self.recipe.output
+
+    @property
+    def folders(self) -> list[Path]:
+        """Its files are written in these, or one level below."""
+        file, preview = self.recipe.file, self.recipe.options.preview
+        return list(
+            filter(None, [self.output.parent, preview and preview.parent, file and file.parent / RECORD_FOLDER])
+        )
+
+    def reads_usd(self) -> bool:
+        recipe, pieces = self.recipe, self.recipe.assembly
+        named = [recipe.source, recipe.options.clip_pose, *recipe.options.clip_files, *pieces.parts]
+        named += [*(prop.file for prop in pieces.attach), *(clip.file for clip in recipe.clips or ())]
+        return any(needs_openusd(file) for path in named if path for file in files_in(path, USD.suffixes))
 
     def fail(self, message: str) -> None:
         self.status = FAILED
@@ -64,26 +81,48 @@ def plan(inputs: Sequence[Path], output: Path, recipe_of: Callable[[Path, Path],
     """No two jobs share an output, and none has a source for its output."""
     jobs: dict[str, Job] = {}
     for given in inputs:
-        sources = readable_files(given, report)
-        if given.is_dir() and given.resolve() in output.resolve().parents:  # the results of an earlier run
-            sources = [
-                source for source in sources if output.resolve() not in (source.resolve(), *source.resolve().parents)
-            ]
+        sources, (top, below) = readable_files(given, report), map(_real, (given, output))
+        if given.is_dir() and top in below.parents:  # the results of an earlier run
+            sources = [source for source in sources if not _real(source).is_relative_to(below)]
         for source in sources or [given]:
             relative = source.relative_to(given) if source != given else Path(source.name or "unnamed")
             job = Job(recipe_of(source, output if names_one_file(output) else output / relative.with_suffix(".glb")))
             if not sources:
                 job.fail(f"{given}: the folder holds no {names_of(FORMATS)} file")
             jobs.setdefault(os.path.realpath(source), job)
+    in_place = [job.source for job in jobs.values() if is_same_file(job.source.parent, job.output.parent)]
+    ours = earlier_outputs(in_place, in_place) if len(jobs) > 1 and not names_one_file(output) else set()
+    if len(ours) < len(jobs):
+        jobs = {key: job for key, job in jobs.items() if job.source not in ours}
     sources_taken, wanted = {identity(job.source) for job in jobs.values()}, {identity(j.output) for j in jobs.values()}
     taken: set[str] = set()
     for job in jobs.values():
         if identity(job.output) in sources_taken:
-            job.fail(f"{job.source}: its output, {job.output}, is a source file, and is never overwritten")
+            job.fail(
+                f"{job.source}: its output, {job.output}, is a source file, and is never overwritten; give another -o"
+            )
         elif identity(job.output) in taken:
             _rename(job, taken | wanted | sources_taken)
         taken.add(identity(job.output))
+        _spare_own_output(job)
     return list(jobs.values())
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `Path.resolve` fails on a link that leads to itself
+
+
+def _spare_own_output(job: Job) -> None:
+    """A folder of clips may hold the character, and so what the last run made of it."""
+    options, output = job.recipe.options, job.output
+    if options.clip_files and output.stem == job.source.stem and names_us_as_its_generator(output):
+        files: list[Path] = []
+        for given in options.clip_files:
+            found = files_in(given, suffixes_of(FORMATS))
+            others = [file for file in found if not is_same_file(file, output)]
+            is_among = given.is_dir() and len(others) < len(found)
+            files += ([file for file in others if not is_same_file(file, job.source)] if is_among else []) or [given]
+        job.recipe = replace(job.recipe, options=replace(options, clip_files=tuple(files)))
 
 
 def _rename(job: Job, taken: set[str]) -> None:

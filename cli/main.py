@@ -1,35 +1,34 @@
-"""Where every way of starting the command line arrives."""
+"""Where every way of starting the command line arrives. It imports little before it is ready for Ctrl-C."""
 
 from __future__ import annotations
 
 import os
 import sys
-import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NoReturn
 
-from ..core.errors import TruePoseError, bug_message
-from .console import complain, show_traceback
-from .jobs import INTERRUPTED
-from .worker import WORKER_FLAG, serve
+from . import WORKER_FLAG
+from .interruption import INTERRUPTED, interruptible
+from .streams import complain, flush, open_closed_streams
 
 
-def main(argv: Sequence[str]) -> int:
+def main(argv: Sequence[str], *, is_last_act: bool = False) -> int:
     """Gives the exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted."""
+    open_closed_streams()
+    if argv and argv[0] == WORKER_FLAG:
+        from .worker import serve
+
+        return serve(argv[1:])
     try:
-        return serve(argv[1:]) if argv and argv[0] == WORKER_FLAG else _run_command(argv)
-    except SystemExit as stop:  # argparse
-        return int(stop.code or 0)
-    except BrokenPipeError:
-        return 1
+        with interruptible(is_last_act):
+            from .attempts import status_of
+
+            return status_of(lambda: _run_command(argv), "--verbose" in argv)
     except KeyboardInterrupt:
+        complain("interrupted")
         return INTERRUPTED
-    except Exception as error:
-        complain(error if isinstance(error, TruePoseError) else bug_message(error, "--verbose"))
-        if "--verbose" in argv:
-            show_traceback(traceback.format_exc())
-        return 1
+    finally:
+        flush()
 
 
 def _run_command(argv: Sequence[str]) -> int:
@@ -45,18 +44,14 @@ def _run_command(argv: Sequence[str]) -> int:
         from .build_command import run_build
 
         return run_build(arguments)
-    from . import commands
+    from .single_run import run_single
 
-    status: int = getattr(commands, arguments.command)(arguments)
-    return status
+    return run_single(arguments, argv)
 
 
 def run(argv: Sequence[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and its threads are slow to start
-    status = main(sys.argv[1:] if argv is None else argv)
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
+    status = main(sys.argv[1:] if argv is None else argv, is_last_act=True)
     bpy = sys.modules.get("bpy")
     if bpy and not bpy.app.binary_path:
         os._exit(status)  # Blender as a module can hang or crash on the way out, which would change the status

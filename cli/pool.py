@@ -8,7 +8,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import deque
@@ -19,11 +18,13 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from ..core.errors import TruePoseError
-from ..core.files import remove_parts
 from ..core.formats.table import needs_blender
 from ..core.report import Report
+from . import WORKER_FLAG
 from .jobs import Job
-from .worker import MARK, WITH_BLENDER, WORKER_FLAG
+from .scratch import Scratch, parts_of
+from .sweeper import sweep
+from .worker import MARK, WITH_BLENDER
 
 _BATCH_SCRIPT = Path(__file__).parents[1] / "batch.py"
 _START_UP = 300  # seconds
@@ -52,6 +53,7 @@ class _Worker:
         except OSError as error:
             raise TruePoseError(f"a worker cannot be started as {command[0]}: {error.strerror}") from error
         self.job: Job | None = None
+        self.stage: str | None = None  # the file that OpenUSD is reading
         self.since = time.monotonic()
         threading.Thread(target=self._listen, args=(answers,), daemon=True).start()
 
@@ -60,36 +62,49 @@ class _Worker:
         with self.process.stdout as lines:
             for line in lines:
                 if line.startswith(MARK) and line.endswith("\n"):
-                    answers.put((self, json.loads(line[len(MARK) :])))
+                    if "stage" in (answer := json.loads(line[len(MARK) :])):
+                        self.stage = answer["stage"]
+                    else:
+                        answers.put((self, answer))
         answers.put((self, None))
 
     def begin(self, job: Job) -> None:
         assert self.process.stdin is not None
         self.job, self.since = job, time.monotonic()
         with suppress(OSError):  # a dead worker is noticed by its listener
-            self.process.stdin.write(job.recipe.to_json() + "\n")
+            self.process.stdin.write(json.dumps([job.recipe.to_json(), job.command]) + "\n")
             self.process.stdin.flush()
+
+    @property
+    def folders(self) -> list[Path]:
+        return self.job.folders if self.job else []
 
     def stop(self) -> None:
         assert self.process.stdin is not None
-        self.process.kill()
+        sweep([self.process.pid] if self.process.returncode is None else [], [])
         self.process.wait()
         with suppress(OSError):
             self.process.stdin.close()
-        if self.job:
-            remove_parts(self.job.output.parent, self.process.pid)
+        sweep([], parts_of(self.process.pid, self.folders))
 
-    def cause_of_death(self) -> str:
+    def cause_of_death(self, most_gb: float | None) -> str:
         code = self.process.wait()
-        if code >= 0:
-            return f"the worker crashed, with exit status {code}"
-        if -code == signal.SIGKILL:
+        if sys.platform != "win32" and -code == signal.SIGKILL:
             return "the worker was killed, perhaps for running out of memory"
-        return f"the worker crashed ({signal.strsignal(-code)}), perhaps for running out of memory"
+        cause = f"the worker crashed ({f'exit status {code}' if code >= 0 else signal.strsignal(-code)})"
+        if self.job and self.stage:
+            place = "" if self.stage == str(self.job.source) else f"{self.stage}: "
+            cause = f"{place}OpenUSD crashed on it, so it or a file that it refers to is probably damaged"
+        return f"{cause}, or it needs more than the {most_gb:g} GB of --max-memory" if most_gb else cause
 
 
 def run_in_workers(
-    jobs: Sequence[Job], count: int, timeout: float | None, most_gb: float | None, on_done: Callable[[Job], None]
+    jobs: Sequence[Job],
+    scratch: Scratch,
+    on_done: Callable[[Job], None],
+    count: int = 1,
+    timeout: float | None = None,
+    most_gb: float | None = None,
 ) -> None:
     """Jobs that an interruption leaves undone stay cancelled."""
     waiting, workers = deque(jobs), list[_Worker]()
@@ -98,37 +113,43 @@ def run_in_workers(
     command = [*_launcher(), WORKER_FLAG, loads, str(most_gb or 0)]
 
     def retire(worker: _Worker, cause: str) -> None:
-        workers.remove(worker)
         worker.stop()
+        workers.remove(worker)
         if job := worker.job or (waiting.popleft() if waiting else None):
             job.fail(f"{job.source}: {cause}" + ("" if worker.job else ", before it could start"))
             job.seconds = time.monotonic() - worker.since
             on_done(job)
 
-    with tempfile.TemporaryDirectory(prefix="truepose-", ignore_cleanup_errors=True) as scratch:
-        environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ} | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch)
-        try:
-            while waiting or any(worker.job for worker in workers):
-                while len(workers) < count and len(waiting) > sum(not worker.job for worker in workers):
-                    workers.append(_Worker(command, environment, answers))
-                with suppress(Empty):
-                    worker, answer = answers.get(timeout=0.1)
-                    if worker in workers and answer is None:
-                        retire(worker, worker.cause_of_death())
-                    elif worker in workers:
-                        _take_answer(worker, answer, on_done)
-                        if waiting:
-                            worker.begin(waiting.popleft())
-                        else:
-                            workers.remove(worker)
-                            worker.stop()
-                for worker in list(workers):
-                    limit = timeout if worker.job else _START_UP
-                    if limit and time.monotonic() - worker.since > limit:
-                        retire(worker, f"it timed out after {limit:g} seconds")
-        finally:
-            for worker in workers:
-                worker.stop()
+    def watch() -> None:
+        scratch.watch({worker.process.pid: worker.folders for worker in workers})
+
+    environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+    environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch.folder))
+    try:
+        while waiting or any(worker.job for worker in workers):
+            while len(workers) < count and len(waiting) > sum(not worker.job for worker in workers):
+                workers.append(_Worker(command, environment, answers))
+            watch()
+            with suppress(Empty):
+                worker, answer = answers.get(timeout=0.1)
+                if worker in workers and answer is None:
+                    retire(worker, worker.cause_of_death(most_gb))
+                elif worker in workers:
+                    _take_answer(worker, answer, on_done)
+                    if waiting:
+                        worker.begin(waiting.popleft())
+                    else:
+                        worker.stop()
+                        workers.remove(worker)
+            for worker in list(workers):
+                limit = timeout if worker.job else _START_UP
+                if limit and time.monotonic() - worker.since > limit:
+                    retire(worker, f"it timed out after {limit:g} seconds")
+    finally:
+        for worker in workers:
+            worker.stop()
+        workers.clear()
+        watch()
 
 
 def _take_answer(worker: _Worker, answer: dict[str, Any], on_done: Callable[[Job], None]) -> None:
@@ -137,4 +158,5 @@ def _take_answer(worker: _Worker, answer: dict[str, Any], on_done: Callable[[Job
         planned, job.report = job.report, Report(**answer["report"])
         job.report.adopt_warnings(planned)
         job.status, job.seconds, job.traceback = answer["status"], answer["seconds"], answer["traceback"]
+        job.printed = answer["printed"]
         on_done(job)

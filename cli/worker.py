@@ -1,21 +1,23 @@
-"""A worker process: runs the recipes that its parent hands it, one line at a time, and stays warm between them."""
+"""A worker process: runs the jobs that its parent hands it, one line at a time, and stays warm between them."""
 
 from __future__ import annotations
 
 import gc
+import io
 import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
 
 from ..core.errors import TruePoseError
+from ..core.formats.usd import stage_listeners
 from ..core.recipe import Recipe
-from .attempts import convert
+from .attempts import convert, status_of
 from .jobs import Job
 
-WORKER_FLAG, WITH_BLENDER = "--as-worker", "with-blender"
+WITH_BLENDER = "with-blender"
 MARK = "@truepose "  # Blender prints to the same pipe while it starts
 
 
@@ -35,14 +37,28 @@ def serve(argv: Sequence[str]) -> int:
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (int(float(argv[1]) * 2**30),) * 2)
-    answers.write(f"\n{MARK}{{}}\n")
+
+    def answer(**facts: object) -> None:
+        answers.write(f"\n{MARK}{json.dumps(facts, default=str)}\n")
+
+    stage_listeners.append(lambda path: answer(stage=path))
+    answer()
     for line in sys.stdin:
-        convert(job := Job(Recipe.from_json(line)))
-        answer = {
-            "status": job.status,
-            "seconds": job.seconds,
-            "traceback": job.traceback,
-            "report": asdict(job.report),
-        }
-        answers.write(MARK + json.dumps(answer) + "\n")
+        recipe, command = json.loads(line)
+        job = Job(Recipe.from_json(recipe))
+        if command:
+            job.printed = _printed_by(command)
+        else:
+            convert(job)
+        report = asdict(job.report)
+        answer(status=job.status, seconds=job.seconds, traceback=job.traceback, report=report, printed=job.printed)
     return 0
+
+
+def _printed_by(argv: Sequence[str]) -> tuple[int, str, str]:
+    from .arguments import parse
+    from .commands import run_command
+
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
+        status = status_of(lambda: run_command(parse(argv)), "--verbose" in argv)
+    return status, output.getvalue(), errors.getvalue()

@@ -16,6 +16,16 @@ class TruePoseError(Exception):
     """Bad input, or a request that cannot be met. The message is for users."""
 
 
+class WriteError(TruePoseError):
+    """Its message names the output or its folder, and never the input, which is not at fault."""
+
+
+def system_message(error: OSError, path: Path | None = None) -> str:
+    """The system's own words, after the file that they are about. That is `path`, if the error names none."""
+    subject, cause = error.filename or path, error.strerror or "it cannot be read"
+    return f"{subject}: {cause}" if subject else cause
+
+
 def bug_message(error: Exception, where: str) -> str:
     return (
         f"this is a bug in True Pose, and no fault of the input ({type(error).__name__}); {where} shows its traceback"
@@ -28,11 +38,11 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except TruePoseError as error:
-        if str(error).startswith(f"{path}: "):
+        if isinstance(error, WriteError) or str(error).startswith(f"{path}: "):
             raise
         raise TruePoseError(f"{path}: {error}") from error
     except OSError as error:
-        raise TruePoseError(f"{path}: {error.strerror or error}") from error
+        raise TruePoseError(system_message(error, path)) from error
     except MemoryError as error:
         raise TruePoseError(f"{path}: ran out of memory") from error
 

@@ -1,4 +1,4 @@
-"""How much one file may ask for. Each limit is far above real files; docs/formats.md lists them."""
+"""How much one file may ask for. Each limit is far above real files; docs/limits.md lists them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from .errors import TruePoseError
 FILE_BYTES = 2**31
 ARRAY_BYTES = 2**29
 INFLATED_BYTES = 2**32
-NESTING = 64
+NESTING = 64  # in ASCII FBX, a recipe or a .meta
 HIERARCHY_DEPTH = 500
 NODES = 200_000
 PRIMS = 1_000_000  # in a USD stage, where shaders and scopes count too
@@ -19,7 +19,8 @@ PATH_KEYS = 70_000_000  # in one clip's tracks of one path, such as rotation: on
 GENERATED_KEYS = 20_000_000
 BVH_BYTES = 2**30  # an hour of 60 joints at 120 fps is about three quarters of this
 BVH_JOINTS = 5000
-RECIPE_BYTES = 2**22
+RECIPE_BYTES = 2**20
+MAPPING_BYTES = 2**20
 META_BYTES = 2**25  # a Unity .meta lists every bone for each clip
 IMAGE_PIXELS = 8192**2
 # One model's search for textures: folders above its own, the files and folders looked at, and time.

@@ -52,6 +52,7 @@ FOREIGN_SUFFIXES = (
     *(".smd", ".stl", ".uasset", ".unitypackage", ".vroid", ".x", ".ztl"),
     *(".amc", ".anim", ".asf", ".bip", ".c3d", ".htr", ".imotion", ".md5anim", ".mvnx", ".rlmotion", ".trc", ".vmd"),
 )
+_ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z")
 
 
 def format_of(path: Path) -> Format | None:
@@ -61,6 +62,11 @@ def format_of(path: Path) -> Format | None:
 def needs_blender(path: Path) -> bool:
     row = format_of(path)
     return row is not None and row.reader is None
+
+
+def needs_openusd(path: Path) -> bool:
+    row = format_of(path)
+    return row is not None and row.needs_openusd
 
 
 def lacks_axes(path: Path) -> bool:
@@ -90,12 +96,18 @@ def output_format(path: Path) -> Format:
 
 def readable_files(path: Path, report: Report, rows: Iterable[Format] = FORMATS) -> list[Path]:
     """A file itself, or those in a folder that these formats cover. Other models and motion there are named."""
-    suffixes = suffixes_of(rows)
-    found = files_in(path, (*suffixes_of(FORMATS), *FOREIGN_SUFFIXES))
+    suffixes, unopened = suffixes_of(rows), list[Path]()
+    found = files_in(path, (*suffixes_of(FORMATS), *FOREIGN_SUFFIXES, *_ARCHIVE_SUFFIXES), unopened)
     others = {file for file in found if file != path and file.suffix.lower() not in suffixes}
-    if others:
+    archives = {file for file in others if file.suffix.lower() in _ARCHIVE_SUFFIXES}
+    if others - archives:
         message, advice = "These files are of a kind that cannot be read", Advice("Save them as FBX, USD or glTF")
-        report.warn(message, map(str, sorted(others)), code="file-not-read", advice=advice)
+        report.warn(message, map(str, sorted(others - archives)), code="file-not-read", advice=advice)
+    if archives:
+        message, advice = "These archives were not looked into", Advice("Unpack them first")
+        report.warn(message, map(str, sorted(archives)), code="archive-not-read", advice=advice)
+    if unopened:
+        report.warn("These folders or links cannot be opened", map(str, unopened), code="folder-not-read")
     return [file for file in found if file not in others]
 
 

@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from ..files import is_lfs_pointer
 from ..options import ReadOptions
 from ..report import Advice, Report
 from .conventions import is_common_name
@@ -97,7 +98,7 @@ class ImageFinder:
         # A network share is never opened: it can hang, and on Windows it sends the user's credentials.
         local = [slashed for text in written if not (slashed := text.replace("\\", "/")).startswith("//")]
         for path in (self.source.parent / text for text in local):
-            if is_image_file(path):
+            if self.is_image(path):
                 return Path(os.path.abspath(path))
         names = list(dict.fromkeys(name for text in written if (name := file_name(text))))
         for ring in self.rings() if names else ():
@@ -108,6 +109,15 @@ class ImageFinder:
             advice = Advice("Point at their folder with {}", "texture_folders")
             self.report.warn("The search for textures stopped at its limit", code="texture-search-limit", advice=advice)
         return None
+
+    def is_image(self, path: Path) -> bool:
+        """A Git LFS pointer in its place is reported."""
+        if is_image_file(path):
+            return True
+        if is_lfs_pointer(path):
+            message, advice = "These textures are Git LFS pointers", Advice("Fetch them with 'git lfs pull'")
+            self.report.warn(message, [self.shown(path)], code="texture-lfs-pointer", advice=advice)
+        return False
 
     def rings(self) -> Iterator[Ring]:
         """Each is listed only when those before it have not been enough."""
@@ -157,7 +167,7 @@ class ImageFinder:
                 format_rank(path),
             )
 
-        ranked = sorted((path for path in found if is_image_file(path)), key=rank)
+        ranked = sorted((path for path in found if self.is_image(path)), key=rank)
         if not ranked:
             return None
         if rivals := [

@@ -11,7 +11,7 @@ from ..model.material import WHITE, Channel, ImageReference, Map, Role
 from ..report import Advice, listing
 from .conventions import ImageName, Words, image_named_in, read_image_name, says_nothing, subject_of
 from .folders import Listing
-from .search import USUAL_FOLDERS, ImageFinder, format_rank, is_image_file
+from .search import USUAL_FOLDERS, ImageFinder, format_rank
 
 _MOST_RINGS = 4  # up to two folders above the model's: a name alone is too little to go on further off
 _MOST_MESH_NAMES = 4
@@ -137,7 +137,7 @@ class SetFinder:
             is_repeat = any(
                 p.with_suffix("") == path.with_suffix("") or filecmp.cmp(p, path, shallow=False) for p in known
             )
-            known += [path] if is_image_file(path) and not is_repeat else []
+            known += [path] if self._finder.is_image(path) and not is_repeat else []
         by_kind["base_color"] = by_kind.get("base_color") or by_kind.get("", [])
         maps: dict[Role, Map] = {}
         used: list[list[Path]] = []

@@ -6,6 +6,7 @@ import os
 import re
 import tomllib
 from dataclasses import fields, replace
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ _KEYS = ("version", "output", "target", "character", "options", "materials", "cl
 _CHARACTER_KEYS = ("file", "parts", "drop", "attach")
 _CLIP_KEYS = ("file", "take", "contacts", *(entry.name for entry in fields(ClipEdit)))
 _SLOWEST, _FASTEST = 0.01, 100
-_COMMENT_OR_STRING = re.compile(r"""#.*|'.*?'|"(?:\\.|[^"\\\n])*\"""")
+_COMMENT_OR_STRING = re.compile(r"""#.*|'.*?'|"(?:\\.|[^"\\\n])*+"?""")
 _BACKSLASH = re.compile(r"""\\([\\"]|u00[0-9a-f]{2})?""")
 
 
@@ -66,7 +67,8 @@ def _parsed(path: Path) -> dict[str, Any]:
     limits.require(path.stat().st_size, limits.RECIPE_BYTES, "the recipe's size in bytes")
     with parsing(path):
         try:
-            values = tomllib.loads(_COMMENT_OR_STRING.sub(_with_plain_backslashes, path.read_text("utf-8-sig")))
+            _require_shallow(text := path.read_text("utf-8-sig"))
+            values = tomllib.loads(_COMMENT_OR_STRING.sub(_with_plain_backslashes, text))
         except UnicodeDecodeError as error:
             raise TruePoseError("this is not UTF-8 text; save it as that") from error
         except tomllib.TOMLDecodeError as error:
@@ -77,6 +79,14 @@ def _parsed(path: Path) -> dict[str, Any]:
             f"version: this is {version}, but this True Pose reads recipes up to version {FORMAT_VERSION}"
         )
     return values
+
+
+def _require_shallow(text: str) -> None:
+    """The parser's time grows with the square of the number of dots in a key."""
+    bare = _COMMENT_OR_STRING.sub("", text)
+    brackets = accumulate(1 if sign in "[{" else -1 for sign in re.findall(r"[][{}]", bare))
+    dots = (word.count(".") for word in re.split(r"[=,\n]", bare))
+    limits.require(max(chain(brackets, dots)), limits.NESTING, "the depth of nesting")
 
 
 def _with_plain_backslashes(found: re.Match[str]) -> str:
@@ -127,13 +137,14 @@ def _requests(
     """Takes the clip files out of the `given` options."""
     contacts, clips = given.get("contacts", True), table.tables("clip", _CLIP_KEYS)
     requests = [] if "clip" in table.values else [ClipRequest("character.file", is_optional=True)]
+    named: dict[str, Table] = {}
     for clip in clips:
         text, edit = clip.text("file"), _edit(clip)
         files: list[Any] = _clip_files(clip, "file", text, own, report) if text else [None]
         if edit.name and len(files) > 1:
             raise clip.error("name", f"one name cannot be given to the {len(files)} files of '{text}'")
-        if edit.name and (first := next((each for each in requests if each.edit.name == edit.name), None)):
-            raise clip.error("name", f"{first.key} is called '{edit.name}' too")
+        if edit.name and (first := named.setdefault(edit.name, clip)) is not clip:
+            raise clip.error("name", f"{first.place} is called '{edit.name}' too")
         request = ClipRequest(clip.place, None, clip.text("take"), edit, contacts)
         request = replace(request, **_stated(contacts=clip.switch("contacts")))
         requests += [request if file and is_same_file(file, own[0]) else replace(request, file=file) for file in files]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -11,14 +10,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..files import write_whole
+from ..files import RECORD_FOLDER, digest_of, write_whole
 from ..materials.search import ImageFinder
 from ..recipe import Recipe
 from ..report import Report
 from ..version import VERSION
 
 FORMAT_VERSION = 1
-_FOLDER, _NAME = ".truepose", "build.json"
+_NAME = "build.json"
 _SHARED_SUFFIX = ".import"  # Godot rewrites such a file
 
 
@@ -28,7 +27,7 @@ class BuildRecord:
     def __init__(self, recipe: Recipe) -> None:
         assert recipe.file and recipe.source
         self._recipe, self._base, self._digests = recipe, recipe.file.parent, dict[str, str | None]()
-        self.folder = self._base / _FOLDER / recipe.file.name
+        self.folder = self._base / RECORD_FOLDER / recipe.file.name
         self._last = _loaded(self.folder / _NAME)
         self._named = [recipe.file, recipe.source, *(clip.file for clip in recipe.clips or () if clip.file)]
         self.digests(self._named)  # now, so that a file that is saved during the build counts as changed next time
@@ -44,7 +43,7 @@ class BuildRecord:
     def digests(self, paths: Iterable[Path]) -> dict[str, str | None]:
         """Each file is read once."""
         names = {self.name_of(path): path for path in paths}
-        self._digests |= {name: _digest(path) for name, path in names.items() if name not in self._digests}
+        self._digests |= {name: digest_of(path) for name, path in names.items() if name not in self._digests}
         return {name: self._digests[name] for name in names}
 
     def are_unchanged(self, digests: dict[str, str | None]) -> bool:
@@ -78,7 +77,7 @@ class BuildRecord:
             "named": self.digests(self._named),
             "read": self.digests(read),
         }
-        now = {self.name_of(path): _digest(path) for path in made}
+        now = {self.name_of(path): digest_of(path) for path in made}
         others = [
             _loaded(path)
             for path in self.folder.parent.glob(f"*/{_NAME}")
@@ -89,7 +88,7 @@ class BuildRecord:
             path = self.path_of(name)
             if name in wanted or not path.exists() or any(path.samefile(each) for each in made):
                 continue
-            if _digest(path) == digest:
+            if digest_of(path) == digest:
                 path.unlink()
                 report.correct(f"Removed '{name}', which the recipe no longer makes")
             else:
@@ -97,12 +96,6 @@ class BuildRecord:
                 report.warn(message, [name], code="old-output-kept")
         content = record | {"made": now, "found": self._textures_found(report), "report": asdict(report)}
         write_whole({self.folder.parent / ".gitignore": b"*\n", self.folder / _NAME: json.dumps(content).encode()})
-
-
-def _digest(path: Path) -> str | None:
-    with suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-    return None
 
 
 def _loaded(path: Path) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class Table:
         if not isinstance(values, dict):
             raise TruePoseError(f"{place}: this must be a table, such as [{place}], but is {_shown(values)}")
         self.values: dict[str, Any] = values
-        known = list(values if keys is None else keys)
+        known = dict.fromkeys(values if keys is None else keys)
         for key in (key for key in values if key not in known):
             raise self.error(key, f"there is no such key{suggestion(key, known)}")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import limits
 from ..errors import TruePoseError, parsing
+from ..files import read_bytes
 
 _LEGACY_RIG, _WRAP_LOOP = "1", "2"  # such a rig loops by its wrap mode
 
@@ -35,13 +36,20 @@ def unity_clips(model: Path) -> list[UnityClip]:
 
 
 def _parsed(path: Path) -> Any:
-    limits.require(path.stat().st_size, limits.META_BYTES, "the file's size in bytes")
+    content = read_bytes(path, limits.META_BYTES)
     try:
         import yaml
     except ImportError as error:
         raise TruePoseError("reading this needs PyYAML: install True Pose with pip") from error
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader  # all text: a take may be called 85_04
     try:
-        return yaml.load(path.read_bytes(), yaml.BaseLoader) or {}  # all text, since a take may be called 85_04
+        depth = 0
+        for event in yaml.parse(content, loader):  # first, since deep nesting crashes the loader
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            limits.require(depth, limits.NESTING, "the depth of nesting")
+            if isinstance(event, yaml.AliasEvent):  # a few of these can stand for millions of clips or events
+                raise TruePoseError(f"it has a YAML alias, *{event.anchor}, and Unity writes none")
+        return yaml.load(content, loader) or {}
     except yaml.YAMLError as error:
         place = getattr(error, "problem_mark", None)
         raise TruePoseError("this is not valid YAML" + (f", at line {place.line + 1}" if place else "")) from error

@@ -56,7 +56,7 @@ def parse_ascii(data: bytes) -> tuple[Element, int]:
             values.append(word[0] if len(word) == 1 else np.nan if word.lower() == b"nan" else word)
         elif kind == "open":
             siblings.append(children)
-            limits.require(len(siblings), limits.NESTING, "the depth of nesting")
+            limits.require(len(siblings) - 1, limits.NESTING, "the depth of nesting")
         elif kind == "close" and len(siblings) > 1:
             siblings.pop()
         elif kind in ("close", "stray"):

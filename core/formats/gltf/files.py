@@ -8,13 +8,14 @@ import math
 import operator
 import os
 import struct
+import unicodedata
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ... import limits
-from ...errors import TruePoseError, parsing
-from ...files import Content, read_bytes, safe_stem
+from ...errors import TruePoseError, naming, parsing
+from ...files import BUFFER_SUFFIXES, Content, read_bytes, safe_stem
 from ...materials.search import ImageFinder, image_suffix
 from ...names import NamePool
 from ...options import ReadOptions
@@ -70,11 +71,13 @@ def load(path: Path, report: Report, options: ReadOptions | None = None) -> Docu
         try:
             root = json.loads(text, parse_float=_finite, parse_constant=_finite, object_hook=_with_whole_indices)
         except ValueError as error:
-            raise TruePoseError(f"this is not a glTF file, or it is cut short: {error}") from error
+            place = f": its JSON breaks off at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise TruePoseError(f"this is not a glTF file, or it is cut short{place}") from error
         if not isinstance(root, dict) or not isinstance(root.get("asset"), dict):
             raise TruePoseError("this is not a glTF file: it has no 'asset'")
         if not str(root["asset"].get("version")).startswith("2."):
             raise TruePoseError(f"glTF version {root['asset'].get('version')} is not supported, only 2.0")
+        limits.require(len(root.get("nodes", [])), limits.NODES, "the number of nodes")
         document = Document(root, [_buffer(path, i, spec, binary) for i, spec in enumerate(root.get("buffers", []))])
         uris = [spec.get("uri", "data:") for spec in root.get("buffers", [])]
         document.files = [path.parent / unquote(uri) for uri in uris if not uri.startswith("data:")]
@@ -109,7 +112,7 @@ def _whole(value: Any) -> Any:
 
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text} is not a finite number")
+        raise TruePoseError(f"the file is damaged: {text} is not a finite number")
     return number
 
 
@@ -133,12 +136,13 @@ def _buffer(path: Path, index: int, spec: Json, binary: bytes) -> bytearray | No
     else:
         # A buffer is copied into the output unseen, so a file may not name just any file as one.
         beside = Path(os.path.abspath(path.parent / unquote(uri).replace("\\", "/")))
-        is_buffer = beside.suffix.lower() in (".bin", ".glbin", ".glbuf")
+        is_buffer = beside.suffix.lower() in BUFFER_SUFFIXES
         if not is_buffer or not beside.resolve().is_relative_to(path.parent.resolve()):
             raise TruePoseError(f"the buffer '{uri}' is not a .bin file in this file's folder, and is not read")
         if not beside.is_file():
             raise TruePoseError(f"the buffer '{uri}' is missing")
-        content = read_bytes(beside)
+        with naming(path.parent / unquote(uri)):
+            content = read_bytes(beside)
     if not 0 <= spec["byteLength"] <= len(content):
         raise TruePoseError(f"buffers[{index}] is too short: it has {len(content)} of {spec['byteLength']} bytes")
     return bytearray(content[: spec["byteLength"]])
@@ -170,7 +174,7 @@ def encode(document: Document, path: Path) -> dict[Path, Content]:
         if is_binary:
             image.update(bufferView=document.add_view(content), mimeType=MIME_TYPES[suffix])
         else:
-            name = f"{path.stem}_textures/{names.take(written)}{suffix}"
+            name = f"{path.stem}_textures/{_distinct(written, names)}{suffix}"
             image["uri"], files[path.parent / name] = quote(name), content
     _merge_buffers(document)
     binary = bytearray()
@@ -189,6 +193,12 @@ def encode(document: Document, path: Path) -> dict[Path, Content]:
     layout: Json = {"separators": (",", ":")} if is_binary else {"indent": 1}
     text = json.dumps(root, allow_nan=False, check_circular=False, **layout).encode()
     return files | {path: _glb(text, binary) if is_binary else text}
+
+
+def _distinct(stem: str, names: NamePool) -> str:
+    """Also on a file system that ignores case, or how an accent is spelled."""
+    folded = unicodedata.normalize("NFD", stem.upper().casefold())
+    return stem + names.take(folded).removeprefix(folded)
 
 
 def _merge_buffers(document: Document) -> None:

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
 from ...errors import TruePoseError
+
+# Each hears which stage OpenUSD has begun, and None when it is done: a damaged file can crash the whole process.
+stage_listeners: list[Callable[[Path | None], None]] = []
 
 
 def require_openusd() -> None:

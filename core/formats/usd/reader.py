@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pxr import Ar, Usd, UsdGeom, UsdLux, UsdShade, UsdSkel
 
@@ -16,6 +16,7 @@ from ...model.scene import Node, Scene
 from ...options import ReadOptions
 from ...report import Report
 from ...rig.axes import to_gltf_space, turn_to_y_up
+from .census import require_few_nodes
 from .clock import Clock
 from .geometry import assign_subsets, open_holes, read_geometry
 from .instancers import Instancer
@@ -53,6 +54,13 @@ def read_usd(path: Path, options: ReadOptions, report: Report) -> Scene:
     return scene
 
 
+class _Visit(NamedTuple):
+    prim: Any
+    parent: Node | None
+    predicate: Any  # for its children
+    is_hidden: bool
+
+
 class _Reader:
     def __init__(self, stage: Any, name: str, metres: float, report: Report) -> None:
         self._stage, self._metres, self._report, self._clock = stage, metres, report, Clock(stage)
@@ -68,8 +76,11 @@ class _Reader:
 
     def read(self) -> Scene:
         scene = self._scene
-        for prim in self._stage.GetPseudoRoot().GetFilteredChildren(EVERY_PRIM):
-            self._add(prim, None, EVERY_PRIM, is_hidden=False)
+        require_few_nodes(self._stage, self._clock.first)
+        tops = self._stage.GetPseudoRoot().GetFilteredChildren(EVERY_PRIM)
+        todo = [_Visit(prim, None, EVERY_PRIM, is_hidden=False) for prim in reversed(tops)]
+        while todo:
+            todo += reversed(self._add(*todo.pop()))
         for skeleton in self._skeletons.values():
             skeleton.animate(self._clip)
         scene.sort()
@@ -83,17 +94,19 @@ class _Reader:
         scene.clips = [self._clip] if self._clip.channels else []
         return scene
 
-    def _add(self, prim: Any, parent: Node | None, predicate: Any, is_hidden: bool) -> None:
+    def _add(self, prim: Any, parent: Node | None, predicate: Any, is_hidden: bool) -> list[_Visit]:
+        """Gives what comes below it. A hierarchy may be deeper than Python lets calls be."""
         if prim.IsA(UsdShade.NodeGraph) or prim.IsA(UsdGeom.Subset):
-            return
+            return []
         node, is_hidden = parent, is_hidden or self._is_invisible(prim)
         if prim.IsA(UsdGeom.Xformable):
             node = self._scene.add(prim.GetName(), None if UsdGeom.Xformable(prim).GetResetXformStack() else parent)
             self._transforms.append(PrimTransform(self._scene, node, prim, self._clock))
+            if prim.IsA(UsdGeom.PointInstancer):
+                self._transforms.append(instancer := Instancer(self._scene, node, prim, self._clock, self._report))
+                return [_Visit(each, above, _UNDEFINED_TOO, is_hidden) for above, each in instancer.prototypes.items()]
             self._add_content(prim, node, is_hidden)
-        if not prim.IsA(UsdGeom.PointInstancer):
-            for child in prim.GetFilteredChildren(predicate):
-                self._add(child, node, predicate, is_hidden)
+        return [_Visit(child, node, predicate, is_hidden) for child in prim.GetFilteredChildren(predicate)]
 
     def _warn(self, message: str, prim: Any, code: str) -> None:
         self._report.warn(message, [str(prim.GetPath())], code=code)
@@ -124,10 +137,6 @@ class _Reader:
             for binding in self._cache.ComputeSkelBindings(UsdSkel.Root(prim), EVERY_PRIM):
                 for query in binding.GetSkinningTargets():
                     self._skinning[query.GetPrim().GetPath()] = binding.GetSkeleton().GetPath(), query
-        elif prim.IsA(UsdGeom.PointInstancer):
-            self._transforms.append(instancer := Instancer(self._scene, node, prim, self._clock, self._report))
-            for instance, prototype in instancer.prototypes.items():
-                self._add(prototype, instance, _UNDEFINED_TOO, is_hidden)
         elif prim.IsA(UsdGeom.Camera):
             node.camera = read_camera(prim, self._clock, self._metres)
         elif prim.HasAPI(UsdLux.LightAPI) and not is_hidden:

@@ -13,12 +13,14 @@ import numpy as np
 from pxr import Pcp, Sdf, Tf, Usd, UsdGeom, UsdUtils
 
 from ... import limits
-from ...errors import TruePoseError, parsing
-from ...files import require_file
+from ...errors import TruePoseError, naming, parsing
+from ...files import is_lfs_pointer, require_file
 from ...maths.arrays import Array
 from ...options import ReadOptions
 from ...report import Report
 from ...rig.axes import require_unit, turn_to_y_up
+from . import stage_listeners
+from .census import require_few_prims
 
 FALLBACK_UNIT = 0.01
 EVERY_PRIM = Usd.TraverseInstanceProxies()
@@ -45,16 +47,26 @@ def reading_stage(path: Path) -> Iterator[None]:
     silencer = UsdUtils.CoalescingDiagnosticDelegate()
     with parsing(path):
         try:
+            _announce(path)
             yield
         except Tf.ErrorException as error:
             first = error.args[0]
             raise TruePoseError(f"OpenUSD cannot read it: {getattr(first, 'commentary', first)}".strip()) from error
+        except MemoryError as error:  # mostly a damaged count of something
+            raise TruePoseError("OpenUSD cannot read it: it is damaged, or far too large") from error
         finally:
             del silencer
+            _announce(None)
+
+
+def _announce(path: Path | None) -> None:
+    for listener in stage_listeners:
+        listener(path)
 
 
 def open_layer(path: Path) -> Any:
     require_file(path)
+    limits.require(path.stat().st_size, limits.FILE_BYTES, "the file's size in bytes")
     name = str(path.absolute())
     if cached := Sdf.Layer.Find(name):
         cached.Reload()
@@ -67,9 +79,7 @@ def open_layer(path: Path) -> Any:
 def compose(layer: Any) -> Any:
     """With a session layer of its own, so that nothing authored there reaches a file."""
     stage = Usd.Stage.Open(layer, Sdf.Layer.CreateAnonymous())
-    limits.require(
-        _count_prims(stage.GetPseudoRoot(), {}), limits.PRIMS, "the number of prims, with instances expanded,"
-    )
+    require_few_prims(stage)
     prims = [stage.GetPseudoRoot(), *stage.Traverse(EVERY_PRIM)]
     errors = [error for prim in prims for error in prim.GetPrimIndex().localErrors]
     errors += stage.GetPseudoRoot().GetPrimIndex().rootNode.layerStack.localErrors
@@ -78,18 +88,18 @@ def compose(layer: Any) -> Any:
         if isinstance(error, (Pcp.ErrorArcCycle, Pcp.ErrorSublayerCycle)):
             raise TruePoseError(f"a reference is circular: {detail}")
         if isinstance(error, (Pcp.ErrorInvalidAssetPath, Pcp.ErrorInvalidSublayerPath, Pcp.ErrorUnresolvedPrimPath)):
+            _require_no_pointer_in(detail)
             raise TruePoseError(f"a reference is missing: {detail}")
     return stage
 
 
-def _count_prims(top: Any, prototypes: dict[Any, int]) -> int:
-    """Each prototype is counted once, so instances within instances take no time."""
-    count = 0
-    for prim in Usd.PrimRange(top):
-        if (prototype := prim.GetPrototype()) and prototype not in prototypes:
-            prototypes[prototype] = _count_prims(prototype, prototypes) - 1
-        count += 1 + prototypes.get(prototype, 0)
-    return count
+def _require_no_pointer_in(detail: str) -> None:
+    """OpenUSD's message has the asset as it is written, and then the layer that names it, each between @ signs."""
+    assets = re.findall(r"@([^@]*)@", detail)
+    for asset in (Path(referrer).parent / assets[0] for referrer in assets[1:]):
+        if is_lfs_pointer(asset):
+            with naming(asset):
+                require_file(asset)
 
 
 def stated(layer: Any, key: str) -> Any:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ... import limits
 from ...errors import TruePoseError, parsing
 from ...files import read_bytes, write_whole
 from ...model.roles import ARMS, LEGS, REQUIRED, ROLES, Role
 from ...model.scene import Node, Scene
+from ...names import suggestion
 from ...report import listing
 from ...rig.skeletons import main_skeleton
 from .bone_names import without_namespace
@@ -34,9 +37,10 @@ def load_mapping(path: Path) -> Stated:
     """The file may also be a bare object of roles and bones, with no version."""
     with parsing(path):
         try:
-            content = json.loads(read_bytes(path), object_pairs_hook=_without_repeats)
+            content = json.loads(read_bytes(path, limits.MAPPING_BYTES), object_pairs_hook=_without_repeats)
         except json.JSONDecodeError as error:
-            raise TruePoseError(f"this is not JSON: {error.msg} at line {error.lineno}") from error
+            place = f"line {error.lineno}, column {error.colno}"
+            raise TruePoseError(f"this is not JSON: check the commas, quotes and brackets at {place}") from error
         except UnicodeDecodeError as error:
             raise TruePoseError("this is not UTF-8 text; save it as UTF-8") from error
         if not isinstance(content, dict):
@@ -51,8 +55,7 @@ def load_mapping(path: Path) -> Stated:
 
 
 def _without_repeats(pairs: list[tuple[_Key, Any]]) -> dict[_Key, Any]:
-    keys = [key for key, _ in pairs]
-    if repeated := [key for key in keys if keys.count(key) > 1]:
+    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
         raise TruePoseError(f"it states {listing(repeated)} more than once")
     return dict(pairs)
 
@@ -92,7 +95,9 @@ def lacking_bones(scene: Scene, stated: Stated) -> list[str]:
 def apply_mapping(scene: Scene, stated: Stated, found: Mapping[Role, Node]) -> dict[Role, Node]:
     """Stated bones replace those that were found. A stated bone gives up any other role that it was found in."""
     if unknown := lacking_bones(scene, stated):
-        raise TruePoseError(f"the mapping names bones that the skeleton lacks: {listing(unknown)}")
+        hint = suggestion(unknown[0], (joint.label for joint in scene.joints()))
+        hint = hint.replace("; ", f"; for '{unknown[0]}', ", 1) if len(unknown) > 1 else hint
+        raise TruePoseError(f"the mapping names bones that the skeleton lacks: {listing(unknown)}{hint}")
     chosen = {role: joint for role, joint in _stated_joints(scene, stated).items() if joint}
     roles = {
         role: joint for role, joint in found.items() if role not in stated and joint not in chosen.values()
