@@ -15,6 +15,7 @@ from ..core.humanoid.mapping.search import Match, find_humanoid
 from ..core.model.scene import Scene
 from ..core.options import ReadOptions
 from ..core.report import Report
+from ..core.rig.skeletons import main_skeleton
 from .build.scene import Builder
 from .data import store
 from .data.keyframes import LAST_FRAME, frame_rate
@@ -22,11 +23,22 @@ from .data.mapping import store_match
 from .images import use_blender_images
 from .openusd import expose_openusd
 
-_KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "cameras", "lights", "node_groups")
+_KINDS = (
+    "collections",
+    "objects",
+    "meshes",
+    "armatures",
+    "materials",
+    "images",
+    "actions",
+    "cameras",
+    "lights",
+    "node_groups",
+)
 
 
 def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
-    """Gives the new objects, which end up selected."""
+    """Gives the new objects, which end up selected, in a collection that is named after the file."""
     expose_openusd([path])
     use_blender_images()
     scene = read_source(path, options, report)
@@ -39,7 +51,10 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
             adopt_timing(context.scene, scene)
         for obj in context.selected_objects:
             obj.select_set(False)
-        builder = Builder(scene, _target_collection(context), report)
+        collection = bpy.data.collections.new(path.stem)
+        _target_collection(context).children.link(collection)
+        holder = next((joint.parent for joint in main_skeleton(scene)), None)
+        builder = Builder(scene, collection, report, {holder: path.stem} if holder else {})
         builder.build()
         objects = {node: owner.obj for node, owner in builder.owners.items() if not owner.bone}
         for node, obj in objects.items():
@@ -51,7 +66,7 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
                 store.put(obj.data, rest_is_saved_pose=not scene.has_bind or None)
         store_match(match, builder.owners)
         if objects:
-            context.view_layer.objects.active = next(iter(objects.values()))
+            context.view_layer.objects.active = objects[holder] if holder else next(iter(objects.values()))
     return list(objects.values())
 
 

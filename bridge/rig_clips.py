@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core.animation.clip_start import ClipStart, settle_starts
 from ..core.animation.motion import hold_what_others_move
 from ..core.clip_files import read_clip_file, transfer_files
 from ..core.errors import TruePoseError
@@ -23,19 +24,20 @@ from ..core.report import Report
 from ..core.rig.normalize import normalize_rig
 from ..core.rig.placement import hand_motion_to_joints, saved_world
 from ..core.rig.rebase import rebase
-from ..core.rig.skeletons import skeletons
+from ..core.rig.skeletons import main_skeleton, skeletons
 from .controls.clips import write_on_controls
 from .controls.poses import show_on_controls
 from .controls.wiring import has_constraints, has_mechanism
 from .data import store
 from .data.actions import Binding, assigned, frame_range, strips_of
+from .data.clip_list import find_clip
 from .data.keyframes import frame_rate, write_clip
 from .data.links import TO_BLENDER, TO_GLTF
 from .data.owners import owners_in, remember_saved
 from .data.pose_actions import previewed
 from .data.preview import end_preview
 from .data.state import progress
-from .data.takes import animatable, bindings_of, find_takes
+from .data.takes import bindings_of
 from .importer import undone_on_failure
 from .openusd import expose_openusd
 from .read.placement import put_in_own_space
@@ -43,7 +45,12 @@ from .rigs import holder_of, mapped_rig
 
 
 def add_clips_from_files(
-    armature: Any, paths: list[Path], options: ExportOptions, report: Report, read_options: ReadOptions | None = None
+    armature: Any,
+    paths: list[Path],
+    options: ExportOptions,
+    report: Report,
+    read_options: ReadOptions | None = None,
+    start: ClipStart | None = None,
 ) -> list[Any]:
     placed = TO_GLTF @ np.array(armature.matrix_world) @ TO_BLENDER
 
@@ -61,11 +68,13 @@ def add_clips_from_files(
                 yield path
 
         return _add_clips(
-            armature, lambda scene: list(transfer_files(scene, each_path(), options, report, read)), report
+            armature, lambda scene: list(transfer_files(scene, each_path(), options, report, read)), report, start
         )
 
 
-def add_clips_from_armature(armature: Any, source: Any, options: ExportOptions, report: Report) -> list[Any]:
+def add_clips_from_armature(
+    armature: Any, source: Any, options: ExportOptions, report: Report, start: ClipStart | None = None
+) -> list[Any]:
     reading = mapped_rig(source, "ACTIONS")
     theirs = reading.scene
     _stand_at_origin(theirs, holder_of(reading, source))
@@ -75,16 +84,14 @@ def add_clips_from_armature(armature: Any, source: Any, options: ExportOptions, 
         return transfer.add(theirs, source.name, names_lone_clip=False, contacts=options.contacts)
 
     try:
-        return _add_clips(armature, add, report)
+        return _add_clips(armature, add, report, start)
     except TruePoseError as error:
         raise TruePoseError(f"{source.name}: {error}") from error
 
 
-def show_clip(armature: Any, name: str) -> None:
+def show_clip(armature: Any, name: str, slot: str = "") -> None:
     scene: Any = bpy.context.scene
-    bindings = find_takes(animatable(scene)).get(bpy.data.actions.get(name))
-    if not bindings:
-        raise TruePoseError(f"There is no clip called '{name}'")
+    _, bindings = find_clip(armature, name, slot)
     _switch_to(armature, bindings)
     first, last = frame_range(bindings)
     scene.frame_start, scene.frame_end = max(math.floor(first), 0), max(math.ceil(last - 1e-3), 1)
@@ -123,7 +130,7 @@ def _take_out_placement(source: Scene, placed: Array) -> None:
             _stand_at_origin(source, holder)
 
 
-def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report) -> list[Any]:
+def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report, start: ClipStart | None) -> list[Any]:
     """`add` puts new clips on the armature's scene. Gives their actions, of which the first is switched on."""
     reading = mapped_rig(armature, ignores_constraints=True)
     scene, graph, holder = reading.scene, reading.graph, holder_of(reading, armature)
@@ -131,6 +138,7 @@ def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report
     before = np.array([node.axes_change for node in scene.nodes])
     normalize_rig(scene, Report(), edit_meshes=False)
     clips = add(scene)
+    settle_starts(scene, main_skeleton(scene), clips, start or ClipStart())
     hold_what_others_move(scene, clips)
     rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
     with undone_on_failure():

@@ -55,10 +55,22 @@ class ClipEditor:
         if edit.speed != 1:
             clip = at_speed(clip, edit.speed)
         clip.name, clip.loops = edit.name or take.name, bool(edit.loop) or (take.loops and end - begin == take.duration)
+        clip.edit = ClipEdit(root_motion=take.edit.root_motion, root_turning=take.edit.root_turning)
         clip.events = tuple(
             Event(name, seconds / edit.speed) for name, seconds in sorted(events, key=lambda event: event.seconds)
         )
         return clip
+
+
+def follow_own_edits(scene: Scene, report: Report) -> None:
+    """Loops and mirrors the clips that ask for it themselves. The mapping must be settled."""
+    editor = ClipEditor(scene)
+    for row, clip in enumerate(scene.clips):
+        if clip.edit.loop or clip.edit.mirror:
+            try:
+                scene.clips[row] = editor.edited(clip, clip.edit, scene.fps, report)
+            except TruePoseError as error:
+                raise TruePoseError(f"The clip '{clip.name}': {error}") from error
 
 
 def _range(take: Clip, edit: ClipEdit, fps: float) -> tuple[float, float]:

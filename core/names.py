@@ -36,6 +36,11 @@ class NamePool:
         return stem + suffix
 
 
+def natural_order(name: str) -> list[str | int]:
+    """A key that sorts "walk2" before "Walk10"."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name.casefold()))]
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """What to put after a message about a mistyped word: the nearest right one, or else the first few."""
     by_folded = {name.casefold(): name for name in known}

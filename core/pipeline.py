@@ -11,6 +11,7 @@ from .animation.motion import hold_what_others_move
 from .animation.reduce import reduce_clips
 from .animation.root_motion import RootMode, apply_root_motion
 from .assembly.pieces import PieceReader, read_piece_file
+from .clip_edits import follow_own_edits
 from .clip_files import ClipReader, add_clip_files, read_clip_file
 from .clip_requests import TakeStore, make_clips
 from .errors import TruePoseError
@@ -54,6 +55,7 @@ def run_pipeline(
 
             assemble(scene, recipe, report, read_piece)
         options = _settle_rig(scene, options, report)
+        follow_own_edits(scene, report)
         if recipe.clips is None:
             unmatched, edits = add_clip_files(scene, options, report, read_clips), dict[Clip, ClipEdit]()
         else:
@@ -82,7 +84,8 @@ def _settle_root_motion(scene: Scene, options: ExportOptions, edits: dict[Clip, 
         from .targets.godot.profile import clear_offsets_above_skeleton
 
         clear_offsets_above_skeleton(scene)
-    modes = {clip: RootMode.of(options, edits.get(clip, ClipEdit())) for clip in scene.clips}
+    asked = {clip: edit for clip, edit in edits.items() if edit.root_motion or edit.root_turning}
+    modes = {clip: RootMode.of(options, asked.get(clip, clip.edit)) for clip in scene.clips}
     every_mode = {RootMode.of(options, ClipEdit()), *modes.values()}
     if not scene.clips_must_stay:
         needs_root = options.target == "godot" or any("extract" in mode for mode in every_mode)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,18 +34,29 @@ class Reporting:
         raise NotImplementedError
 
     def execute(self: Any, context: Any) -> set[Any]:
-        report, status = Report(), "FINISHED"
+        report = Report()
+        status: set[Any] = self.conclude(lambda: self.run(context, report), report)
+        return status
+
+    def attempt(self: Any, work: Callable[[], object], report: Report) -> bool:
+        """Gives whether it went well. If not, the report says why."""
         try:
-            summary = self.run(context, report)
+            work()
         except TruePoseError as error:
             report.errors.append(str(error))
-            summary, status = None, "CANCELLED"
         except Exception as error:
             traceback.print_exc()
             report.errors.append(f"{self.bl_label} failed: {bug_message(error, 'the system console')}")
-            summary, status = None, "CANCELLED"
-        if summary:
-            self.report({"INFO"}, summary)
+        else:
+            return True
+        return False
+
+    def conclude(self: Any, work: Callable[[], str | None], report: Report) -> set[Any]:
+        def summarize() -> None:
+            if summary := work():
+                self.report({"INFO"}, summary)
+
+        status = "FINISHED" if self.attempt(summarize, report) else "CANCELLED"
         for level, messages in (
             ("WARNING", report.warnings_for("dialog") if status == "FINISHED" else []),
             ("ERROR", report.errors),
@@ -62,8 +74,8 @@ class OnArmature(Reporting):
         armature = active_armature(context)
         if armature is None or not armature.data.bones:
             reason = "Select an armature that has bones"
-        elif armature.library or armature.data.library:
-            reason = "The armature is linked from another file; make it local first"
+        elif linked := cls.why_not_editable(armature):
+            reason = linked
         elif armature.mode == "EDIT":
             reason = "Leave Edit Mode first"
         elif armature.animation_data and armature.animation_data.use_tweak_mode:
@@ -80,8 +92,22 @@ class OnArmature(Reporting):
             return super().execute(context)
 
     @staticmethod
+    def why_not_editable(armature: Any) -> str:
+        is_linked = armature.library or armature.data.library
+        return "The armature is linked from another file; make it local first" if is_linked else ""
+
+    @staticmethod
     def why_not(armature: Any) -> str:
         return ""
+
+
+class OnAnimatable(OnArmature):
+    """For what changes only an armature's animation, which a library override allows."""
+
+    @staticmethod
+    def why_not_editable(armature: Any) -> str:
+        is_linked = armature.library or (armature.override_library and armature.override_library.is_system_override)
+        return "The armature is linked from another file; make an editable library override" if is_linked else ""
 
 
 class PicksFiles:

@@ -1,5 +1,6 @@
 """File > Export, and the collection exporter."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,19 +48,28 @@ def _choice(name: str, description: str, *items: tuple[str, str, str], **setting
     return EnumProperty(name=name, description=description, items=items, **settings)
 
 
-@with_settings(*(name for _, _, names in _SECTIONS for name in names if name in declared(ExportOptions)))
-class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
-    """Export glTF that plays as the scene does, with tagged reference poses"""
+def clips_choice(default: str) -> Any:
+    return _choice(
+        "Clips",
+        "Which animation to export",
+        ("ALL", "All", "Each ticked clip, and the timeline too if the NLA, drivers or physics make it play more"),
+        ("ACTIONS", "Actions", "Each ticked clip"),
+        ("TIMELINE", "Timeline", "One clip of the scene's frame range, as it plays"),
+        ("NONE", "None", "No clips"),
+        default=default,
+    )
 
-    bl_idname = "export_scene.truepose"
-    bl_label = "Export with True Pose"
-    bl_options = {"PRESET"}
+
+with_export_settings = with_settings(
+    *(name for _, _, names in _SECTIONS for name in names if name in declared(ExportOptions))
+)
+
+
+class Exporting(Reporting):
+    """The dialog of an export. Subclasses define `export`."""
 
     filename_ext = ".glb"
     filter_glob: glob_of(suffixes_of(WRITABLE))
-    collection: StringProperty(
-        name="Collection", description="Export only this collection", options={"HIDDEN", "SKIP_SAVE"}
-    )
     file_format: _choice(
         "Format",
         "How the files are laid out",
@@ -67,16 +77,6 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
         ("GLTF", "Separate (.gltf)", "JSON, with its buffer and textures beside it"),
         ("VRM", "Avatar (.vrm)", "A humanoid as a VRM 1.0 avatar, in its T-pose"),
         ("VRMA", "VRM Animation (.vrma)", "A humanoid's motion, in a file for each clip"),
-    )
-    use_selection: BoolProperty(name="Selected Only", description="Export only the selected objects")
-    use_visible: BoolProperty(name="Visible Only", description="Export only the visible objects")
-    clips: _choice(
-        "Clips",
-        "Which animation to export",
-        ("ALL", "All", "Each action, and the timeline too if the NLA, drivers or physics make it play more"),
-        ("ACTIONS", "Actions", "A clip for each action"),
-        ("TIMELINE", "Timeline", "One clip of the scene's frame range, as it plays"),
-        ("NONE", "None", "No clips"),
     )
     images: _choice(
         "Images",
@@ -96,12 +96,15 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
     )
     compress: BoolProperty(name="Draco Compression", description="Compress meshes, if this Blender has Draco")
 
+    def suffix(self) -> str:
+        return _SUFFIXES[self.file_format]
+
     def check(self: Any, _context: Any) -> bool:
         path = Path(self.filepath)
-        if not path.name or path.suffix == _SUFFIXES[self.file_format] or self.filepath.endswith(("/", "\\")):
+        if not path.name or path.suffix == self.suffix() or self.filepath.endswith(("/", "\\")):
             return False
         stem = self.filepath[: -len(path.suffix)] if path.suffix.lower() in _SUFFIXES.values() else self.filepath
-        self.filepath = stem + _SUFFIXES[self.file_format]
+        self.filepath = stem + self.suffix()
         return True
 
     def draw(self: Any, context: Any) -> None:
@@ -113,19 +116,19 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
             header, body = layout.panel(f"TRUEPOSE_export_{title.lower()}", default_closed=is_closed)
             header.label(text=title)
             for name in names if body else ():
-                if is_in_browser or name != "use_selection":
+                if hasattr(self, setting_name(name)) and (is_in_browser or name != "use_selection"):
                     row = body.row()
                     row.active = needs.get(name, True)
                     row.prop(self, setting_name(name))
 
-    def run(self, context: Any, report: Report) -> str:
+    def export(self, context: Any, recipe: Recipe, content: Content, report: Report) -> None:
+        raise NotImplementedError
+
+    def run(self: Any, context: Any, report: Report) -> str:
         path = self.path()
         if path.suffix.lower() not in _SUFFIXES.values():
-            path = path.with_name(path.name + _SUFFIXES[self.file_format])
+            path = path.with_name(path.name + self.suffix())
         content = Content(
-            selected_only=self.use_selection,
-            visible_only=self.use_visible,
-            collection=self.collection,
             clips=self.clips,
             images=self.images,
             apply_modifiers=self.apply_modifiers,
@@ -135,10 +138,32 @@ class ExportFile(Reporting, bpy.types.Operator, ExportHelper):
         if self.images != "AUTO":  # Blender's exporter has given them the format that was chosen
             overrides["image_format"] = "keep"
         options = options_of(self, ExportOptions, **overrides)
-        export = export_replay if store.get(context.scene, "is_replay") else export_file
         with progress(0, 1):
-            export(Recipe(None, path, options), content, report)
+            self.export(context, Recipe(None, path, options), content, report)
         return f"Exported {path.name}: {counted(len(report.clips), 'clip')}, {counted(len(report.poses), 'pose')}"
+
+
+@with_export_settings
+class ExportFile(Exporting, bpy.types.Operator, ExportHelper):
+    """Export glTF that plays as the scene does, with tagged reference poses"""
+
+    bl_idname = "export_scene.truepose"
+    bl_label = "Export with True Pose"
+    bl_options = {"PRESET"}
+
+    collection: StringProperty(
+        name="Collection", description="Export only this collection", options={"HIDDEN", "SKIP_SAVE"}
+    )
+    use_selection: BoolProperty(name="Selected Only", description="Export only the selected objects")
+    use_visible: BoolProperty(name="Visible Only", description="Export only the visible objects")
+    clips: clips_choice("ALL")
+
+    def export(self, context: Any, recipe: Recipe, content: Content, report: Report) -> None:
+        chosen = replace(
+            content, selected_only=self.use_selection, visible_only=self.use_visible, collection=self.collection
+        )
+        export = export_replay if store.get(context.scene, "is_replay") else export_file
+        export(recipe, chosen, report)
 
 
 class CollectionExporter(bpy.types.FileHandler):

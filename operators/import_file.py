@@ -17,7 +17,7 @@ from .options import options_of, setting_name, with_settings
 
 @with_settings(*declared(ReadOptions))
 class ImportFile(Reporting, PicksFiles, bpy.types.Operator, ImportHelper):
-    """Import FBX or USD exactly as authored, upright and in metres"""
+    """Import a character or its motion exactly as authored, upright and in metres"""
 
     bl_idname = "import_scene.truepose"
     bl_label = "Import with True Pose"

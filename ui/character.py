@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..bridge.data import store
+from ..bridge.data.export_memory import last_export
 from ..core.formats.table import IMPORTABLE, names_of
 from ..operators.base import active_armature
 from .sidebar import Sidebar, paragraph
@@ -16,11 +17,17 @@ class TRUEPOSE_PT_character(Sidebar, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         row = self.layout.row(align=True)
         row.operator("import_scene.truepose", text="Import", icon="IMPORT")
-        row.operator("export_scene.truepose", text="Export", icon="EXPORT")
+        row.operator("export_scene.truepose", text="Export Scene", icon="EXPORT")
         armature = active_armature(context)
         if armature is None:
             paragraph(context, self.layout, f"Drop in an {names_of(IMPORTABLE)} file, or select an armature", "INFO")
             return
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("truepose.export_character", icon="OUTLINER_OB_ARMATURE")
+        if path := last_export(context.scene, armature).get("filepath"):
+            row.operator("truepose.export_character", text="", icon="PREFERENCES").asks = True
+            column.label(text=bpy.path.basename(path), icon="FILE", translate=False)
         for field, title, icon in (("warnings", "Needs Attention", "ERROR"), ("corrections", "Corrected", "CHECKMARK")):
             if notes := store.get(armature.data, field, "").splitlines():
                 header, body = self.layout.panel(f"TRUEPOSE_{field}", default_closed=len(notes) > 3)

@@ -9,6 +9,7 @@ from ..bridge.data.mapping import choose_bones, mapped_bone
 from ..core.model.roles import ROLES
 from ..core.recording.thresholds import Thresholds
 from ..operators.mapping import role_title
+from .clip_properties import ClipRows, ClipSettings
 
 
 def _bone_field(role: str) -> Any:
@@ -57,9 +58,11 @@ class RecorderSettings(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = (HumanoidBones, RecorderSettings)
+CLASSES = (ClipSettings, ClipRows, HumanoidBones, RecorderSettings)
 _ATTACHED = (
     (bpy.types.Armature, "truepose_bones", HumanoidBones),
+    (bpy.types.Action, "truepose_clip", ClipSettings),
+    (bpy.types.WindowManager, "truepose_clips", ClipRows),
     (bpy.types.Scene, "truepose_recorder", RecorderSettings),
 )
 

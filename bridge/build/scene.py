@@ -29,7 +29,9 @@ from .optics import build_camera, build_light
 class Builder:
     """For a scene that `core.rig.prepare` has been through."""
 
-    def __init__(self, scene: Scene, collection: Any, report: Report) -> None:
+    def __init__(self, scene: Scene, collection: Any, report: Report, names: dict[Node, str]) -> None:
+        """`names` are for objects that Blender is to call otherwise than the export will."""
+        self._names = names
         self._scene, self._collection, self._report = scene, collection, report
         self.owners: dict[Node, Owner] = {}
         self._frames: dict[Node, Array] = {}
@@ -40,7 +42,7 @@ class Builder:
     def build(self) -> None:
         held = {holder: joints for holder, joints in skeletons(self._scene).items() if holder}
         # Armatures come first: edit mode updates the whole scene, which is quick while that is nearly empty.
-        for holder, joints in held.items():
+        for holder, joints in sorted(held.items(), key=lambda item: item[0] not in self._names):
             armature = self._add_object(holder, bpy.data.armatures.new(holder.label))
             armature.show_in_front = True
             for joint, (owner, turn) in build_bones(self._scene, joints, armature, self._rests).items():
@@ -54,7 +56,7 @@ class Builder:
         self._animate(Links.mirroring(self.owners, self._frames, self._rests))
 
     def _add_object(self, node: Node, data: Any) -> Any:
-        obj: Any = bpy.data.objects.new(node.label or node.name, data)
+        obj: Any = bpy.data.objects.new(self._names.get(node) or node.label or node.name, data)
         self._collection.objects.link(obj)
         obj.rotation_mode = "QUATERNION"
         store.remember_name(obj, node.label)

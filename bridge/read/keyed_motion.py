@@ -14,7 +14,9 @@ from ...core.maths.arrays import Array
 from ...core.maths.tolerances import WEIGHT_ERROR
 from ...core.model.clip import Clip, Track, WeightChannel
 from ...core.model.scene import Node, Scene
+from ...core.recipe import ClipEdit
 from ..data.actions import Binding
+from ..data.clip_settings import edit_of
 from ..data.keyframes import ShapeKeys
 from ..data.links import Links
 from ..data.owners import Owner, shape_path, to_quaternions
@@ -26,7 +28,8 @@ from .fcurves import ActionCurves, Wanted
 class Take:
     """Actions that play together, with their tracks still in Blender's own terms."""
 
-    def __init__(self, name: str, bindings: list[Binding], fps: float) -> None:
+    def __init__(self, name: str, bindings: list[Binding], fps: float, edit: ClipEdit | None) -> None:
+        self.edit = edit  # None if it is not to be exported
         self.name, self.bindings, self.curves = name, bindings, ActionCurves(bindings, fps)
         self._tracks: dict[tuple[Node, str], Track] = {}
 
@@ -47,7 +50,7 @@ class Take:
         return {node for node, values in scales.items() if not trs.is_uniform(values).all()}
 
     def clip(self, links: Links, shapes: ShapeKeys) -> Clip:
-        clip = Clip(self.name, self.curves.end - self.curves.begin)
+        clip = Clip(self.name, self.curves.end - self.curves.begin, edit=self.edit or ClipEdit())
         for (node, path), track in self._tracks.items():
             if node.name in links.rows:
                 clip.set_track(node.name, path, links.to_local.track(links.rows[node.name], path, track))
@@ -62,7 +65,7 @@ class Take:
 
 
 def read_takes(scene: Scene, owners: dict[Node, Owner], found: dict[Any, list[Binding]]) -> list[Take]:
-    takes = [Take(take_name(key), bindings, scene.fps) for key, bindings in found.items()]
+    takes = [Take(take_name(key), bindings, scene.fps, edit_of(key)) for key, bindings in found.items()]
     if takes:
         tolerances, index = ErrorBounds(scene).sampling_tolerances(), scene.index()
         for take in takes:

@@ -32,7 +32,7 @@ def read_motion(scene: Scene, owners: dict[Node, Owner], content: Content, repor
     stretched = {node for take in takes for node in take.stretched()}
     graph = Graph(scene, owners, keyed_paths(takes), stretched, report, content.ignores_constraints)
     undriven = {name: block for name, block in shapes.items() if name not in driven}
-    clips = {take: take.clip(graph.links, undriven) for take in takes if content.clips != "TIMELINE"}
+    clips = {take: take.clip(graph.links, undriven) for take in takes if take.edit and content.clips != "TIMELINE"}
     poses = [read_pose(obj, action, graph.links) for obj in graph.armatures() for action in poses_of(obj)]
     scene.clips, scene.poses = list(clips.values()), [pose.clip for pose in poses]
 
@@ -53,7 +53,7 @@ def read_motion(scene: Scene, owners: dict[Node, Owner], content: Content, repor
     for clip in scene.clips:
         clip.name = names.take(clip.name)
     if content.clips != "NONE":
-        moving = {path for take in takes for path in take.curves.moving_paths()}
+        moving = {path for take in takes if take.edit for path in take.curves.moving_paths()}
         report_lost_animation(owners.values(), moving, is_live, report)
     return graph, shapes
 

@@ -37,13 +37,13 @@ class Reading(NamedTuple):
     shapes: ShapeKeys
 
 
-def read_for_export(recipe: Recipe, content: Content, report: Report) -> Scene:
-    scene, graph, _ = read_blender(
+def read_for_export(recipe: Recipe, content: Content, report: Report) -> Reading:
+    scene, graph, shapes = read_blender(
         content, recipe.options, report, keeps_images_apart=recipe.output.suffix.lower() == ".gltf"
     )
     actions = [(armature, action) for armature in graph.armatures() for action in poses_of(armature)]
     settle_labels(scene, graph.owners, dict(zip(scene.poses, actions, strict=True)), report)
-    return scene
+    return Reading(scene, graph, shapes)
 
 
 def read_blender(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths import quaternion, trs
-from ..maths.arrays import Array
+from ..maths.arrays import Array, Y
 from ..model.clip import Clip
 from ..model.roles import LEGS, SPINE, Role
 from ..model.scene import Node, Scene
@@ -22,6 +22,7 @@ from .worlds import played_worlds, with_ancestors
 _ON_THE_GROUND = 0.15  # of the height of the hips, or of a creature: a lower joint is a root or a foot
 _AT_THE_ORIGIN = 0.25  # of the height of the hips: a clip that starts this near is not moved there
 _SAME_POSE = np.radians(3)  # for the limbs at the two ends of a cycle
+_FIRST_STRIDE = 1.0  # seconds
 _STILL_ROOT = 1e-4  # metres, or radians
 
 
@@ -138,6 +139,15 @@ class Body:
         if (rises * np.sign(rises[0]) > _ON_THE_GROUND * self._height).all():
             path[:, 1, 3] = rises[0] * shares
         return path @ trs.invert(path[0])
+
+    def course(self, clip: Clip, times: Array) -> tuple[float, GroundPath]:
+        """How far from its heading at rest the body begins, sway aside, and its way from there."""
+        worlds = played_worlds(with_ancestors([*self._trunk, *self._feet]), clip, times)
+        path, facings = self._path(clip, worlds, times), []
+        for node in self._trunk:
+            turns = quaternion.from_matrix(trs.axes_of(worlds[node]) @ trs.axes_of(self._rests[node]).T)
+            facings.append(np.exp(1j * (quaternion.twist_angle(turns, Y) - path.headings))[times <= _FIRST_STRIDE])
+        return float(np.angle(np.sum(facings))), path
 
     def _path_of_root(self, worlds: dict[Node, Array], times: Array) -> GroundPath:
         if self.root is None:

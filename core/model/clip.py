@@ -10,6 +10,7 @@ import numpy as np
 
 from ..maths import quaternion, trs
 from ..maths.arrays import Array
+from ..recipe import ClipEdit
 
 _NAMES_THAT_SAY_NOTHING = {"", "mixamo.com", "take001", "take01", "take1", "defaulttake", "animstack", "unrealtake"}
 
@@ -111,6 +112,7 @@ class Clip:
     loops: bool = False
     events: tuple[Event, ...] = ()
     keeps_keys: bool = False  # for a glTF's own clip, which is not reduced again
+    edit: ClipEdit = field(default_factory=ClipEdit)  # what its .blend asks to be made of it
 
     @property
     def channels(self) -> list[TransformChannel | WeightChannel]:
@@ -162,7 +164,7 @@ class Clip:
     def copy(self) -> Clip:
         """It shares the arrays, which no step writes into."""
         clip = self.mapped(lambda track: Track(track.times, track.values, track.spline), self.duration)
-        return replace(clip, start=self.start, take=self.take, loops=self.loops, events=self.events)
+        return replace(clip, start=self.start, take=self.take, loops=self.loops, events=self.events, edit=self.edit)
 
     def mapped(self, change: Callable[[Track], Track], duration: float) -> Clip:
         """A new clip of the same name, with each track changed."""

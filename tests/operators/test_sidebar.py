@@ -55,7 +55,7 @@ def test_everything_can_be_undone(blender):
     blender.ops.truepose.generate_pose("EXEC_DEFAULT", True, pose_type="APose")
     assert len(poses_of(blender.context.object)) == 1
     blender.ops.ed.undo()
-    assert poses_of(blender.data.objects["Armature"]) == [] and blender.data.actions.keys() == ["Wave"]
+    assert poses_of(blender.data.objects["robot"]) == [] and blender.data.actions.keys() == ["Wave"]
     changing = [name for name in dir(blender.ops.truepose) if name != "save_mapping"]
     assert len(changing) > 10 and all("UNDO" in getattr(blender.ops.truepose, name).bl_options for name in changing)
 

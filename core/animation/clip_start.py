@@ -1,0 +1,63 @@
+"""Settles where a clip begins, and which way it faces: a capture starts wherever its actor happened to stand."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..maths import trs
+from ..maths.arrays import Array
+from ..maths.tolerances import CHAIN_NOISE
+from ..model.clip import Clip
+from ..model.scene import Node, Scene
+from .ground_path import GroundPath, on_ground
+from .motion import frame_times, key_in_world
+from .root_motion import Body, RootMode
+from .worlds import played_worlds, with_ancestors
+
+_QUARTER_TURN = np.pi / 2
+_SKEW_TO_TRAVEL = np.radians(20)  # a body that travels this near to ahead, behind or sideways means to go there
+
+
+class ClipStart(NamedTuple):
+    in_place: bool = False
+    at_origin: bool = False
+    faces_forward: bool = False
+
+
+def settle_starts(scene: Scene, skeleton: list[Node], clips: list[Clip], start: ClipStart) -> None:
+    """Forward is where the character faces at rest. A clip that is in place still turns."""
+    if not (any(start) and skeleton):
+        return
+    body, rests = Body(scene, skeleton), dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True))
+    for clip in clips:
+        if start.at_origin or start.faces_forward:
+            _move_start(scene, body, rests, clip, start)
+        if start.in_place:
+            body.separate(clip, RootMode(travel="remove"))
+
+
+def _move_start(scene: Scene, body: Body, rests: dict[Node, Array], clip: Clip, start: ClipStart) -> None:
+    below_root = [node for node in scene.nodes if body.root and node.parent is body.root and node.is_joint]
+    nodes = with_ancestors([body.hips, *body.tops, *below_root])
+    times = frame_times(clip, scene.fps, {node.name for node in nodes})
+    worlds = played_worlds(nodes, clip, times)
+    turn = -_heading(*body.course(clip, times)) if start.faces_forward else 0
+    hips = on_ground(worlds[body.hips][0])
+    wanted = on_ground(rests[body.hips]) * scene.has_bind if start.at_origin else hips
+    change = GroundPath(np.array([wanted - hips * np.exp(1j * turn)]), np.array([turn])).matrices()
+    # A root that the clip leaves at rest stays there.
+    is_root_idle = (
+        body.root and np.abs(trs.invert(rests[body.root]) @ worlds[body.root] - np.eye(4)).max() < CHAIN_NOISE
+    )
+    for node in below_root if is_root_idle else body.tops:
+        key_in_world(clip, node, times, change @ worlds[node], worlds[node.parent] if node.parent else np.eye(4))
+
+
+def _heading(facing: float, path: GroundPath) -> float:
+    """A straight way over the ground says more exactly than the trunk where a walk or a sidestep is meant to go."""
+    if path.turns or not path.travels:
+        return facing
+    skew = (np.angle(path.places[-1] - path.places[0]) - facing + _QUARTER_TURN / 2) % _QUARTER_TURN - _QUARTER_TURN / 2
+    return float(facing + skew) if abs(skew) < _SKEW_TO_TRAVEL else facing
