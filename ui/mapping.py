@@ -68,7 +68,7 @@ def _draw_role(layout: Any, data: Any, role: Role, mark: _Mark | None, is_mapped
     field = row.row(align=True)
     field.alert = mark in (_MISSING, _MISFIT)
     field.prop_search(data.truepose_bones, role, data, "bones", text="", icon=mark.icon if mark else "BONE_DATA")
-    row.operator("truepose.assign_bone", text="", icon="EYEDROPPER").role = role
+    row.operator("truepose.assign_bone", text="", icon="ADD").role = role
     select = row.row(align=True)
     select.enabled = is_mapped
     select.operator("truepose.select_bone", text="", icon="RESTRICT_SELECT_OFF").role = role

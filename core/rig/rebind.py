@@ -45,11 +45,12 @@ def rebind(scene: Scene, pose: Array) -> None:
 def _bound_at(mesh: Mesh, skin: Skin, joints: Array, space: Array) -> Mesh:
     """`joints` are their matrices in `space`, which becomes the mesh's."""
     count, skinning = len(mesh.positions), (joints @ skin.mesh_to_joint)[:, :3, :3].reshape(-1, 9)
-    entries = [np.bincount(skin.vertices, skin.weights * entry[skin.slots], count) for entry in skinning.T]
+    shares = skin.weights / np.bincount(skin.vertices, skin.weights)[skin.vertices]  # a glTF's may not sum to 1
+    entries = [np.bincount(skin.vertices, shares * entry[skin.slots], count) for entry in skinning.T]
     bends = np.stack(entries, axis=1).reshape(count, 3, 3)
     return replace(
         mesh,
-        positions=mesh.skinned(joints),
+        positions=replace(mesh, skin=replace(skin, weights=shares)).skinned(joints),
         normals=None if mesh.normals is None else unit(bent(bends[mesh.corners], mesh.normals)),
         shapes=[replace(shape, offsets=bent(bends[shape.vertices], shape.offsets)) for shape in mesh.shapes],
         skin=replace(skin, mesh_to_joint=trs.invert(joints), bind_spaces=[space], bends=bends),

@@ -64,10 +64,11 @@ def find_rest_edit(old: Array, new: Array, parents: Array) -> RestEdit | None:
     before, after, count = _matrices(old), _matrices(new), len(old)
     near = _SAME_PLACE * longest_side(_ends(new))
     whole, follows = _whole_move(old, new, near)
-    outer, _, inner = np.linalg.svd(whole)
+    outer, stretch, inner = np.linalg.svd(whole)
     back = np.swapaxes(after[:, :3, :3], 1, 2)
     turns = np.swapaxes(back @ outer @ inner @ before[:, :3, :3], 1, 2) * np.sign(np.linalg.det(whole))
-    edit = RestEdit(turns, back @ whole @ before[:, :3, :3], moves_joints=not follows[:count].all())
+    keeps_shape = follows[:count].all() and trs.is_uniform(stretch)
+    edit = RestEdit(turns, back @ whole @ before[:, :3, :3], moves_joints=not keeps_shape)
     if edit.moves_joints:
         change = trs.invert(kinematics.to_local(before, parents)) @ kinematics.to_local(after, parents)
         slides = np.append(length(change[parents >= 0, :3, 3]), np.abs(old - new)[:, _LENGTH])

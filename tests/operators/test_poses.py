@@ -88,6 +88,13 @@ def test_add_t_moves_nothing_and_is_exported_facing_forward(placement, blender, 
         assert result.places("TPose")["Hips"] == pytest.approx(before[0], abs=0.01)
 
 
+def test_the_t_pose_that_the_export_adds_stays_where_the_character_stands(blender, tmp_path):
+    put(imported(EXAMPLE), **TURNED)
+    result = exported(tmp_path / "a.glb")
+    assert_is_t_pose(result)
+    assert result.places("TPose")["Hips"] == pytest.approx(result.places()["Hips"], abs=0.01)
+
+
 def test_a_clip_is_added_where_the_character_stands(blender):
     armature = imported(EXAMPLE)
     blender.ops.truepose.add_clips(filepath=str(EXAMPLE.parent / "clips" / "walk.fbx"))
@@ -166,6 +173,11 @@ def test_moved_joints_straighten_a_generated_pose_and_relabel_a_baked_one(blende
     assert Viewer(tmp_path / "stock.glb").poses["Mine"] == "RestPose"
     blender.ops.truepose.preview_pose(pose="TPose")
     assert cloud_distance(shown_points(), result.points("TPose")) < 1e-3
+
+
+def test_an_uneven_scale_keeps_the_t_pose_true(striding, blender, tmp_path):
+    apply_transform(blender, put(striding, scale=(1.2, 1, 1.5)))
+    assert_is_t_pose(exported(tmp_path / "a.glb"))
 
 
 def test_poses_survive_blenders_own_apply_pose_as_rest_pose(striding, blender, tmp_path):
@@ -288,7 +300,6 @@ def test_an_action_is_exported_with_the_character_that_it_was_made_for(then, ble
         maker.name, other.name = "Zoe", maker.name
     elif then == "try on the other":
         other.animation_data.action = action
-        other.animation_data.action_slot = action.slots[0]
         blender.context.view_layer.update()
         other.animation_data.action = None
     elif then == "copy":

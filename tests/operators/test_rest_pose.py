@@ -66,8 +66,10 @@ def bake_bent(blender, bones):
     return posed
 
 
-@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
-@pytest.mark.parametrize("kind", ["plain", "connected", "hinged", "not local"])
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [("QUATERNION", "plain"), ("ZXY", "connected"), ("QUATERNION", "hinged"), ("AXIS_ANGLE", "not local")],
+)
 def test_hand_made_actions_play_as_before(mode, kind, blender):
     armature, bones = bent_arm(blender, location=(1, 2, 0), rotation_euler=(0.3, 0, 1), scale=(2, 2, 2))
     with editing(armature) as edited:

@@ -10,18 +10,21 @@ import numpy as np
 from ...animation.motion import pose_clip, pose_of, stand_in
 from ...errors import naming
 from ...maths import quaternion, trs
-from ...maths.arrays import Array
+from ...maths.arrays import Array, Y, across, length, unit
 from ...maths.tolerances import CHAIN_NOISE
 from ...model.clip import Clip
 from ...model.roles import Role
 from ...model.scene import Scene
 from ...names import NamePool
 from ...report import Advice, Report
+from ...rig.skeletons import skeletons
 from ..mapping.file import apply_mapping, load_mapping, mapping_faults
 from ..mapping.search import find_humanoid
+from .figure import Figure
 from .generate import posed_figure, reference_base
 from .labels import POSE_TYPES, REST_POSE, label_faults, role_positions, shape_of
 
+_STANDING = 0.9  # the cosine between a torso and the vertical
 _SAME_POSE = np.radians(0.5)  # two poses are one if no joint differs by more
 
 
@@ -58,7 +61,15 @@ def measured(scene: Scene, pose: Array) -> dict[Role, Array]:
 
 
 def generated_pose(scene: Scene, pose_type: str) -> Array:
-    return posed_figure(scene, pose_type, *reference_base(scene)).pose()
+    """A figure that stands away from the origin is turned to face +Z where it is, and not swung round the origin."""
+    base, is_neutral = reference_base(scene)
+    figure, before = posed_figure(scene, pose_type, base, is_neutral), Figure(scene, base)
+    swing = across(before.at(Role.HIPS) - figure.at(Role.HIPS), Y)
+    if is_neutral and unit(before.torso()) @ Y > _STANDING and length(swing) > figure.leg_length:
+        hips, index = scene.nodes[figure.rows[Role.HIPS]], scene.index()
+        joints = next(joints for joints in skeletons(scene).values() if hips in joints)
+        figure.move([index[joint.name] for joint in joints], trs.affine(np.eye(3), swing))
+    return figure.pose()
 
 
 def add_reference_poses(scene: Scene, wanted: Sequence[str] | None, report: Report) -> None:

@@ -70,6 +70,18 @@ def test_morph_targets_tangents_and_shared_weights_follow(tmp_path):
     assert np.abs(along[:, 0]).max() > 0.5
 
 
+def test_weights_that_do_not_sum_to_one_shrink_nothing(tmp_path):
+    results = []
+    for total in (1, 0.5):
+        file = gltf.skinned(Character(rigs.smpl(), rest=A_POSE))
+        attributes = file.json["meshes"][0]["primitives"][0]["attributes"]
+        count = file.json["accessors"][attributes["POSITION"]]["count"]
+        attributes["WEIGHTS_0"] = file.accessor(np.tile([total, 0, 0, 0], (count, 1)))
+        file.write(tmp_path / "a.gltf")
+        results.append(vertices(converted(tmp_path / "a.gltf", bind="T")))
+    assert results[1] == pytest.approx(results[0], abs=1e-6)
+
+
 def test_a_creature_is_left_as_it_is_with_the_reason(tmp_path):
     file, report = gltf.skinned(Character(rigs.smpl(), rest=A_POSE)), Report()
     file.write(tmp_path / "a.gltf")
