@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 
 from .animation.cycles import best_cycle
-from .animation.loop import closed
+from .animation.loop import close_loop, seam_degrees
+from .animation.riders import keep_riders
 from .animation.root_motion import Body
 from .animation.timing import at_speed, trimmed
 from .errors import TruePoseError
@@ -13,9 +14,10 @@ from .humanoid.mirror import Mirror
 from .model.clip import Clip, Event
 from .model.scene import Scene
 from .recipe import ClipEdit
-from .report import Report
+from .report import Advice, Report
 from .rig.skeletons import main_skeleton
 
+_WIDEST_SEAM = 20  # degrees
 _OVERRUN = 1.01  # frames: a range may reach this far past an end of its take, as rounded numbers do
 
 
@@ -41,17 +43,34 @@ class ClipEditor:
         if edit.loop == "auto":
             first, last = best_cycle(self._scene, self._body, clip)
             clip = trimmed(clip, first, last)
-            events = [Event(name, (seconds - first) % (last - first or 1)) for name, seconds in events]
+            if lost := [name for name, seconds in events if not first <= seconds <= last]:
+                report.warn(
+                    "These events lie outside the cycle that was found, and were left out",
+                    lost,
+                    code="event-outside-cycle",
+                )
+            events = [Event(name, seconds - first) for name, seconds in events if first <= seconds <= last]
             report.correct(
                 f"Looped '{edit.name or take.name}' from {begin + first:.3f} to {begin + last:.3f} seconds of its take"
             )
+        cut = clip
         if edit.loop:
-            clip = closed(self._scene, self._body, clip)
+            if self._body and seam_degrees(self._body, clip) > _WIDEST_SEAM:
+                message = "These clips end far from the pose that they begin in, so looping has changed them much"
+                report.warn(
+                    message,
+                    [edit.name or take.name],
+                    code="loop-far-apart",
+                    advice=Advice("Choose a range that holds a cycle"),
+                )
+            clip = close_loop(self._scene, self._body, clip)
         if edit.mirror:
             try:
                 clip = self._mirror.mirrored(clip)
             except TruePoseError as error:
                 raise TruePoseError(f"mirror: {error}") from error
+        if self._body and clip is not cut:
+            keep_riders(self._scene, self._body.hips, cut, clip)
         if edit.speed != 1:
             clip = at_speed(clip, edit.speed)
         clip.name, clip.loops = edit.name or take.name, bool(edit.loop) or (take.loops and end - begin == take.duration)

@@ -13,6 +13,7 @@ from .worlds import played_worlds, with_ancestors
 
 _SHORTEST_CYCLE = 0.3  # seconds
 _LOOK_AHEAD = 0.1  # seconds of its speed that count as a joint's place does
+_BAKED_RATE = 20  # keys a second: a clip with more is cut at its keys
 _MOST_FRAMES = 1500  # every pair of frames is compared
 _AS_GOOD, _SEAMLESS = 1.3, 1e-4  # the shortest cycle wins among those within this factor, or this much, of the best
 _LIVELY = 0.2  # of the whole clip's movement: a cycle with less is a pause
@@ -20,8 +21,9 @@ _LIVELY = 0.2  # of the whole clip's movement: a cycle with less is a pause
 
 def best_cycle(scene: Scene, body: Body | None, clip: Clip) -> tuple[float, float]:
     """The two times at which pose and speed are most alike, for how much happens between them."""
-    frames = int(clip.duration * scene.fps + 1e-3) + 1
-    times = np.arange(0, frames, -(-frames // _MOST_FRAMES)) / scene.fps
+    keys = max((len(track.times) for track in clip.tracks()), default=0)
+    frames = keys if keys > _BAKED_RATE * clip.duration else round(clip.duration * scene.fps) + 1
+    times = np.linspace(0, clip.duration, min(max(frames, 1), _MOST_FRAMES))
     if times[-1] <= _SHORTEST_CYCLE or len(times) < 3:
         return 0, clip.duration
     poses = _poses(scene, body, clip, times)
@@ -33,6 +35,9 @@ def best_cycle(scene: Scene, body: Body | None, clip: Clip) -> tuple[float, floa
         return 0, clip.duration
     first, last = np.nonzero(times - times[:, None] >= _SHORTEST_CYCLE)
     seams = np.maximum(sizes[first] + sizes[last] - 2 * products[first, last], 0)
+    # A clip that was made to loop is judged by its poses alone, since its speed is not known well at its ends.
+    if np.square(poses[-1] - poses[0]).sum() <= _SEAMLESS * sizes.mean():
+        seams[(first == 0) & (last == len(times) - 1)] = 0
     spreads = _spreads(products, first, last + 1)
     is_lively = spreads >= _LIVELY * sizes.mean()
     costs = np.where(is_lively | ~is_lively.any(), seams / np.maximum(spreads, 1e-300), np.inf)

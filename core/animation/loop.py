@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..maths import quaternion, trs
-from ..maths.arrays import Array, length
+from ..maths.arrays import Array, Y, length
+from ..maths.tolerances import CHAIN_NOISE
 from ..model.clip import Clip
 from ..model.scene import Node, Scene
 from .motion import frame_times, key_in_world
@@ -17,7 +18,7 @@ _FRAMES_READ = 4  # at each end, for its speed and its acceleration
 _SMOOTH_ENOUGH = 1.25  # a seam whose acceleration is within this many times that beside it is left alone
 
 
-def closed(scene: Scene, body: Body | None, clip: Clip) -> Clip:
+def close_loop(scene: Scene, body: Body | None, clip: Clip) -> Clip:
     times, step = frame_times(clip, scene.fps), min(1 / scene.fps, clip.duration / (2 * _FRAMES_READ))
     result = clip.copy()
     if not clip.duration:
@@ -48,21 +49,39 @@ def _top_nodes(scene: Scene) -> list[Node]:
 
 
 def _close_in_travel(scene: Scene, body: Body, clip: Clip, result: Clip, times: Array, step: float) -> None:
-    """The hips, and joints beside them such as loose feet, are closed as seen by one who keeps pace with the body."""
-    holders = set(body.hips.ancestors())
-    beside = [joint for joint in scene.joints() if joint.parent in holders and joint not in holders]
-    carried = list(dict.fromkeys([body.hips, *beside]))
-    worlds, pace = played_worlds(with_ancestors(carried), clip, times), body.steady_pace(clip, times)
-    for node in carried:
+    """The hips, and joints that hang apart such as loose feet, are closed in a frame that travels with the body."""
+    holders, pace = set(body.hips.ancestors()), body.steady_pace(clip, times)
+    apart = [joint for joint in body.skeleton if joint not in holders and body.hips not in joint.ancestors()]
+    nodes = with_ancestors(body.skeleton)
+    worlds, carried = played_worlds(nodes, clip, times), {}
+    for node in apart:
         first, last = worlds[node][[0, -1]]
-        goes_along = np.abs(last - pace[-1] @ first).sum() <= np.abs(last - first).sum()
-        if node is body.hips or (goes_along and node.name in clip.transforms):
+        if node is body.hips or np.abs(last - pace[-1] @ first).sum() < np.abs(last - first).sum() - CHAIN_NOISE:
             seen = trs.from_matrix(trs.invert(pace) @ worlds[node])
             for part in trs.PATHS.values():
                 seen[:, part] = _closed(seen[:, None, part], times, step)[:, 0]
-            key_in_world(
-                result, node, times, pace @ trs.to_matrix(seen), worlds[node.parent] if node.parent else np.eye(4)
-            )
+            carried[node] = pace @ trs.to_matrix(seen)
+    _place(result, carried, times)
+
+    # Legs that meet halfway are longer or shorter than either was, so the lowest joint is given back its height.
+    lowest = body.clearance(worlds) - pace[:, 1, 3]
+    wanted = np.maximum(_closed(lowest[:, None, None], times, step)[:, 0, 0], lowest.min()) + pace[:, 1, 3]
+    now = played_worlds(nodes, result, times)
+    lift = trs.to_matrix(trs.make(np.outer(wanted - body.clearance(now), Y)))
+    lifted = [node for node in apart if node in carried or node in body.feet]
+    _place(result, {node: lift @ now[node] for node in lifted}, times)
+
+
+def _place(clip: Clip, worlds: dict[Node, Array], times: Array) -> None:
+    """Parents first."""
+    for node, world in worlds.items():
+        above = played_worlds(with_ancestors([node.parent]), clip, times)[node.parent] if node.parent else np.eye(4)
+        key_in_world(clip, node, times, world, above)
+
+
+def seam_degrees(body: Body, clip: Clip) -> float:
+    """How far a clip's last pose is from its first: the mean turn of the joints of trunk and legs."""
+    return float(np.degrees(body.seam(clip).mean())) if body.limbs else 0
 
 
 def _closed(values: Array, times: Array, step: float) -> Array:

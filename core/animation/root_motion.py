@@ -60,12 +60,12 @@ class Body:
     """A humanoid or a creature, as far as its way over the ground goes."""
 
     def __init__(self, scene: Scene, skeleton: list[Node]) -> None:
-        self._scene, mapping = scene, scene.mapping or {}
+        self._scene, self.skeleton, mapping = scene, skeleton, scene.mapping or {}
         self._rests = dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True))
         heights = {joint: float(self._rests[joint][1, 3]) for joint in skeleton}
         self.hips = mapping.get(Role.HIPS) or _creature_hips(skeleton, heights)
         below = [joint for joint in skeleton if self.hips in joint.ancestors()]
-        self._feet = (
+        self.feet = (
             [mapping[leg.end] for leg in LEGS.values() if leg.end in mapping]
             or _creature_feet(below, heights)
             or [self.hips]
@@ -73,9 +73,10 @@ class Body:
         # Hips and chest swing against each other, so between them they show where the body faces.
         self._trunk = [self.hips, *[mapping[role] for role in SPINE if role in mapping][-1:]]
         self._height = (
-            max(float(np.linalg.norm(self._rests[self.hips][:3, 3] - self._rests[foot][:3, 3])) for foot in self._feet)
+            max(float(np.linalg.norm(self._rests[self.hips][:3, 3] - self._rests[foot][:3, 3])) for foot in self.feet)
             or scene.size() / 2
         )
+        self.limbs = [node for node in with_ancestors([*self._trunk, *self.feet]) if self.hips in node.ancestors()]
         self.tops = [joint for joint in skeleton if not (joint.parent and joint.parent.is_joint)]
         is_root = (
             len(self.tops) == 1
@@ -96,29 +97,34 @@ class Body:
 
     def separate(self, clip: Clip, mode: RootMode) -> None:
         """A clip that has nothing to extract or remove is left as it is."""
-        root, children = self.root, self._scene.children()
-        carried = [node for node in (children[root] if root else self.tops) if not (node.mesh and node.mesh.skin)]
-        nodes = with_ancestors([*self._trunk, *self._feet, *carried])
+        root, carried = self.root, self._carriers(clip)
+        nodes = with_ancestors([*self._trunk, *self.feet, *carried])
         times = frame_times(clip, self._scene.fps, {node.name for node in nodes})
         worlds = played_worlds(nodes, clip, times)
         own = self._path_of_root(worlds, times)
         from_root = trs.invert(own.matrices())
-        left = self._path(clip, {node: from_root @ world for node, world in worlds.items()}, times)
+        residual = self._path(clip, {node: from_root @ world for node, world in worlds.items()}, times)
         if not any(
-            (kind != "keep" and is_left) or (kind == "remove" and is_on_root)
-            for kind, is_left, is_on_root in zip(
-                mode, (left.travels, left.turns), (own.travels, own.turns), strict=True
+            (kind != "keep" and is_on_body) or (kind == "remove" and is_on_root)
+            for kind, is_on_body, is_on_root in zip(
+                mode, (residual.travels, residual.turns), (own.travels, own.turns), strict=True
             )
         ):
             return
         is_authored = own.travels or own.turns
-        path = left if not is_authored else self._path(clip, worlds, times) if left.travels or left.turns else own
+        path = (
+            residual
+            if not is_authored
+            else self._path(clip, worlds, times)
+            if residual.travels or residual.turns
+            else own
+        )
         places, zero = path.straightened() if mode.turning == "remove" else path.places, np.zeros(len(times))
         kept = GroundPath(
             zero + 0j if mode.travel == "remove" else places, zero if mode.turning == "remove" else path.headings
         )
         change, holder = kept.matrices() @ trs.invert(path.matrices()), self.tops[0].parent
-        above = worlds[holder] if holder else np.eye(4)
+        above, shift = worlds[holder] if holder else np.eye(4), np.eye(4)
         if root:
             on_root = GroundPath(
                 own.places if mode.travel == "keep" else kept.places,
@@ -126,16 +132,49 @@ class Body:
             )
             root_worlds = on_root.matrices() @ self._rests[root]
             key_in_world(clip, root, times, root_worlds, above)
-            above = root_worlds
+            shift = root_worlds @ trs.invert(worlds[root])
         for node in carried:
-            key_in_world(clip, node, times, change @ worlds[node], above)
+            key_in_world(
+                clip, node, times, change @ worlds[node], shift @ worlds[node.parent] if node.parent else above
+            )
+
+    def _carriers(self, clip: Clip) -> list[Node]:
+        """The first node down each branch that moves or shows. Still ones stay still, so that clips can be blended."""
+        children = self._scene.children()
+        skins = [node.mesh.skin for node in self._scene.nodes if node.mesh and node.mesh.skin]
+        shown = {joint for skin in skins for joint, total in zip(skin.joints, skin.totals(), strict=True) if total}
+        carriers, todo = [], list(children[self.root] if self.root else self.tops)
+        for node in todo:
+            tracks = channel.tracks.values() if (channel := clip.transforms.get(node.name)) else ()
+            moves = any(np.ptp(track.values, axis=0).max() > _STILL_ROOT for track in tracks)
+            if moves or node is self.hips or node.has_rigid_content or node in shown:
+                carriers.append(node)
+            else:
+                todo += children[node]
+        return carriers
+
+    def clearance(self, worlds: dict[Node, Array]) -> Array:
+        """For each time, how far the lowest joint is above where it would be if it lay on the floor."""
+        joints = [
+            joint
+            for joint in self.skeleton
+            if joint in self.feet or {self.hips, *self.feet} & {joint, *joint.ancestors()}
+        ]
+        paddings = np.clip([self._rests[joint][1, 3] for joint in joints], 0, _ON_THE_GROUND * self._height)
+        heights: Array = np.array([worlds[joint][:, 1, 3] for joint in joints]) - paddings[:, None]
+        return heights.min(axis=0)
+
+    def seam(self, clip: Clip) -> Array:
+        """How far each of `limbs` is turned at the clip's end from how it began."""
+        ends = sample_nodes(self.limbs, clip, np.array([0, clip.duration]))[..., trs.R]
+        return quaternion.angle_between(ends[:, 0], ends[:, 1])
 
     def steady_pace(self, clip: Clip, times: Array) -> Array:
         """Matrices that carry the body evenly from where the clip starts to where it ends, up any stairs too."""
-        worlds = played_worlds(with_ancestors([*self._trunk, *self._feet, *self.tops]), clip, times)
+        worlds = played_worlds(with_ancestors([*self._trunk, *self.feet, *self.tops]), clip, times)
         own, shares = self._path_of_root(worlds, times), times / times[-1]
         path = (own if own.travels or own.turns else self._path(clip, worlds, times)).steady(shares).matrices()
-        rises = np.array([worlds[node][-1, 1, 3] - worlds[node][0, 1, 3] for node in (self.hips, *self._feet)])
+        rises = np.array([worlds[node][-1, 1, 3] - worlds[node][0, 1, 3] for node in (self.hips, *self.feet)])
         if (rises * np.sign(rises[0]) > _ON_THE_GROUND * self._height).all():
             path[:, 1, 3] = rises[0] * shares
         return path @ trs.invert(path[0])
@@ -162,13 +201,11 @@ class Body:
         has_bind = self._scene.has_bind
         trunk_headings, foot_headings = (
             np.mean([headings_of(worlds[n], self._rests[n] if has_bind else worlds[n][0], times) for n in part], axis=0)
-            for part in (self._trunk, self._feet)
+            for part in (self._trunk, self.feet)
         )
-        limbs = [node for node in with_ancestors([*self._trunk, *self._feet]) if self.hips in node.ancestors()]
-        ends = sample_nodes(limbs, clip, times[[0, -1]])[..., trs.R]
-        is_cycle = bool((quaternion.angle_between(ends[:, 0], ends[:, 1]) < _SAME_POSE).all())
+        is_cycle = bool((self.seam(clip) < _SAME_POSE).all())
         stance = on_ground(self._rests[self.hips]) * has_bind
-        hips, feet = on_ground(worlds[self.hips]), np.array([on_ground(worlds[foot]) for foot in self._feet])
+        hips, feet = on_ground(worlds[self.hips]), np.array([on_ground(worlds[foot]) for foot in self.feet])
         places, turned = find_path(Gait(times, hips, feet, trunk_headings, foot_headings, self._height, is_cycle))
         is_near = abs(places[0] - stance) < _AT_THE_ORIGIN * self._height
         return GroundPath(places - (places[0] if is_near else stance) * np.exp(1j * turned), turned)

@@ -35,17 +35,22 @@ _PREFIX = re.compile(r"^.*[.:|](?=\D)|^.*(?=fcl_)|^(ak|aa_vi)_\d+_")
 _ON = 0.5  # a binary expression is on above this
 
 
-def _plain(name: str) -> str:
-    name = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\W_]+", "", _PREFIX.sub("", _PREFIX.sub("", name)))
+def _spellings(name: str) -> list[str]:
+    """The whole name in plain letters, and then without its prefix, unless that leaves only a side, as of Blink.L."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    whole, short = (re.sub(r"[\W_]+", "", each) for each in (folded, _PREFIX.sub("", _PREFIX.sub("", folded))))
+    is_name = (len(short) > 1 and short not in ("left", "right")) or not short.isascii()
+    return [whole or folded, short] if is_name else [whole or folded]
 
 
 def _shapes_by_name(scene: Scene) -> dict[str, list[ShapeBind]]:
-    found: dict[str, list[ShapeBind]] = {}
+    wholes: dict[str, list[ShapeBind]] = {}
+    shorts: dict[str, list[ShapeBind]] = {}
     for node in scene.nodes:
         for shape in node.mesh.shapes if node.mesh else []:
-            found.setdefault(_plain(shape.name), []).append(ShapeBind(node.name, shape.name))
-    return found
+            for found, spelling in zip((wholes, shorts), _spellings(shape.name), strict=False):
+                found.setdefault(spelling, []).append(ShapeBind(node.name, shape.name))
+    return wholes | shorts
 
 
 def usual_expressions(scene: Scene) -> dict[str, Expression]:
@@ -62,12 +67,16 @@ def play_expressions(scene: Scene, tracks: dict[str, Track]) -> tuple[list[Weigh
     """The weights that these expressions give the scene's blend shapes, and the names of those that it lacks."""
     if not tracks:
         return [], []
-    stated = {_plain(name): expression for name, expression in scene.expressions.items() if expression.binds}
-    known = {_plain(name): expression for name, expression in usual_expressions(scene).items()}
+    stated = {_spellings(name)[0]: expression for name, expression in scene.expressions.items() if expression.binds}
+    known = {_spellings(name)[0]: expression for name, expression in usual_expressions(scene).items()}
     known |= {name: Expression(binds) for name, binds in _shapes_by_name(scene).items()} | stated
     parts: dict[tuple[str, str], list[tuple[Track, float]]] = {}
+    lost = []
     for name, track in tracks.items():
-        if expression := known.get(_plain(name)):
+        expression = next((known[spelling] for spelling in _spellings(name) if spelling in known), None)
+        if expression is None:
+            lost.append(name)
+        else:
             played = _switched(track) if expression.is_binary else track
             for target, shape, weight in expression.binds:
                 parts.setdefault((target, shape), []).append((played, weight))
@@ -76,7 +85,7 @@ def play_expressions(scene: Scene, tracks: dict[str, Track]) -> tuple[list[Weigh
         times = merge_times(track.times for track, _ in own)
         total = np.sum([weight * track.sample(times) for track, weight in own], axis=0)
         channels.append(WeightChannel(*key, Track(times, np.minimum(total, 1))))
-    return channels, [name for name in tracks if _plain(name) not in known]
+    return channels, lost
 
 
 def _switched(track: Track) -> Track:
@@ -90,7 +99,7 @@ def as_expressions(scene: Scene, clip: Clip) -> dict[str, Track]:
     """A clip's weights as expressions: the one that a shape makes alone, or else one of the shape's own name."""
     made_by: dict[tuple[str, str], tuple[str, float]] = {}
     for name, expression in (*scene.expressions.items(), *usual_expressions(scene).items()):
-        if len({_plain(bind.shape) for bind in expression.binds}) == 1 and name not in GAZE_PRESETS:
+        if len({_spellings(bind.shape)[-1] for bind in expression.binds}) == 1 and name not in GAZE_PRESETS:
             for target, shape, weight in (bind for bind in expression.binds if bind.weight):
                 made_by.setdefault((target, shape), (name, weight))
     found = dict(clip.expressions)

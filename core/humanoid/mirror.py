@@ -8,6 +8,7 @@ from collections.abc import Container
 import numpy as np
 
 from ..animation.motion import differences, key_times, sample_nodes
+from ..animation.worlds import played_worlds, with_ancestors
 from ..errors import TruePoseError
 from ..maths import quaternion, trs
 from ..maths.arrays import Array, X, length, unit
@@ -38,28 +39,48 @@ def other_side(name: str, names: Container[str]) -> str | None:
 
 
 class Mirror:
-    """Each joint moves away from a symmetric pose as its twin did, so bones keep their own axes and lengths."""
+    """A character may be modelled facing one way and animated facing another, so each clip finds its own plane."""
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._index, skeleton = scene, scene.index(), main_skeleton(scene)
+        skeleton = main_skeleton(scene)
         self._twins = _named_twins(scene, skeleton)
         if not self._twins:
-            raise TruePoseError(
-                "it cannot be mirrored: the character is no humanoid, and no bones are named left and right"
-            )
-        self._stand_in(scene.bind_pose())
-        if is_humanoid(scene) and not (scene.has_bind and self._is_symmetric(list((scene.mapping or {}).values()))):
-            self._stand_in(posed_figure(scene, "TPose", *reference_base(scene)).pose())
-        self._pair_the_rest(skeleton)
+            raise TruePoseError("it cannot be mirrored: the character is no humanoid, and no bones are named by side")
+        poses = [scene.bind_pose(), scene.saved_pose()]
+        stances = [_Stance(scene, skeleton, dict(self._twins), pose) for pose in poses]
+        judged = list((scene.mapping or {}).values()) or list(self._twins)
+        self._stances = [stance for stance in stances if scene.has_bind and stance.is_symmetric(judged)]
+        if is_humanoid(scene):
+            t_pose = posed_figure(scene, "TPose", *reference_base(scene)).pose()
+            self._stances.append(_Stance(scene, skeleton, dict(self._twins), t_pose))
+        self._stances = self._stances or stances[:1]
 
-    def _stand_in(self, pose: Array) -> None:
+    def mirrored(self, clip: Clip) -> Clip:
+        worlds = played_worlds(with_ancestors(self._twins), clip, np.zeros(1))
+        across = np.array([worlds[node][0, :3, 3] - worlds[twin][0, :3, 3] for node, twin in self._twins.items()])
+        return max(self._stances, key=lambda stance: stance.likeness(across)).mirrored(clip)
+
+
+class _Stance:
+    """A symmetric pose. Each joint moves away from it as its twin did, so bones keep their own axes and lengths."""
+
+    def __init__(self, scene: Scene, skeleton: list[Node], twins: dict[Node, Node], pose: Array) -> None:
+        self._scene, self._index, self._twins = scene, scene.index(), twins
         self._pose, self._worlds = pose, self._scene.worlds(pose)
-        own, twins = (np.array([self._place(node) for node in side]) for side in zip(*self._twins.items(), strict=True))
-        across = own - twins
+        own, others = (
+            np.array([self._place(node) for node in side]) for side in zip(*self._twins.items(), strict=True)
+        )
+        across = own - others
         normal = unit(np.sign(across @ across[length(across).argmax()]) @ across) if across.any() else X
         normal = np.round(normal) if np.abs(normal).max() > _ALONG_AN_AXIS else normal
         self._flip, self._centre = np.eye(3) - 2 * np.outer(normal, normal), own.mean(axis=0)
         self._tolerance = _SYMMETRY * np.ptp(own, axis=0).max()
+        self._normal, self._sides = normal, np.sign(across @ normal)
+        self._pair_the_rest(skeleton)
+
+    def likeness(self, across: Array) -> float:
+        """How nearly these lines between twins run along the stance's own."""
+        return abs(float(unit(self._sides @ across) @ self._normal))
 
     def _place(self, node: Node) -> Array:
         return self._worlds[self._index[node.name], :3, 3]
@@ -70,7 +91,7 @@ class Mirror:
             <= self._tolerance
         )
 
-    def _is_symmetric(self, nodes: list[Node]) -> bool:
+    def is_symmetric(self, nodes: list[Node]) -> bool:
         return all(self._faces(node, self._twins[node]) for node in nodes if node in self._twins)
 
     def _pair_the_rest(self, skeleton: list[Node]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..errors import TruePoseError
 from ..maths import trs
 from ..maths.arrays import Y, across
-from ..model.clip import Clip, Track
+from ..model.clip import Track
 from ..model.roles import EYES, Role
 from ..model.scene import Node, Scene
 from ..report import Report
@@ -29,7 +29,7 @@ def on_normalized_skeleton(scene: Scene, name: str, report: Report) -> Scene:
     faces = [as_expressions(scene, clip) for clip in clips]
     transfer, hips = Transfer(result, report), Role.HIPS.value
     for clip, expressions in zip(clips, faces, strict=True):
-        body = Clip(clip.name, clip.duration, clip.transforms)
+        body = replace(clip, weights=[], expressions={})
         (moved,) = transfer.add(replace(scene, clips=[body]), name, names_lone_clip=False)
         tracks, moved.transforms, moved.expressions = list(moved.transform_tracks()), {}, expressions
         moved.set_track(hips, "translation", Track.constant(result.nodes[0].saved[trs.T]))

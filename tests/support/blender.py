@@ -93,6 +93,8 @@ def keyed(thing, name, keys):
 
 def fcurves(user):
     action = user.animation_data.action
+    if not hasattr(action, "layers"):
+        return list(action.fcurves)
     return list(action.layers[0].strips[0].channelbag(user.animation_data.action_slot).fcurves)
 
 

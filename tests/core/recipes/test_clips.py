@@ -8,8 +8,10 @@ from support.converting import converted
 from support.faces import talking
 from support.maths import cloud_distance, degrees_apart, turn
 from support.places import shared, validate
-from support.recipes import built, clip
+from support.recipes import built, clip, recipe_file
 from support.retargeting import clip_file
+from support.viewer import Viewer
+from truepose import api
 from truepose.core.errors import TruePoseError
 
 HERO = Character(rigs.mixamo(), 5, A_POSE)
@@ -166,3 +168,50 @@ def test_a_gltfs_own_clips_are_renamed_cut_and_dropped_and_keep_their_marks(tmp_
         {"events": [{"name": "step", "seconds": 1}]},
         {"loop": True},
     ]
+
+
+def test_a_character_that_is_bound_facing_sideways_still_walks_forward_when_mirrored(tmp_path):
+    text = clip("own", file='"walk.fbx"') + clip("other", file='"walk.fbx"', mirror="true")
+    clip_file(tmp_path)
+    result, _ = built(tmp_path, text, character=shared("cases", "characters", "quaternius_zombie.fbx"))
+    own, other = (result.places(name, 2)[result.mapping()["hips"]] for name in result.clips)
+    assert own[2] > 1 and other == pytest.approx(own * FLIP, abs=0.05)
+
+
+@pytest.mark.parametrize("edit", [{"loop": "true", "frames": [4, 56]}, {"mirror": "true"}, {"root_motion": '"remove"'}])
+def test_ik_bones_stay_on_their_limbs(edit, tmp_path):
+    clip_file(tmp_path, turning=40)
+    result, _ = built(
+        tmp_path, clip("walk", file='"walk.fbx"', **edit), character=shared("cases", "faults", "unreal.fbx")
+    )
+    for time in (0, 0.9, 1.7):
+        places = result.places("walk", time)
+        for rider, limb in (("ik_foot_l", "foot_l"), ("ik_hand_gun", "hand_r"), ("ik_hand_l", "hand_l")):
+            assert places[rider] == pytest.approx(places[limb], abs=2e-3)
+        assert places["ik_foot_root"] == pytest.approx([0, 0, 0], abs=1e-4)
+
+
+def test_a_loop_keeps_to_the_floor_and_one_with_no_cycle_is_named(tmp_path):
+    files = {
+        name: f"'{shared('cases', 'bvh', f'{name}.bvh')}'" for name in ("cmu_mb_12_01_walk", "accad_crouch_to_lie")
+    }
+    result, report = built(hero(tmp_path), "".join(clip(name, file=file, loop="true") for name, file in files.items()))
+    for name, deepest in zip(files, (0.02, 0.1), strict=True):
+        assert min(result.points(name, t)[:, 1].min() for t in np.linspace(0, result.duration(name), 30)) > -deepest
+    assert [each["subjects"] for each in report.warning_details if each["code"] == "loop-far-apart"] == [
+        ["accad_crouch_to_lie"]
+    ]
+
+
+def test_auto_keeps_a_cycle_that_was_made_to_loop_and_so_does_a_vrma(tmp_path):
+    text = clip("run", file=f"'{shared('cases', 'clips', 'ozz_run.fbx')}'", loop='"auto"')
+    api.build(recipe_file(hero(tmp_path), text, output="run.vrma"))
+    result = Viewer(tmp_path / "run.vrma")
+    assert result.duration("run") == pytest.approx(2 / 3) and result.animations["run"]["extras"] == {"loop": True}
+
+
+def test_a_still_joint_above_the_hips_stays_still_on_the_spot(tmp_path):
+    clip_file(tmp_path)
+    source = shared("cases", "characters", "rocketbox_male04.fbx")
+    result, _ = built(tmp_path, clip("walk", file='"walk.fbx"', root_motion='"remove"'), character=source)
+    assert np.ptp([result.places("walk", time)["Bip01"] for time in (0, 1, 2)], axis=0).max() < 0.1

@@ -81,7 +81,7 @@ def _read_face(document: Document, extension: Json, scene: Scene, report: Report
 def write_vrma(scene: Scene, path: Path, _options: ExportOptions, _report: Report) -> dict[Path, Content]:
     """For one clip on a normalised skeleton."""
     (source,) = scene.clips
-    clip = Clip(source.name, source.duration, dict(source.transforms))
+    clip = source.copy()
     scene, carriers = replace(scene, nodes=list(scene.nodes), clips=[clip]), {}
     for name, track in source.expressions.items():
         node = carriers[name] = scene.add(name)

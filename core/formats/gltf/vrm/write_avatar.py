@@ -34,6 +34,9 @@ def write_vrm(scene: Scene, path: Path, options: ExportOptions, report: Report) 
     """One that was a VRM already keeps its version, its licence and all else that it says."""
     if options.animations_only or options.split_clips:
         raise TruePoseError("a VRM avatar needs its meshes; write the clips alone as .vrma or .glb")
+    if not any(node.mesh for node in scene.nodes):
+        advice = Advice("For motion alone, write a .vrma")
+        report.warn("The avatar has no mesh, so nothing will show", code="vrm-without-mesh", advice=advice)
     document, indices = to_document(scene, options, report)
     name, author = options.vrm_name, options.vrm_author
     if old := document.extension(OLD_AVATAR):

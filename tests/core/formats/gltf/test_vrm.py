@@ -188,3 +188,13 @@ def test_an_avatar_gets_the_optional_bones_that_animations_turn(kind, tmp_path):
     assert "upperChest" not in character.roles and {role: role_above(avatar, bones, role) for role in wanted} == wanted
     assert max(cloud_distance(avatar.points("walk", t), plain.points("walk", t)) for t in (0, 0.4, 1.1)) < 3e-4
     validate(tmp_path / "a.vrm")
+
+
+def test_shapes_that_are_named_by_side_stay_apart(tmp_path):
+    shapes = ["Blink.L", "Blink.R", "Smile.L", "Armor.A", "▲", "∧"]
+    actor = talking(shapes, keyed={"Smile.L": [0, 100], "▲": [0, 50]}).write(tmp_path / "actor.fbx")
+    converted(actor, name="smile.vrma")
+    result = converted(actor, clip_files=[tmp_path / "smile.vrma"])
+    assert result.value(result.primitives()[0][0], "weights", [], "smile", 1) == pytest.approx([0, 0, 1, 0, 0.5, 0])
+    presets = converted(actor, name="a.vrm").json["extensions"]["VRMC_vrm"]["expressions"]["preset"]
+    assert set(presets) == {"blink", "blinkLeft", "blinkRight"}
