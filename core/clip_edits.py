@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from .animation.clip_start import ClipStart, settle_starts
 from .animation.cycles import best_cycle
 from .animation.loop import close_loop, seam_degrees
 from .animation.riders import keep_riders
@@ -53,6 +54,8 @@ class ClipEditor:
             report.correct(
                 f"Looped '{edit.name or take.name}' from {begin + first:.3f} to {begin + last:.3f} seconds of its take"
             )
+        start = ClipStart(at_origin=edit.start_at_origin, faces_forward=edit.face_forward)
+        settle_starts(self._scene, self._body.skeleton if self._body else [], [clip], start)
         cut = clip
         if edit.loop:
             if self._body and seam_degrees(self._body, clip) > _WIDEST_SEAM:
@@ -73,7 +76,8 @@ class ClipEditor:
             keep_riders(self._scene, self._body.hips, cut, clip)
         if edit.speed != 1:
             clip = at_speed(clip, edit.speed)
-        clip.name, clip.loops = edit.name or take.name, bool(edit.loop) or (take.loops and end - begin == take.duration)
+        clip.loops = take.loops and end - begin == take.duration if edit.loop is None else bool(edit.loop)
+        clip.name = edit.name or take.name
         clip.edit = ClipEdit(root_motion=take.edit.root_motion, root_turning=take.edit.root_turning)
         clip.events = tuple(
             Event(name, seconds / edit.speed) for name, seconds in sorted(events, key=lambda event: event.seconds)

@@ -58,7 +58,9 @@ class ClipEdit:
     frames: tuple[float, float] | None = None  # on the file's own timeline
     speed: float = 1
     mirror: bool = False
-    loop: bool | Literal["auto"] = False
+    loop: bool | Literal["auto"] | None = None  # None keeps what a whole take says of itself
+    face_forward: bool = False
+    start_at_origin: bool = False
     root_motion: str | None = None  # None follows the options
     root_turning: str | None = None
     events: tuple[tuple[str, float], ...] = ()  # names, and seconds from the range's start, at the take's speed

@@ -181,7 +181,7 @@ class Body:
 
     def course(self, clip: Clip, times: Array) -> tuple[float, GroundPath]:
         """How far from its heading at rest the body begins, sway aside, and its way from there."""
-        worlds = played_worlds(with_ancestors([*self._trunk, *self._feet]), clip, times)
+        worlds = played_worlds(with_ancestors([*self._trunk, *self.feet]), clip, times)
         path, facings = self._path(clip, worlds, times), []
         for node in self._trunk:
             turns = quaternion.from_matrix(trs.axes_of(worlds[node]) @ trs.axes_of(self._rests[node]).T)

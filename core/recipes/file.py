@@ -186,7 +186,7 @@ def _edit(table: Table) -> ClipEdit:
     settings = _stated(
         name=table.text("name"),
         speed=table.number("speed", _SLOWEST, _FASTEST),
-        mirror=table.switch("mirror"),
+        **{key: table.switch(key) for key in ("mirror", "face_forward", "start_at_origin")},
         loop="auto" if table.values.get("loop") == "auto" else _loop(table),
         events=tuple((event.text("name"), event.number("seconds")) for event in events),
         **{key: table.choice(key, OPTIONS[key].choices) for key in ("root_motion", "root_turning")},

@@ -38,6 +38,7 @@ drop = [  # meshes to leave out
 #   seconds = [0.5, 1.7]  # or frames = [15, 51], on the file's own timeline
 #   loop = true  # or "auto", to find the best cycle in the range
 #   mirror = true
+#   face_forward = true  # and start_at_origin, for motion capture
 #   speed = 1.25
 #   root_motion = "remove"  # or "extract"
 #   contacts = false

@@ -117,6 +117,14 @@ bpy.ops.export_scene.truepose(filepath="recorded.glb")"""
     assert Viewer(tmp_path / "recorded.glb").clips == ["Scene Recording"]
 
 
+def test_the_wheel_holds_every_folder_of_the_source(clone):
+    folders = {path.parent.relative_to(clone).parts for path in clone.rglob("*.py")}
+    wanted = {
+        ".".join(("truepose", *parts)) for parts in folders if not {"tests", "benchmarks", "build"} & {*parts[:1]}
+    }
+    assert set(tomllib.loads((clone / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]) == wanted
+
+
 def test_the_wheel_and_the_extension_have_one_version():
     assert tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"] == VERSION
 

@@ -215,3 +215,15 @@ def test_a_still_joint_above_the_hips_stays_still_on_the_spot(tmp_path):
     source = shared("cases", "characters", "rocketbox_male04.fbx")
     result, _ = built(tmp_path, clip("walk", file='"walk.fbx"', root_motion='"remove"'), character=source)
     assert np.ptp([result.places("walk", time)["Bip01"] for time in (0, 1, 2)], axis=0).max() < 0.1
+
+
+def test_a_capture_is_brought_to_the_origin_and_faces_forward(tmp_path):
+    file = f"'{shared('cases', 'bvh', 'accad_walk.bvh')}'"
+    result, _ = built(
+        hero(tmp_path), clip("raw", file=file) + clip("set", file=file, face_forward="true", start_at_origin="true")
+    )
+    (raw_start, raw_end), (start, end) = (
+        [at(result, name, t)["hips"][[0, 2]] for t in (0, 99)] for name in result.clips
+    )
+    assert np.linalg.norm(raw_start) > 1 and start == pytest.approx([0, 0], abs=0.02)
+    assert end == pytest.approx([0, np.linalg.norm(raw_end - raw_start)], abs=0.1)

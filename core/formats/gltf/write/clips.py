@@ -109,9 +109,10 @@ def _fingerprint(values: Array) -> bytes:
 
 
 def mark_clip(animation: Json, clip: Clip) -> None:
-    if marks := clip.marks():
-        extras = animation.get("extras")
-        animation["extras"] = (extras if isinstance(extras, dict) else {}) | marks
+    stated = animation.pop("extras", None)
+    others = {key: stated[key] for key in stated if key not in ("loop", "events")} if isinstance(stated, dict) else {}
+    if extras := others | clip.marks():
+        animation["extras"] = extras
 
 
 def tag_pose(animation: Json, pose_type: str | None, draft: str) -> None:
