@@ -26,7 +26,7 @@ def read_source(path: Path, options: ReadOptions, report: Report, *, with_materi
         if row.needs_openusd:
             require_openusd()
         scene: Scene = load_function(row.reader)(path, options, report)
-        scene.source_files = list(dict.fromkeys([path, *scene.source_files]))
+        scene.source_files, scene.is_read = list(dict.fromkeys([path, *scene.source_files])), True
         if not row.is_patched:
             if with_materials and any(node.mesh for node in scene.nodes):
                 from ..materials.decide import decide_materials

@@ -77,10 +77,12 @@ class Scene:
     faces_backward: bool = False  # along -Z, as a VRM 0.x avatar and its clips do
     expressions: dict[str, Expression] = field(default_factory=dict)  # those that the source states
     origin: object = field(default=None, repr=False)  # for a writer that patches the source; opaque to all else
+    is_read: bool = False  # the limits are on a source's own nodes, and not on those that steps add later
     _names: NamePool = field(default_factory=NamePool, repr=False)
 
     def add(self, label: str, parent: Node | None = None, **fields: Any) -> Node:
-        limits.require(len(self.nodes) + 1, limits.NODES, "the number of nodes")
+        if not (self.is_read or fields.get("is_helper")):
+            limits.require(len(self.nodes) + 1, limits.NODES, "the number of nodes")
         node = Node(self._names.take(label or "Node"), parent, label=label, **fields)
         self.nodes.append(node)
         return node
@@ -94,13 +96,14 @@ class Scene:
         """Depth first, with siblings in their present order."""
         children = self.children()
         ordered: list[Node] = []
-        todo = [(node, 1) for node in reversed(children[None])]
+        todo = [(node, 0) for node in reversed(children[None])]
         while todo:
             node, depth = todo.pop()
             ordered.append(node)
+            if not (self.is_read or node.is_helper):
+                limits.require(depth := depth + 1, limits.HIERARCHY_DEPTH, "the depth of the hierarchy")
             if below := children[node]:
-                limits.require(depth + 1, limits.HIERARCHY_DEPTH, "the depth of the hierarchy")
-                todo += [(child, depth + 1) for child in reversed(below)]
+                todo += [(child, depth) for child in reversed(below)]
         if len(ordered) < len(self.nodes):
             reached = set(ordered)
             stray = next(node for node in self.nodes if node not in reached)

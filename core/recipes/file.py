@@ -72,7 +72,8 @@ def _parsed(path: Path) -> dict[str, Any]:
         except UnicodeDecodeError as error:
             raise TruePoseError("this is not UTF-8 text; save it as that") from error
         except tomllib.TOMLDecodeError as error:
-            raise TruePoseError(f"this is not valid TOML: {error}") from error
+            hint = "; it has no-break spaces, as text from a web page may" if "\xa0" in text else ""
+            raise TruePoseError(f"this is not valid TOML: {error}{hint}") from error
     version = Table(values, "", path.parent, None).count("version") or FORMAT_VERSION
     if version > FORMAT_VERSION:
         raise TruePoseError(

@@ -7,6 +7,7 @@ import random
 import re
 import struct
 import zlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,9 +18,13 @@ from support.example import png
 from support.fbx import BOX, USER, Fbx
 from support.gltf import skinned
 from support.scenes import read
+from support.usd import swinging_joint, write_stage
 from truepose import api
 from truepose.core.errors import TruePoseError
 from truepose.core.formats.gltf.check import check_file
+from truepose.core.recipes.file import load_recipe
+from truepose.core.recipes.starter import write_starter
+from truepose.core.report import Report
 
 RUNS = int(os.environ.get("TRUEPOSE_FUZZ_RUNS", "200"))
 
@@ -155,22 +160,152 @@ def test_fuzzed_bvh(tmp_path):
     assert outcomes == {True, False}
 
 
+def with_one_value_replaced(whole, seed):
+    chance, holder = random.Random(seed), (mutated := copy.deepcopy(whole))
+    while True:
+        key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        if not (holder[key] and isinstance(holder[key], (dict, list)) and chance.random() < 0.85):
+            break
+        holder = holder[key]
+    holder[key] = chance.choice([None, -1, 0, 1, 5, 10**9, 1e300, 0.5, "", "x", [], {}, [0], True])
+    return mutated
+
+
 def test_fuzzed_gltf(tmp_path):
     gltf, path, outcomes = skinned(Character(rigs.smpl(), rest=walk()[5]), -90, 0.01), tmp_path / "a.gltf", set()
     gltf.animate("lean", [("Pelvis", "translation", [0, 1], [[0, 0, 0], [1, 1, 1]], "LINEAR")])
     gltf.animate("pose", [("Head", "rotation", [0], [[0, 0, 0, 1]], "STEP")], {"poseType": "APose"})
     whole = json.loads(gltf.write(path).read_text())
     for seed in range(RUNS):
-        chance, holder = random.Random(seed), (mutated := copy.deepcopy(whole))
-        while True:
-            key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-            if not (holder[key] and isinstance(holder[key], (dict, list)) and chance.random() < 0.85):
-                break
-            holder = holder[key]
-        holder[key] = chance.choice([None, -1, 0, 1, 5, 10**9, 1e300, 0.5, "", "x", [], {}, [0], True])
-        path.write_text(json.dumps(mutated))
+        path.write_text(json.dumps(with_one_value_replaced(whole, seed)))
         ends_well(lambda: check_file(path), path)
         outcomes.add(ends_well(lambda: api.convert(path, tmp_path / "out.glb"), path))
+    assert outcomes == {True, False}
+
+
+def test_fuzzed_vrma(tmp_path):
+    gltf, path, outcomes = skinned(Character(rigs.smpl())), tmp_path / "a.vrma", set()
+    gltf.animate("lean", [("Pelvis", "translation", [0, 1], [[0, 1, 0], [1, 1, 1]], "LINEAR")])
+    bones = api.inspect(gltf.write(tmp_path / "a.gltf"))["humanoid"]
+    extension = {
+        "specVersion": "1.0",
+        "humanoid": {"humanBones": {role: {"node": gltf.node(bone)} for role, bone in bones.items()}},
+        "expressions": {"preset": {"happy": {"node": gltf.node("Body mesh")}}},
+        "lookAt": {"node": 0},
+    }
+    gltf.extend("VRMC_vrm_animation", extension)
+    whole = json.loads(gltf.write(path).read_text())
+    for seed in range(RUNS // 2):
+        part = whole if seed % 2 else {"extensions": whole["extensions"]}
+        path.write_text(json.dumps(whole | with_one_value_replaced(part, seed)))
+        outcomes.add(ends_well(partial(api.convert, path, tmp_path / ("out.glb" if seed % 3 else "out.vrma")), path))
+    assert outcomes == {True, False}
+
+
+RECIPE = """version = 1
+output = "build/hero.glb"
+target = "gltf"
+[character]
+file = "hero.fbx"
+drop = []
+[options]
+max_influences = 4
+tolerance = 0.001
+source_unit = 1
+[materials.paint]
+base_color = [1, 0.5, 0]
+roughness = 0.5
+[[clip]]
+take = "move"
+name = "walk"
+seconds = [0, 0.5]
+loop = true
+speed = 1.0
+root_motion = "remove"
+events = [{ name = "step", seconds = 0.3 }]
+[[clip]]
+name = "part"
+frames = [0, 10]
+loop = "auto"
+"""
+META = """fileFormatVersion: 2
+ModelImporter:
+  animationType: 3
+  animations:
+    clipAnimations:
+    - name: walk
+      takeName: move
+      firstFrame: 0
+      lastFrame: 10
+      loopTime: 1
+      mirror: 0
+      events:
+      - time: 0.5
+        functionName: step
+"""
+ODD_VALUES = (
+    "0",
+    "-1",
+    "1e-9",
+    "1e11",
+    "1e999",
+    "nan",
+    "9" * 30,
+    '""',
+    '"x"',
+    '"*"',
+    '"."',
+    '"\\u0000"',
+    "true",
+    "[]",
+    "{}",
+    "[[1]]",
+    "2020-01-01",
+    "&a",
+    "",
+)
+
+
+def with_text_changed(text, seed):
+    chance, lines = random.Random(seed), text.split("\n")
+    values = [match.span() for match in re.finditer(r'"[^"]*"|\b\d[\d.]*|true|(?<=: ).+|(?<=:)\n', text)]
+    (begin, end), line, at = chance.choice(values), chance.randrange(len(lines)), chance.randrange(len(text))
+    others = (
+        "\n".join(lines[:line] + lines[line + 1 :]),
+        text[:at],
+        text[:at] + chr(chance.randrange(256)) + text[at:],
+    )
+    return text[:begin] + chance.choice(ODD_VALUES) + text[end:] if seed % 3 else chance.choice(others)
+
+
+def test_fuzzed_usd(tmp_path):
+    text, outcomes = swinging_joint(path := tmp_path / "a.usda").read_text(), set()
+    for seed in range(RUNS // 2):
+        path.write_text(with_text_changed(text, seed))
+        outcomes.add(ends_well(lambda: api.convert(path, tmp_path / "out.glb"), path))
+    assert outcomes == {True, False}
+    refused(write_stage(path, text.partition(")")[2].replace("[(1, 1, 1)]", "[(1, 1, -inf)]")), "not finite")
+
+
+def test_fuzzed_recipes(tmp_path):
+    busy_fbx().write(tmp_path / "hero.fbx")
+    path, outcomes = tmp_path / "hero.toml", set()
+    for seed in range(RUNS):
+        path.write_text(with_text_changed(RECIPE, seed))
+        outcomes.add(ends_well(lambda: api.build(path), path))
+    assert outcomes == {True, False}
+
+
+def test_fuzzed_meta(tmp_path):
+    """A recipe that is made from one must be sound."""
+    model, path, outcomes = busy_fbx().write(tmp_path / "hero.fbx"), tmp_path / "hero.fbx.meta", set()
+    scene, recipe = read(model), tmp_path / "hero.toml"
+    for seed in range(RUNS):
+        path.write_text(with_text_changed(META, seed))
+        recipe.unlink(missing_ok=True)
+        outcomes.add(ends_well(lambda: write_starter(model, [], recipe, lambda *_: scene, Report()), path))
+        if recipe.exists():
+            assert load_recipe(recipe, Report()).source == model
     assert outcomes == {True, False}
 
 

@@ -27,9 +27,10 @@ def _count_prims(top: Any, prototypes: dict[Any, float]) -> float:
     return min(count, _MOST_COUNTED)
 
 
-def require_few_nodes(stage: Any, time_code: float) -> None:
-    """Point instancers count as they are at that time."""
-    count = _count_nodes(stage.GetPseudoRoot(), Usd.PrimDefaultPredicate, Usd.TimeCode(time_code), {})
+def require_few_nodes(stage: Any) -> None:
+    """Point instancers count as they are at the start."""
+    time = Usd.TimeCode(stage.GetStartTimeCode()) if stage.HasAuthoredTimeCodeRange() else Usd.TimeCode.EarliestTime()
+    count = _count_nodes(stage.GetPseudoRoot(), Usd.PrimDefaultPredicate, time, {})
     limits.require(count, limits.NODES, "the number of nodes, with instances expanded,")
 
 

@@ -11,6 +11,7 @@ from pxr import Usd
 from ...animation.sampling import Evaluate, Spans, sample_tracks
 from ...errors import TruePoseError
 from ...maths.arrays import Array
+from ...maths.tolerances import LARGEST_NUMBER
 from ...model.clip import Track
 from .stage import EVERY_PRIM
 
@@ -32,6 +33,8 @@ class Clock:
                 code for attribute in attributes for code in (*attribute.GetTimeSamples(), *spline_knots(attribute))
             ] or [self.first]
             self.first, self.last = min(codes), max(codes)
+        if not max(abs(self.first), abs(self.last)) / self.rate < LARGEST_NUMBER:
+            raise TruePoseError("a time code is not finite, or far too large")
 
     @property
     def duration(self) -> float:

@@ -16,7 +16,6 @@ from ...model.scene import Node, Scene
 from ...options import ReadOptions
 from ...report import Report
 from ...rig.axes import to_gltf_space, turn_to_y_up
-from .census import require_few_nodes
 from .clock import Clock
 from .geometry import assign_subsets, open_holes, read_geometry
 from .instancers import Instancer
@@ -34,7 +33,7 @@ _SKIN_BINDINGS = ("skel:skeleton", "primvars:skel:jointIndices", "skel:blendShap
 def read_usd(path: Path, options: ReadOptions, report: Report) -> Scene:
     with reading_stage(path):
         layer = open_layer(path)
-        convention, stage = convention_of(layer, options, report), compose(layer)
+        convention, stage = convention_of(layer, options, report), compose(layer, becomes_nodes=True)
         stage.SetEditTarget(stage.GetSessionLayer())
         mismatches = correct_references(stage, convention, report, keep=options.keep_references)
         scene = _Reader(stage, path.stem, convention.unit, report).read()
@@ -76,7 +75,6 @@ class _Reader:
 
     def read(self) -> Scene:
         scene = self._scene
-        require_few_nodes(self._stage, self._clock.first)
         tops = self._stage.GetPseudoRoot().GetFilteredChildren(EVERY_PRIM)
         todo = [_Visit(prim, None, EVERY_PRIM, is_hidden=False) for prim in reversed(tops)]
         while todo:

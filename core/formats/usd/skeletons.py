@@ -10,7 +10,7 @@ from pxr import Usd, UsdSkel
 from ...errors import TruePoseError
 from ...maths import kinematics, quaternion, trs
 from ...maths.arrays import Array
-from ...maths.tolerances import WEIGHT_ERROR
+from ...maths.tolerances import LARGEST_NUMBER, WEIGHT_ERROR
 from ...model.clip import Clip, Track, WeightChannel
 from ...model.mesh import Mesh, Shape, Skin, in_between_weights, require_indices
 from ...model.scene import Node, Scene
@@ -34,6 +34,7 @@ class Skeleton:
         )
         if (parents >= np.arange(len(parents))).any():
             raise TruePoseError(f"{prim.GetPath()} lists a joint before its parent")
+        _require_finite(prim, *(each for each in (binds, rests) if each is not None))
         if rests is None:
             rests = _rests_from_binds(binds, parents)
         self._binds = kinematics.to_world(rests, parents) if binds is None else binds
@@ -57,6 +58,7 @@ class Skeleton:
         if not len(order) or not all(len(part) == len(order) for pose in poses for part in pose):
             return
         translations, rotations, scales = (np.array([np.array(pose[i], float) for pose in poses]) for i in range(3))
+        _require_finite(self._animation.GetPrim(), translations, rotations, scales)
         motion = trs.make(translations, quaternion.continuous(quaternion.normalize(rotations)), scales)
         times = self._clock.seconds(codes)
         for path, own in zip(order, motion.swapaxes(0, 1), strict=True):
@@ -157,3 +159,8 @@ def _rests_from_binds(binds: Array | None, parents: Array) -> Array:
         if parent >= 0 and np.allclose(worlds[joint], np.eye(4)):
             worlds[joint] = worlds[parent]
     return kinematics.to_local(worlds, parents)
+
+
+def _require_finite(prim: Any, *transforms: Array) -> None:
+    if not all((np.abs(each) < LARGEST_NUMBER).all() for each in transforms):
+        raise TruePoseError(f"a joint of {prim.GetPath()} has a transform that is not finite, or far too large")

@@ -20,7 +20,7 @@ from ...options import ReadOptions
 from ...report import Report
 from ...rig.axes import require_unit, turn_to_y_up
 from . import stage_listeners
-from .census import require_few_prims
+from .census import require_few_nodes, require_few_prims
 
 FALLBACK_UNIT = 0.01
 EVERY_PRIM = Usd.TraverseInstanceProxies()
@@ -51,7 +51,9 @@ def reading_stage(path: Path) -> Iterator[None]:
             yield
         except Tf.ErrorException as error:
             first = error.args[0]
-            raise TruePoseError(f"OpenUSD cannot read it: {getattr(first, 'commentary', first)}".strip()) from error
+            cause = str(getattr(first, "commentary", first)).strip()
+            cause = "it is damaged" if cause.startswith("Encountered:") else cause  # and then a C++ exception
+            raise TruePoseError(f"OpenUSD cannot read it: {cause}") from error
         except MemoryError as error:  # mostly a damaged count of something
             raise TruePoseError("OpenUSD cannot read it: it is damaged, or far too large") from error
         finally:
@@ -76,10 +78,12 @@ def open_layer(path: Path) -> Any:
     return layer
 
 
-def compose(layer: Any) -> Any:
+def compose(layer: Any, *, becomes_nodes: bool = False) -> Any:
     """With a session layer of its own, so that nothing authored there reaches a file."""
     stage = Usd.Stage.Open(layer, Sdf.Layer.CreateAnonymous())
     require_few_prims(stage)
+    if becomes_nodes:
+        require_few_nodes(stage)
     prims = [stage.GetPseudoRoot(), *stage.Traverse(EVERY_PRIM)]
     errors = [error for prim in prims for error in prim.GetPrimIndex().localErrors]
     errors += stage.GetPseudoRoot().GetPrimIndex().rootNode.layerStack.localErrors

@@ -69,6 +69,8 @@ def _role(key: str) -> Role:
 
 
 def _bone(key: str, value: object) -> str | int | None:
+    if isinstance(value, float) and value.is_integer():  # JSON does not tell 3.0 from 3
+        return int(value)
     if value is None or (isinstance(value, (str, int)) and not isinstance(value, bool)):
         return None if value == "" else value
     raise TruePoseError(f"the bone for '{key}' must be a name, a node's index or null")
