@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -18,6 +19,7 @@ from .actions import assigned, strips_of
 from .rests import edit_since, present_rests
 
 _ROTATION_PROPERTIES = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+_SAME_VALUE = 1e-5
 _FROM_WXYZ, _TO_WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
 
 
@@ -121,9 +123,13 @@ def saved_bases(owners: list[Owner]) -> Array:
     bases, played = current_bases(owners), {obj: played_paths(obj) for obj in {owner.obj for owner in owners}}
 
     @cache
-    def ever_played(obj: Any) -> set[str]:
-        clips = (binding for _, _, binding in strips_of(obj) if store.get(binding.action, "pose_type") is None)
-        return {fcurve.data_path for binding in clips for fcurve in binding.fcurves()}
+    def clip_curves(obj: Any) -> dict[str, list[list[Any]]]:
+        """By data path, the F-curves that each of its clips has for it."""
+        found: dict[str, dict[Any, list[Any]]] = {}
+        for binding in (b for _, _, b in strips_of(obj) if store.get(b.action, "pose_type") is None):
+            for fcurve in binding.fcurves():
+                found.setdefault(fcurve.data_path, {}).setdefault(binding, []).append(fcurve)
+        return {data_path: list(clips.values()) for data_path, clips in found.items()}
 
     kept = stored_bases([owner for owner in owners if played[owner.obj]], "saved")
     for basis, owner in zip(bases, owners, strict=True):
@@ -132,9 +138,21 @@ def saved_bases(owners: list[Owner]) -> Array:
             part = trs.PATHS[path]
             if data_path in played[owner.obj]:
                 basis[part] = stored[part] if stored else trs.IDENTITY[part] if owner.bone else _first_key(owner, path)
-            elif stored and np.abs(basis[part] - stored[part]).max() > 1e-5 and data_path in ever_played(owner.obj):
-                basis[part] = stored[part]  # left behind by an action that played earlier
+            elif stored and np.abs(basis[part] - stored[part]).max() > _SAME_VALUE:
+                clips = clip_curves(owner.obj).get(data_path, [])
+                if any(_ever_gives(fcurves, owner.values(path)) for fcurves in clips):
+                    basis[part] = stored[part]  # left behind by an action that played earlier, not posed by hand
     return bases
+
+
+def _ever_gives(fcurves: list[Any], values: tuple[float, ...]) -> bool:
+    """Whether one property's F-curves have these values at some frame."""
+    ends = [frame for fcurve in fcurves for frame in fcurve.range()]
+    fcurves = [fcurve for fcurve in fcurves if fcurve.array_index < len(values)]
+    return any(
+        all(abs(fcurve.evaluate(frame) - values[fcurve.array_index]) <= _SAME_VALUE for fcurve in fcurves)
+        for frame in range(math.floor(min(ends)), math.ceil(max(ends)) + 1)
+    )
 
 
 def _first_key(owner: Owner, path: str) -> Array:

@@ -274,6 +274,21 @@ def test_no_button_discards_an_unkeyed_pose(is_playing, blender, tmp_path):
     assert cloud_distance(Viewer(tmp_path / "a.glb").points("Now"), posed) < 1e-4
 
 
+def test_switching_clips_keeps_a_bone_that_was_posed_by_hand_but_not_one_that_a_clip_left(blender):
+    armature = imported(EXAMPLE)
+    data, bones = armature.animation_data, armature.pose.bones
+    blender.ops.truepose.add_clips(filepath=str(EXAMPLE.parent / "clips" / "walk.fbx"))
+    go_to(8)
+    data.action = blender.data.actions["Wave"]
+    data.action_slot = data.action.slots[0]
+    go_to(3)
+    assert bones["RightUpLeg"].rotation_quaternion.angle > 0.05
+    bones["LeftUpLeg"].rotation_quaternion = (0.8, 0.6, 0, 0)
+    blender.ops.truepose.play_clip(clip="Wave")
+    assert bones["LeftUpLeg"].rotation_quaternion[:] == pytest.approx((0.8, 0.6, 0, 0))
+    assert bones["RightUpLeg"].rotation_quaternion.angle < 1e-3
+
+
 def test_a_preview_does_not_hide_the_timeline_or_an_action_that_is_in_no_track(blender, tmp_path):
     armature = imported(EXAMPLE)
     armature.animation_data.action = None
