@@ -72,7 +72,7 @@ def write_on_controls(
     wiring = wire(armature, scene, names, [node for node in names if node.name in clip.transforms])
     bases, misses = solve(wiring, wanted)
     report_misses(clip.name, misses, report)
-    bindings = write_bases(clip.name, times, bases, wiring.owners, scene.fps, clip.weights, shapes)
+    bindings = write_bases(clip, times, bases, wiring.owners, scene.fps, shapes)
     for binding in (binding for binding in bindings if binding.user == armature):
         key_settings(binding, wiring)
     return bindings

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ...core.controls.solve import Bases
 from ...core.maths import trs
 from ...core.maths.arrays import Array
 from ...core.maths.tolerances import CHAIN_NOISE
-from ...core.model.clip import Clip, Track, WeightChannel
+from ...core.model.clip import Clip, Track
 from ...core.model.scene import Node
 from ..data.actions import HAS_SLOTS, Binding
 from ..data.keyframes import ShapeKeys, fill, write_clip
@@ -23,16 +24,15 @@ _LOCKS = {"translation": "lock_location", "rotation": "lock_rotation", "scale": 
 
 
 def write_bases(
-    name: str,
+    clip: Clip,
     times: Array,
     bases: Bases,
     owners: Mapping[Bone, Owner],
     fps: float,
-    weights: list[WeightChannel] | None = None,
-    shapes: ShapeKeys | None = None,
+    shapes: ShapeKeys,
 ) -> list[Binding]:
-    """What does not change gets one key, and none if it is also locked at rest."""
-    clip, nodes = Clip(name, float(times[-1]), weights=weights or []), {}
+    """In place of the clip's own transforms. What is still gets one key, and none if it is also locked at rest."""
+    clip, nodes = replace(clip, transforms={}), {}
     for row, (bone, basis) in enumerate(bases.items()):
         owner = nodes[Node(str(row))] = owners[bone]
         for path in owner.data_paths:
@@ -45,7 +45,7 @@ def write_bases(
             else:
                 clip.set_track(str(row), path, Track(times, values))
     unchanged = [np.eye(4)] * len(nodes)
-    return write_clip(clip, Links(nodes, unchanged, unchanged), shapes or {}, fps)
+    return write_clip(clip, Links(nodes, unchanged, unchanged), shapes, fps)
 
 
 def key_settings(binding: Binding, wiring: Wiring) -> None:

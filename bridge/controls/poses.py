@@ -9,13 +9,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...core.model.clip import Clip
 from ...core.model.scene import Node, Scene
 from ...core.report import Report
 from ..data import store
 from ..data.owners import Owner
-from ..data.pose_actions import pose_binding, posed_bases, posed_matrices, rewrite_pose
+from ..data.pose_actions import pose_type, posed_bases, posed_matrices
 from .clips import bone_names, report_misses, solve, wire
+from .keys import write_bases
 
 
 def show_on_controls(armature: Any, action: Any, scene: Scene, owners: Mapping[Node, Owner], report: Report) -> None:
@@ -26,8 +29,8 @@ def show_on_controls(armature: Any, action: Any, scene: Scene, owners: Mapping[N
     bases, misses = solve(wiring, {name: posed[name][None] for name in joints.values()})
     report_misses(action.name, misses, report)
     bpy.data.batch_remove([each for each in bpy.data.actions if store.get(each, "shows") and not each.users])
-    stand_in = action.copy()
-    stand_in.name, stand_in.use_fake_user = f"{action.name} on controls", False
-    store.put(stand_in, shows=action)
-    rewrite_pose(armature, stand_in, {bone.name: basis[0] for bone, basis in bases.items()})
-    pose_binding(armature, stand_in).assign()
+    for bone, basis in bases.items():
+        wiring.owners[bone].set_basis(basis[0])  # for the locked bones, which get no keys
+    for binding in write_bases(Clip(f"{action.name} on controls"), np.zeros(1), bases, wiring.owners, 1, {}):
+        store.put(binding.action, shows=action, pose_type=pose_type(action))
+        binding.assign()

@@ -13,6 +13,7 @@ import numpy as np
 from ...core.controls.rig import Bone
 from ...core.controls.solve import Bases, Play, Worlds
 from ...core.maths import trs
+from ...core.model.clip import Clip
 from ..data.actions import Binding
 from ..data.owners import Owner, saved_bases
 from ..data.rests import matrices
@@ -66,7 +67,7 @@ def _isolate(copy: Any, copies: Mapping[Any, Any]) -> None:
 
 def _play(scene: Any, rig: Any, owners: Mapping[Bone, Owner], bases: Bases, watched: list[Bone]) -> Worlds:
     count = max(map(len, bases.values()), default=1)
-    bindings = write_bases("Rehearsal", np.arange(count, dtype=float), bases, owners, fps=1)
+    bindings = write_bases(Clip("Rehearsal"), np.arange(count, dtype=float), bases, owners, fps=1, shapes={})
     bones = [bone for bone in watched if owners[bone].bone]
     empties = [bone for bone in watched if not owners[bone].bone]
     rows, total = [rig.pose.bones.find(bone.name) for bone in bones], len(rig.pose.bones)

@@ -30,6 +30,19 @@ def has_mechanism(armature: Any) -> bool:
     return has_constraints(armature) or not is_plain
 
 
+def _is_plain(constraint: Any) -> bool:
+    """Whether it takes all of its target's transform as it is, in place of the bone's own."""
+    takes_all = all(getattr(constraint, f"use_{axis}", True) for axis in "xyz")
+    changes = ("invert_x", "invert_y", "invert_z", "use_offset", "head_tail")
+    is_changed = any(getattr(constraint, name, False) for name in changes)
+    return takes_all and not is_changed and getattr(constraint, "mix_mode", "REPLACE") == "REPLACE"
+
+
+def _carries(constraint: Any) -> bool:
+    """Whether it acts as another parent, and leaves the bone's own transform its effect."""
+    return constraint.type in _PARENTS or getattr(constraint, "mix_mode", "").startswith("BEFORE")
+
+
 class Wiring:
     """`rig` is filled by `connect`. The other methods are there for rigs that follow a convention of their own."""
 
@@ -58,7 +71,7 @@ class Wiring:
             is_connected=bone.use_connect,
             inherits_rotation=bone.use_inherit_rotation or bone.parent is None,
             has_local_location=bone.use_local_location,
-            is_carried=any(each.type in _PARENTS and each.enabled for each in posed.constraints),
+            is_carried=any(_carries(each) for each in posed.constraints if each.enabled),
         )
 
     def connect(self, moved: Collection[str], weighted: Collection[str]) -> None:
@@ -97,11 +110,7 @@ class Wiring:
     def sources(self, bone: Bone, kinds: Collection[str] = _COPIES) -> Iterator[Bone]:
         for constraint in self._constraints(bone):
             is_whole = constraint.influence in (0, 1) or self._is_driven(constraint)
-            is_plain = all(
-                getattr(constraint, f"use_{axis}", True) and not getattr(constraint, f"invert_{axis}", False)
-                for axis in "xyz"
-            )
-            if constraint.type in kinds and is_whole and is_plain and not getattr(constraint, "head_tail", 0):
+            if constraint.type in kinds and is_whole and _is_plain(constraint):
                 yield from filter(None, [self._target(constraint.target, constraint.subtarget)])
 
     def _constraints(self, bone: Bone) -> list[Any]:
