@@ -78,6 +78,7 @@ class _Bench:
         self._set_points(basis)
 
     def close(self) -> None:
+        self.obj.shape_key_clear()  # or they would outlive their mesh
         bpy.data.batch_remove([self.obj.data, self.obj, self._scene])
 
     def _set_points(self, points: Array) -> None:

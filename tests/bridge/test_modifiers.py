@@ -25,10 +25,10 @@ def test_modifiers_are_applied_to_every_shape_key(blender, tmp_path, capfd, kind
     for kind in kinds:
         obj.modifiers.new(kind, kind)
     cube("Other", location=(5, 0, 0)).modifiers.new("Array", "ARRAY")
-    before = obj.data, len(blender.data.meshes), len(blender.data.objects), len(blender.data.scenes)
+    before = obj.data, set(blender.data.user_map())
     result = exported(tmp_path / "a.glb")
     assert worst_difference(result, next(iter(result.animations)), [1, 11]) < 1e-4
-    assert before == (obj.data, len(blender.data.meshes), len(blender.data.objects), len(blender.data.scenes))
+    assert before == (obj.data, set(blender.data.user_map()))
     assert "Face" in [mesh["name"] for mesh in result.json["meshes"]] and "shape keys" not in capfd.readouterr().out
 
 
