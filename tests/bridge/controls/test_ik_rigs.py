@@ -68,6 +68,8 @@ def test_bones_that_copy_controls_or_inherit_no_rotation(blender, hero, tmp_path
         constrain(hero, "pelvis", "COPY_TRANSFORMS", target=hero, subtarget="body")
         constrain(hero, "hand_r", "COPY_ROTATION", target=hero, subtarget="reach")
         hero.data.bones["head"].use_inherit_rotation = False
+        adds = {"mix_mode": "BEFORE", "owner_space": "LOCAL", "target_space": "LOCAL"}  # as in Rigify's tails
+        constrain(hero, "hand_l", "COPY_ROTATION", target=hero, subtarget="lowerarm_l", **adds)
 
     warnings, degrees, distances = plays_as_without_constraints(hero, clip_file(tmp_path), rig_it)
     assert warnings == [] and degrees < 0.2 and distances.max() < 0.001
