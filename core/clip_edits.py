@@ -88,12 +88,22 @@ class ClipEditor:
 def follow_own_edits(scene: Scene, report: Report) -> None:
     """Loops and mirrors the clips that ask for it themselves. The mapping must be settled."""
     editor = ClipEditor(scene)
+    _warn_of_edits_to_others(scene, report)
     for row, clip in enumerate(scene.clips):
         if clip.edit.loop or clip.edit.mirror:
             try:
                 scene.clips[row] = editor.edited(clip, clip.edit, scene.fps, report)
             except TruePoseError as error:
                 raise TruePoseError(f"The clip '{clip.name}': {error}") from error
+
+
+def _warn_of_edits_to_others(scene: Scene, report: Report) -> None:
+    asking = [clip for clip in scene.clips if clip.edit.mirror or clip.edit.root_motion or clip.edit.root_turning]
+    if asking and (skeleton := main_skeleton(scene)):
+        own = {node.name for node in (*skeleton, *skeleton[0].ancestors())}
+        if names := [clip.name for clip in asking if clip.transforms and own.isdisjoint(clip.transforms)]:
+            message = "Mirror and root motion apply to the file's main character only, which these clips do not move"
+            report.warn(message, names, code="edit-of-other-character")
 
 
 def _range(take: Clip, edit: ClipEdit, fps: float) -> tuple[float, float]:

@@ -87,14 +87,14 @@ class ExportOptions(_Checked):
          "godot": ("Godot", "With a root bone, a RESET clip, and import settings for loops and a bone map"),
          "web": ("Web", "With small textures and compressed meshes")})
     max_texture_size: int | None = _option(
-        None, "count", "--max-texture-size", "Max Texture Size",
+        None, "count", "--max-texture-size", "Texture Size",
         "The longest side of a texture, in pixels. By default 2048 for the web, and otherwise any", metavar="N")
     image_format: str | None = _option(
         None, "choice", "--image-format", "Image Format", "How textures are stored. By default WebP for the web",
         {"keep": ("Keep", "In the format that they have"),
          "jpeg": ("JPEG", "Smaller. Images whose alpha is used stay as they are"), "webp": ("WebP", "Smallest")})
     mesh_compression: str | None = _option(
-        None, "choice", "--mesh-compression", "Mesh Compression",
+        None, "choice", "--mesh-compression", "Compression",
         "How meshes are stored. By default meshopt for the web",
         {"none": ("None", "Not compressed"), "meshopt": ("Meshopt", "Compressed by gltfpack, if it is on the path")})
     poses: tuple[str, ...] | None = _option(

@@ -16,6 +16,7 @@ from ..bridge.data.unkeyed import unkeyed_kept
 from ..core.animation.clip_start import ClipStart
 from ..core.errors import TruePoseError
 from ..core.formats.table import READABLE, readable_files, suffixes_of
+from ..core.names import natural_order
 from ..core.options import ExportOptions, ReadOptions
 from ..core.report import Report, counted
 from .base import OnAnimatable, PicksFiles, active_armature, form, glob_of
@@ -103,6 +104,7 @@ class AddClips(OnAnimatable, PicksFiles, PlacesClips, bpy.types.Operator, Import
         armature, start = active_armature(context), self.start()
         options, read_options = options_of(self, ExportOptions), options_of(self, ReadOptions)
         paths = [file for path in self.paths() for file in readable_files(path, report, READABLE)]
+        paths.sort(key=lambda path: natural_order(str(path)))
         if not paths:
             raise TruePoseError("No clips were added: there is no file there that can be read")
 
@@ -144,10 +146,7 @@ class AddClips(OnAnimatable, PicksFiles, PlacesClips, bpy.types.Operator, Import
         job = _running[0]
         job.is_stopped = event.type == "ESC"
         if event.type == "TIMER":
-            # A timer that fell due during a step would otherwise come before the keys that were pressed in it.
-            context.window_manager.event_timer_remove(self._timer)
             job.is_stopped = not self.attempt(job.step, job.report)
-            self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
             _show_progress(context)
         if not job.is_over:
             return {"RUNNING_MODAL"}

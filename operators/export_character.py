@@ -14,7 +14,7 @@ from ..bridge.gltf_addon.export import Content
 from ..core.recipe import Recipe
 from ..core.report import Report
 from .base import active_armature
-from .export_file import Exporting, clips_choice, with_export_settings
+from .export_file import Exporting, with_export_settings
 
 _NOT_REMEMBERED = ("rna_type", "filepath", "check_existing", "filter_glob", "asks")
 
@@ -27,7 +27,6 @@ class ExportCharacter(Exporting, bpy.types.Operator, ExportHelper):
     bl_label = "Export Character"
     bl_options = {"UNDO", "PRESET"}
 
-    clips: clips_choice("ACTIONS")
     asks: BoolProperty(
         name="Ask",
         description="Ask for the file and the settings again",

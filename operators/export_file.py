@@ -48,18 +48,6 @@ def _choice(name: str, description: str, *items: tuple[str, str, str], **setting
     return EnumProperty(name=name, description=description, items=items, **settings)
 
 
-def clips_choice(default: str) -> Any:
-    return _choice(
-        "Clips",
-        "Which animation to export",
-        ("ALL", "All", "Each ticked clip, and the timeline too if the NLA, drivers or physics make it play more"),
-        ("ACTIONS", "Actions", "Each ticked clip"),
-        ("TIMELINE", "Timeline", "One clip of the scene's frame range, as it plays"),
-        ("NONE", "None", "No clips"),
-        default=default,
-    )
-
-
 with_export_settings = with_settings(
     *(name for _, _, names in _SECTIONS for name in names if name in declared(ExportOptions))
 )
@@ -129,7 +117,7 @@ class Exporting(Reporting):
         if path.suffix.lower() not in _SUFFIXES.values():
             path = path.with_name(path.name + self.suffix())
         content = Content(
-            clips=self.clips,
+            clips="ACTIONS",
             images=self.images,
             apply_modifiers=self.apply_modifiers,
             compress=self.compress,
@@ -156,11 +144,22 @@ class ExportFile(Exporting, bpy.types.Operator, ExportHelper):
     )
     use_selection: BoolProperty(name="Selected Only", description="Export only the selected objects")
     use_visible: BoolProperty(name="Visible Only", description="Export only the visible objects")
-    clips: clips_choice("ALL")
+    clips: _choice(
+        "Clips",
+        "Which animation to export",
+        ("ALL", "All", "Each ticked clip, and the timeline too if the NLA, drivers or physics make it play more"),
+        ("ACTIONS", "Actions", "Each ticked clip"),
+        ("TIMELINE", "Timeline", "One clip of the scene's frame range, as it plays"),
+        ("NONE", "None", "No clips"),
+    )
 
     def export(self, context: Any, recipe: Recipe, content: Content, report: Report) -> None:
         chosen = replace(
-            content, selected_only=self.use_selection, visible_only=self.use_visible, collection=self.collection
+            content,
+            selected_only=self.use_selection,
+            visible_only=self.use_visible,
+            collection=self.collection,
+            clips=self.clips,
         )
         export = export_replay if store.get(context.scene, "is_replay") else export_file
         export(recipe, chosen, report)

@@ -264,3 +264,10 @@ def test_each_operator_is_undone_and_redone(blender, robot, tmp_path):
         assert state() == before != after, operator
         blender.ops.ed.redo()
         assert state() == after, operator
+
+
+def test_mirroring_a_second_characters_clip_is_warned_of(blender, robot, tmp_path, capfd):
+    imported(WALK)
+    settings(blender, "walk.001").mirror = True
+    exported(tmp_path / "a.glb")
+    assert "which these clips do not move: 'walk.001'" in capfd.readouterr().out
