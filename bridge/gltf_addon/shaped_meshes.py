@@ -68,17 +68,18 @@ class _Bench:
         self.shown = {each.name for each in obj.modifiers if each.show_viewport and each.type != "ARMATURE"}
         self._scene: Any = bpy.data.scenes.new("Bench")
         self._scene.frame_current = bpy.context.scene.frame_current if bpy.context.scene else 0
+        keys = set(bpy.data.shape_keys)
         self.obj = obj.copy()
         self.obj.data, self.obj.hide_viewport = obj.data.copy(), False
         self._scene.collection.objects.link(self.obj)
         self.obj.animation_data_clear()
         self.obj.shape_key_clear()
+        bpy.data.batch_remove(set(bpy.data.shape_keys) - keys)  # Blender 4 keeps those of a copied mesh
         for modifier in self.obj.modifiers:
             modifier.show_viewport = False
         self._set_points(basis)
 
     def close(self) -> None:
-        self.obj.shape_key_clear()  # or they would outlive their mesh
         bpy.data.batch_remove([self.obj.data, self.obj, self._scene])
 
     def _set_points(self, points: Array) -> None:
