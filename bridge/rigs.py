@@ -49,9 +49,13 @@ _MOST_ASYMMETRY = 0.5  # of a bone's length, for both its ends together
 
 
 def read_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = False) -> Reading:
-    """The armature and its meshes, exactly as the export would see them."""
+    """The armature, its meshes and what hangs from its bones, exactly as the export would see them."""
     scene: Any = bpy.context.scene
     members = {obj for obj in scene.objects if obj.type == "MESH" and obj.find_armature() == armature}
+    for held in (obj for obj in armature.children if obj.parent_type == "BONE"):
+        family = (held, *held.children_recursive)
+        if all(obj.type in ("MESH", "EMPTY") and obj.name in scene.objects for obj in family):
+            members.update(family)
     above = armature
     while above:
         members.add(above)

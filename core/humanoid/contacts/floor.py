@@ -125,21 +125,23 @@ class Floor:
         return np.maximum(rise, rise * support.touches(support.heights.upper_body))
 
     def _lean(self, target: Motion, support: Support) -> None:
-        """Bends the back. Arms and legs go on pointing where they did."""
+        """Tips the trunk about the thighs. Arms and legs go on pointing where they did."""
         figure, timeline, leaned = self._figure, target.timeline, np.zeros((1, 3))
         is_on_legs = ease(support.heights.lower_body, _AIRBORNE, _GROUNDED)
         is_near = ease(support.heights.upper_body, _UPPER_BODY_NEAR, _AIRBORNE)
+        pivot = target.middle(Role.LEFT_UPPER_LEG)
         for _ in range(_LEAN_PASSES):
             rise = self._upper_body_rise(target, support)
-            ahead = across(target.middle(Role.LEFT_UPPER_ARM) - target.at(Role.SPINE), Y)
-            # The back moves the shoulders, and the arms only hang from those.
+            ahead = across(target.middle(Role.LEFT_UPPER_ARM) - pivot, Y)
+            # The trunk moves the shoulders, and the arms only hang from those.
             lever = np.maximum(length(ahead), _SHORTEST_LEVER * figure.leg_length)
             wanted = cross(ahead / lever[:, None], Y) * (is_on_legs * is_near * rise / lever)[:, None]
             total = leaned + timeline.smoothed(wanted, _LEAN_SECONDS)
             total *= _MOST_LEAN / np.maximum(length(total), _MOST_LEAN)[:, None]
             turns = dict.fromkeys((figure.rows[limb.upper] for limb in LIMBS), quaternion.IDENTITY)
             step, leaned = total - leaned, total
-            target.turn(turns | {figure.rows[Role.SPINE]: quaternion.from_axis_angle(unit(step), length(step))})
+            target.turn(turns | {figure.rows[Role.HIPS]: quaternion.from_axis_angle(unit(step), length(step))})
+            target.shift(pivot - target.middle(Role.LEFT_UPPER_LEG))
 
     def _rest_on_upper_body(self, target: Motion, support: Support) -> None:
         """A chest or a head always carries the body. Arms do so only when the legs do not, as in a handstand."""

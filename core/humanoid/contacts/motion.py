@@ -26,6 +26,7 @@ class Motion:
         self.figure, self.clip, self.timeline = figure, clip, timeline
         self._parents: list[int] = figure.parents.tolist()
         self._worlds = {-1: np.eye(4)[None]} | (known or {})
+        self._from_t_pose = trs.invert(figure.worlds)
         self._locals: dict[int, Array] = {}
 
     @classmethod
@@ -69,15 +70,19 @@ class Motion:
     def moves(self, role: Role) -> Array:
         """The matrices that take what a joint carries from where it is in the T-pose to where it is at each frame."""
         row = self.figure.rows[role]
-        return (self.world(row).reshape(-1, 4) @ trs.invert(self.figure.worlds[row])).reshape(-1, 4, 4)
+        return (self.world(row).reshape(-1, 4) @ self._from_t_pose[row]).reshape(-1, 4, 4)
 
     def carried(self, role: Role, point: Array) -> Array:
         """Where a joint takes a point of the T-pose."""
-        return self.moves(role)[:, :3] @ np.append(point, 1)
+        return self._mapped(role, np.append(point, 1))
 
     def direction(self, role: Role, direction: Array) -> Array:
         """Where a joint turns a direction of the T-pose."""
-        return unit(self.moves(role)[:, :3, :3] @ direction)
+        return unit(self._mapped(role, np.append(direction, 0)))
+
+    def _mapped(self, role: Role, vector: Array) -> Array:
+        row = self.figure.rows[role]
+        return (self.world(row).reshape(-1, 4) @ (self._from_t_pose[row] @ vector)).reshape(-1, 4)[:, :3]
 
     def shift(self, offsets: Array) -> None:
         """Moves the whole body."""

@@ -10,6 +10,8 @@ from .motion import Motion
 from .timeline import ease
 
 _LONGEST_JUMP = 1.0  # in seconds: a body that stays up for longer is held up by something
+_STILL_SECONDS = 0.2  # and so is one whose lowest point hardly rises or falls for this long
+_STILL, _MOVING = 0.15, 0.4  # leg lengths a second
 _DRIFT, _STEP = 0.1, 0.18  # a support within the first of the floor is the floor, and one beyond the second is not
 _TOUCHING, _CLEAR = 0.03, 0.09  # a gap below the first is noise or unknown flesh, and one above the second is real
 _LYING_PELVIS, _RAISED_PELVIS = 0.3, 0.5  # on the floor, more of the body's unknown flesh takes part
@@ -25,6 +27,8 @@ class Support:
         heights = Heights(*(part / leg for part in heights_of(source)))
         lowest = np.minimum(heights.lower_body, heights.upper_body)
         support = timeline.without_peaks(lowest, _LONGEST_JUMP)
+        rising = timeline.highest(timeline.speeds(lowest[:, None]), _STILL_SECONDS)
+        support = support + (lowest - support) * ease(rising, _MOVING, _STILL)
         level = support - _floor_of(support, lowest, source.figure.is_estimated)
         self.level = level * ease(np.abs(level), _DRIFT, _STEP)
         self.drift = support - self.level  # how much too high the source is

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...maths import trs
 from ...maths.arrays import Array, length, unit
+from ...maths.tolerances import FLOAT_NOISE
 from ...model.mesh import Mesh, Skin
 from ...model.roles import ARMS, LEGS, SHOULDERS, Role, Side
 from ...model.scene import Node
@@ -115,19 +116,27 @@ class Surface:
         triangles = np.concatenate([drawn.first + drawn.mesh.triangles() for drawn in self._drawn])
         return np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])
 
-    def outermost(self, vertices: Array) -> Array:
-        """Those that reach furthest in some direction."""
-        return np.unique(vertices[(DIRECTIONS @ self.points[vertices].T).argmax(axis=1)])
+    def among(self, vertices: Array) -> Array:
+        """For each vertex of the surface, whether it is one of these."""
+        return np.bincount(vertices.ravel(), minlength=len(self.points)) > 0
+
+    def outermost(self, vertices: Array, directions: Array = DIRECTIONS) -> Array:
+        """Those that reach furthest in one of the directions."""
+        return np.unique(vertices[(directions @ self.points[vertices].T).argmax(axis=1)])
 
     def outline(self, vertices: Array) -> Probes | None:
         """The points that can come lowest, however the joints turn."""
-        owners = self.owners[vertices]
-        found = [self.outermost(vertices[owners == row]) for row in set(owners.tolist())]
+        owners, found = self.owners[vertices], []
+        for own in (vertices[owners == row] for row in set(owners.tolist())):
+            # On a long, flat part such as a sole, even directions would all end at the rim.
+            stretched = DIRECTIONS / np.maximum(np.ptp(self.points[own], axis=0), FLOAT_NOISE)
+            found.append(self.outermost(own, np.vstack([DIRECTIONS, stretched])))
         return self.probes(np.concatenate(found)) if found else None
 
     def spread(self, vertices: Array, count: int) -> Probes:
         """Points that lie evenly over a part. A coarse mesh has none along a limb, so the middles of edges count."""
-        edges = self.edges[np.isin(self.edges, vertices).any(axis=1)]
+        starts, ends = self.among(vertices)[self.edges.T]
+        edges = self.edges[starts | ends]
         pairs = np.concatenate([np.column_stack([vertices, vertices]), edges])
         points = self.points[pairs].mean(axis=1)
         distances, picked = length(points - points.mean(axis=0)), []

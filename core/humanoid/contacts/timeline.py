@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...maths.arrays import Array, length
+from ...maths.tolerances import FLOAT_NOISE
 
 RATE = 30  # frames a second at which filters and the arms' solver work; a correction has no finer detail
 
@@ -21,8 +22,12 @@ def ease(values: Array, start: float | Array, end: float | Array) -> Array:
 
 def resample(values: Array, times: Array, new_times: Array) -> Array:
     """Along the first axis, by straight lines."""
-    columns = values.reshape(len(times), -1).T
-    return np.column_stack([np.interp(new_times, times, c) for c in columns]).reshape(-1, *values.shape[1:])
+    if len(times) == len(new_times) and np.abs(times - new_times).max() < FLOAT_NOISE:
+        return values
+    places = np.interp(new_times, times, np.arange(len(times)))
+    before = places.astype(int)
+    first, shares = values[before], (places - before).reshape(-1, *[1] * (values.ndim - 1))
+    return first + shares * (values[np.minimum(before + 1, len(times) - 1)] - first)
 
 
 class Timeline:
@@ -72,7 +77,11 @@ class Timeline:
     def _filtered(self, values: Array, seconds: float, reduce: Callable[[Array], Array]) -> Array:
         half, last = _half_window(seconds), len(self._even) - 1
         frames = np.arange(-half, last + half + 1)
-        padded = resample(values, self.times, self._even)[frames % last if self.is_loop else np.clip(frames, 0, last)]
+        even = resample(values, self.times, self._even)
+        if self.is_loop:  # it may travel, turn or climb, and the next round then starts where this one ends
+            padded = even[frames % last] + np.multiply.outer(frames // last, even[-1] - even[0])
+        else:
+            padded = even[np.clip(frames, 0, last)]
         return resample(reduce(sliding_window_view(padded, 2 * half + 1, axis=0)), self._even, self.times)
 
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...maths import trs
 from ...maths.arrays import Array, X, Y, Z, dot, length, unit
 from ...model.roles import ARMS, Role
 from ..poses.figure import Figure
@@ -53,7 +52,8 @@ def find_touches(source: Motion, target: Motion, support: Support, floor_height:
     arm, at = arm_length(source.figure), palms(source)
     between, elbows = at[:, 0] - at[:, 1], source.at(Role.LEFT_LOWER_ARM) - source.at(Role.RIGHT_LOWER_ARM)
     distance = length(between) / arm
-    pairing = np.maximum(ease(distance, _PALMS_FAR, _PALMS_MEET), _holding(source, at, distance))
+    nearing = source.timeline.envelope(ease(distance, _PALMS_FAR, _PALMS_MEET), _EASING_SECONDS)
+    pairing = np.maximum(nearing, _holding(source, at, distance))
     meeting = ease(distance, _PALMS_PART, _PALMS_MEET)
     grounded = support.touches(support.heights.hands) * ease(support.heights.hands, 2 * _ON_BODY, _ON_BODY)
     grounded = source.timeline.smoothed(grounded, _EASING_SECONDS)
@@ -114,8 +114,9 @@ def _resting(source: Motion, at: Array) -> tuple[Array, Array, Array]:
 
 def _seen_from(zone: Zone, source: Motion, at: Array) -> tuple[Array, Array, Array, Array]:
     """Each palm's distance from a zone's skin, its speed there, its place on the core and its direction from that."""
-    back = trs.invert(source.moves(zone.role))[:, None, :3]
-    own, core = (back[..., :3] @ at[..., None])[..., 0] + back[..., 3], zone.top - zone.bottom
+    moves = source.moves(zone.role)
+    axes = moves[:, :3, :3]
+    own, core = (at - moves[:, None, :3, 3]) @ axes / dot(axes[:, :1], axes[:, :1])[..., None], zone.top - zone.bottom
     along = np.clip((own - zone.bottom) @ Y / core[1], 0, 1)
     offsets = own - zone.bottom - along[..., None] * core
     outward = unit(offsets / zone.radii)

@@ -87,8 +87,7 @@ class Fitter:
         touches = find_touches(source, target, support, self._floor.height)
         if is_same_skeleton:
             touches = touches._replace(resting=np.zeros_like(touches.resting))
-        misses = correct_arms(target, self._body, touches)
-        times = target.timeline.times[target.timeline.sparse_frames]
+        times, misses = correct_arms(target, self._body, touches)
         for kind, distances in misses._asdict().items():
             if distances.max() > _WORST_MISS * self._body.height:
                 where = f"{target.clip.name} ({100 * distances.max():.0f} cm at {times[distances.argmax()]:.1f} s)"
