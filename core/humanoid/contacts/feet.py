@@ -26,7 +26,8 @@ _KNEE_BIAS = 0.02  # of the thigh: pushes the knee of a straight leg the way tha
 _WIDE_HIPS = 1.3  # times the source's, for the same length of leg
 _SWAY_SECONDS, _MOST_SWAY = 1.5, np.radians(20)  # a slower or a wider turn of the hips is no sway
 _UPRIGHT = np.cos(np.radians([70, 45]))  # hips that lean by less than the second stand on their legs
-_UNSEEN_GAP = 0.005  # of the height: a sole this near the floor is left there
+# Shares of the height. A stubby leg would have to bend far and fast to close a gap that nobody sees.
+_USUAL_LEG, _STUBBY_LEG, _UNSEEN_GAP = 0.42, 0.2, 0.005
 _LEAST_REACH = 1e-9  # in metres; keeps a fully folded leg from dividing by zero
 
 
@@ -70,8 +71,13 @@ def _foot_lifts(target: Motion, source: Motion, support: Support, floor: Floor) 
     speeds = timeline.speeds(np.stack([source.at(limb.end) for limb in LEGS.values()], 1)) / source.figure.leg_length
     is_slower = ease(speeds - speeds.min(axis=1, keepdims=True), _STRIDE_SPEED, _PLANTED_SPEED)
     stands = support.touches(support.heights.feet) * is_slower
-    gaps = np.maximum(heights - _UNSEEN_GAP * floor.body_height, 0)
-    return -np.minimum(timeline.smoothed(gaps * stands, _LOWERING_SECONDS), heights)
+    stubbiness = ease(np.array(leg / floor.body_height), _USUAL_LEG, _STUBBY_LEG)
+    gaps = np.maximum(heights - stubbiness * _UNSEEN_GAP * floor.body_height, 0)
+    exact, eased = (
+        gaps * timeline.smoothed(stands, _LOWERING_SECONDS),
+        timeline.smoothed(gaps * stands, _LOWERING_SECONDS),
+    )
+    return -np.minimum(exact + stubbiness * (eased - exact), heights)
 
 
 def holding_offsets(target: Motion, source: Motion, path: Array, source_path: Array, heights: Array) -> Array:

@@ -22,6 +22,7 @@ _CARRYING, _DRAG = 0.12, 3  # above this height, it may sink by so many times th
 _UPPER_BODY_NEAR = 0.5  # an upper body that stays above this is not looked at
 _SHORTEST_LEVER = 0.3  # leaning cannot raise a point that is nearer the hips than about this
 _MOST_LEAN, _LEAN_PASSES, _LEAN_SECONDS = np.radians(16), 2, 0.3
+_MOST_HEAD_LIFT, _HEAD_LEVER = np.radians(45), 0.5  # a head's lowest point lies about half of its height from its joint
 _LONG_FOOT = 1.3  # a foot that is longer for its leg than so many times the source's rolls less than that one
 _ROLLING, _UPENDED = np.radians([80, 130])  # a foot that is tilted further does not roll on its sole
 _USUAL_HEIGHT = 2.1
@@ -55,6 +56,10 @@ class Floor:
         vertices = surface.vertices(Part.TRUNK, Part.HEAD)
         is_low = surface.points[vertices, 1] < (figure.middle(Role.LEFT_UPPER_LEG) + figure.torso() / 3)[1]
         return surface.outline(vertices[is_low]), surface.outline(vertices[~is_low])
+
+    @cached_property
+    def _head(self) -> Probes | None:
+        return self._surface.outline(self._surface.vertices(Part.HEAD))
 
     @cached_property
     def _arms(self) -> Probes | None:
@@ -115,6 +120,7 @@ class Floor:
         lift = in_air + ease(height, _AIRBORNE, _GROUNDED) * (to_support + leg * support.gaps(height) - in_air)
         target.shift(np.maximum(lift, to_support)[:, None] * Y)
         if support.heights.upper_body.min() < _UPPER_BODY_NEAR and (self._trunk[1] or self._arms):
+            self._raise_head(target, support)
             self._lean(target, support)
             self._rest_on_upper_body(target, support)
 
@@ -123,6 +129,19 @@ class Floor:
         lowest = np.minimum(self._lowest(self._trunk[1], target), self._lowest(self._arms, target))
         rise = self._figure.leg_length * support.level - lowest
         return np.maximum(rise, rise * support.touches(support.heights.upper_body))
+
+    def _raise_head(self, target: Motion, support: Support) -> None:
+        """A large head is lifted from the floor at the neck, before it lifts the whole body."""
+        figure, timeline = self._figure, target.timeline
+        if self._head is None:
+            return
+        under = figure.leg_length * support.level - self._lowest(self._head, target) - _FLESH_GIVES * self.body_height
+        if under.max() > 0:
+            size = self._head.in_t_pose(figure)[:, 1].max() - figure.at(Role.HEAD)[1]
+            angles = np.clip(under / max(size * _HEAD_LEVER, _SHORTEST_LEVER * figure.leg_length), 0, _MOST_HEAD_LIFT)
+            axes = cross(target.direction(Role.HEAD, Y), Y)
+            angles = timeline.envelope(angles, 2 * _LEAN_SECONDS) * length(axes)
+            target.turn({figure.rows[Role.HEAD]: quaternion.from_axis_angle(unit(axes), angles)})
 
     def _lean(self, target: Motion, support: Support) -> None:
         """Tips the trunk about the thighs. Arms and legs go on pointing where they did."""
