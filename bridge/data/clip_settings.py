@@ -31,7 +31,7 @@ def edit_of(key: Any) -> ClipEdit | None:
     if not chosen["is_exported"]:
         return None
     return ClipEdit(
-        loop="auto" if chosen["loop"] == "auto" else bool(chosen["loop"]),
+        loop="auto" if chosen["loop"] == "auto" else bool(chosen["loop"]) or None,
         mirror=bool(chosen["mirror"]),
         root_motion=chosen["root_motion"],
         root_turning=chosen["root_turning"],

@@ -3,8 +3,10 @@
 import shutil
 
 import pytest
+from support import rigs
 from support.blender import arm, cube, empty, exported, imported, keyed, put
-from support.maths import cloud_distance
+from support.characters import Character
+from support.maths import cloud_distance, degrees, turn
 from support.places import EXAMPLE, validate
 from support.viewer import Viewer
 from truepose import api
@@ -110,3 +112,11 @@ def test_half_a_character_is_warned_of(selected, left_out, blender, tmp_path, ca
     exported(tmp_path / "a.glb", use_selection=True)
     said = capfd.readouterr().out
     assert f"of a character were left out: {left_out}." in said if left_out else "of a character" not in said
+
+
+def test_a_humanoid_that_was_modelled_backwards_and_turned_round_still_faces_forward(blender, tmp_path):
+    Character(rigs.smpl(), place=turn((0, 180, 0))).fbx().write(tmp_path / "backwards.fbx")
+    armature = put(imported(tmp_path / "backwards.fbx"), rotation_mode="XYZ", rotation_euler=(0, 0, 2.9))
+    result = character(blender, armature, tmp_path / "a.glb")
+    left, right = (result.places()[result.mapping()[role]] for role in ("leftUpperLeg", "rightUpperLeg"))
+    assert degrees(left - right, (1, 0, 0)) < 0.1
