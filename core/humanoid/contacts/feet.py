@@ -74,7 +74,7 @@ def _foot_lifts(target: Motion, source: Motion, support: Support, floor: Floor) 
     stubbiness = ease(np.array(leg / floor.body_height), _USUAL_LEG, _STUBBY_LEG)
     gaps = np.maximum(heights - stubbiness * _UNSEEN_GAP * floor.body_height, 0)
     exact, eased = (
-        gaps * timeline.smoothed(stands, _LOWERING_SECONDS),
+        gaps * timeline.envelope(stands, _LOWERING_SECONDS),
         timeline.smoothed(gaps * stands, _LOWERING_SECONDS),
     )
     return -np.minimum(exact + stubbiness * (eased - exact), heights)
