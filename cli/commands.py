@@ -12,7 +12,7 @@ from .. import api
 from ..bridge import on_demand
 from ..core.errors import TruePoseError
 from ..core.files import files_in
-from ..core.formats.table import PATCHED, suffixes_of
+from ..core.formats.table import PATCHED, suffixes_of, warn_of_unopened
 from ..core.recording.thresholds import Thresholds
 from ..core.report import Report
 from .arguments import read_options, recipe_of
@@ -58,6 +58,8 @@ def _plain(value: Any) -> str:
 
 def check(arguments: Namespace) -> int:
     status = 0
+    warn_of_unopened(arguments.files, general := Report())
+    tell(general, None, with_corrections=False)
     for path in (file for given in arguments.files for file in files_in(given, suffixes_of(PATCHED)) or [given]):
         try:
             if path.is_dir():

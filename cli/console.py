@@ -15,7 +15,7 @@ def tell(report: Report, subject: object, *, with_corrections: bool) -> None:
     for correction in report.corrections if with_corrections else []:
         say(f"  corrected: {correction}")
     for warning in report.warnings:
-        say(f"warning: {subject}: {warning}", sys.stderr)
+        say(f"warning: {subject}: {warning}" if subject else f"warning: {warning}", sys.stderr)
     for error in report.errors:
         complain(error)
 

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..core.errors import TruePoseError
-from ..core.formats.table import FOREIGN_SUFFIXES, FORMATS, WRITABLE, either, suffixes_of
+from ..core.formats.table import FOREIGN_SUFFIXES, FORMATS, WRITABLE, either, suffixes_of, warn_of_unopened
 from ..core.report import Report
 from .arguments import recipe_of
 from .batch_run import run_jobs, sum_up
+from .console import tell
 from .earlier_outputs import remember_outputs
 from .jobs import SKIPPED, Job, identity, names_one_file, plan
 from .scratch import scratch_folder
-from .streams import say
 
 
 def run_convert(arguments: Namespace) -> int:
     jobs = plan(arguments.inputs, arguments.output, partial(recipe_of, arguments), general := Report())
     _check_request(arguments, jobs)
-    for warning in general.warnings:
-        say(f"warning: {warning}", sys.stderr)
+    warn_of_unopened(arguments.clip_files or (), general)
+    tell(general, None, with_corrections=False)
     with scratch_folder() as scratch:
         for i, job in enumerate(jobs):
             if arguments.preview and len(jobs) > 1:

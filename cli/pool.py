@@ -89,11 +89,13 @@ class _Worker:
 
     def cause_of_death(self, most_gb: float | None) -> str:
         code = self.process.wait()
+        place = "" if not self.job or self.stage == str(self.job.source) else f"{self.stage}: "
         if sys.platform != "win32" and -code == signal.SIGKILL:
+            if self.stage:
+                return f"{place}the worker was killed while OpenUSD read it; it may be damaged, or far too large"
             return "the worker was killed, perhaps for running out of memory"
         cause = f"the worker crashed ({f'exit status {code}' if code >= 0 else signal.strsignal(-code)})"
-        if self.job and self.stage:
-            place = "" if self.stage == str(self.job.source) else f"{self.stage}: "
+        if self.stage:
             cause = f"{place}OpenUSD crashed on it, so it or a file that it refers to is probably damaged"
         return f"{cause}, or it needs more than the {most_gb:g} GB of --max-memory" if most_gb else cause
 

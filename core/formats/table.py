@@ -111,6 +111,13 @@ def readable_files(path: Path, report: Report, rows: Iterable[Format] = FORMATS)
     return [file for file in found if file not in others]
 
 
+def warn_of_unopened(paths: Iterable[Path], report: Report) -> None:
+    """Of archives, and of folders and links that fail, where files of other kinds are only to be expected."""
+    for path in paths:
+        readable_files(path, found := Report())
+        report.adopt_warnings(found, codes=("archive-not-read", "folder-not-read"))
+
+
 def load_function(place: str) -> Callable[..., Any]:
     module, _, name = place.partition(":")
     function: Callable[..., Any] = getattr(import_module(f".{module}", __package__), name)

@@ -93,3 +93,10 @@ def test_every_command_names_an_lfs_pointer(arguments, tmp_path):
     (tmp_path / "a.fbx").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n")
     recipe_file(tmp_path, character="a.fbx")
     assert "a.fbx: this is a Git LFS pointer" in truepose(*arguments.split(), status=1, cwd=tmp_path).stderr
+
+
+def test_a_broken_link_is_named_among_clips_and_files_to_check(tmp_path):
+    shutil.copy(WALK, tmp_path)
+    (tmp_path / "mocap").symlink_to("unplugged")
+    for arguments in (("convert", EXAMPLE, "--clips", ".", "-o", "out"), ("check", ".")):
+        assert "cannot be opened: 'mocap'" in truepose(*arguments, cwd=tmp_path).stderr

@@ -74,7 +74,8 @@ def test_the_depth_of_a_hierarchy(make, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "make"), [("NODES", fbx_file), ("NODES", usd_file), ("NODES", gltf_file), ("BVH_JOINTS", bvh_file)]
+    ("name", "make"),
+    [("NODES", fbx_file), ("NODES", usd_file), ("PRIMS", usd_file), ("NODES", gltf_file), ("BVH_JOINTS", bvh_file)],
 )
 def test_the_number_of_nodes(name, make, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, name, 40)
@@ -104,9 +105,9 @@ def test_point_instancers_are_counted_before_they_are_expanded(tmp_path, monkeyp
     refused(convert, write_stage(path, instancer(11)), amount=23)
 
 
-@pytest.mark.parametrize(("levels", "amount"), [(7, 11_111_111 + 1), (5, 2 * 111_111)])
+@pytest.mark.parametrize(("levels", "amount"), [(7, 11_111_111), (5, 2 * 111_111)])
 def test_instances_within_instances(levels, amount, tmp_path):
-    """The first has too many prims, with the stage's own root, and the second only too many nodes."""
+    """The first has too many prims, and the second only too many nodes."""
 
     def instance(name, level):
         return f'def Xform "{name}" (instanceable = true\nreferences = </level{level}>) {{}}\n'
@@ -200,3 +201,17 @@ def test_the_pixels_of_an_image_that_must_be_decoded(tmp_path, monkeypatch):
     for most, is_refused in ((64, False), (63, True)):
         monkeypatch.setattr(limits, "IMAGE_PIXELS", most)
         assert any("more than 63 pixels" in line for line in convert(source, max_texture_size=4).warnings) == is_refused
+
+
+def test_keys_that_a_repeating_curve_adds(tmp_path, monkeypatch):
+    """Each second mirrors two keys."""
+
+    def repeating(seconds):
+        fbx = Fbx()
+        fbx.animate(fbx.take("move", 0, seconds), fbx.model("m"), "T", [0, 1], beyond="M", X=[0, 1])
+        return fbx.write(tmp_path / "a.fbx")
+
+    monkeypatch.setattr(limits, "GENERATED_KEYS", 1000)
+    assert convert(repeating(490)).clips[0]["duration"] == pytest.approx(490)
+    with pytest.raises(api.TruePoseError, match="over the limit of 1,000"):
+        convert(repeating(510))

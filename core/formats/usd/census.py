@@ -14,7 +14,7 @@ _MOST_COUNTED = 1e18  # instances within instances can pass any number
 
 
 def require_few_prims(stage: Any) -> None:
-    count = _count_prims(stage.GetPseudoRoot(), {})
+    count = _count_prims(stage.GetPseudoRoot(), {}) - 1  # the stage's own root is in no file
     limits.require(count, limits.PRIMS, "the number of prims, with instances expanded,")
 
 
@@ -43,7 +43,9 @@ def _count_nodes(top: Any, predicate: Any, time: Any, known: dict[Any, float | N
     known[top], count = None, 0.0
     prims = iter(Usd.PrimRange(top, predicate))
     for prim in prims:
-        count += prim.IsA(UsdGeom.Xformable)
+        if prim.IsA(UsdGeom.Xformable):
+            count += 1
+            _require_shallow(prim)
         if prim.IsA(UsdGeom.PointInstancer):
             prims.PruneChildren()
             for prototype, uses in _uses(UsdGeom.PointInstancer(prim), time):
@@ -53,6 +55,13 @@ def _count_nodes(top: Any, predicate: Any, time: Any, known: dict[Any, float | N
             count += _count_nodes(prim.GetPrototype(), predicate, time, known)
     known[top] = count = min(count, _MOST_COUNTED)
     return count
+
+
+def _require_shallow(prim: Any) -> None:
+    """Walking a stage takes time with the square of its depth. A scope is no node, and does not count."""
+    if (path := prim.GetPath()).pathElementCount > limits.HIERARCHY_DEPTH:
+        depth = sum(prim.GetPrimAtPath(above).IsA(UsdGeom.Xformable) for above in path.GetPrefixes())
+        limits.require(depth, limits.HIERARCHY_DEPTH, "the depth of the hierarchy")
 
 
 def _uses(instancer: Any, time: Any) -> list[tuple[Any, int]]:
