@@ -83,6 +83,7 @@ def test_bad_files_fail_alone_and_earlier_outputs_stay(tmp_path):
         "crate.glb",
         "cut.glb",
         "robot.glb",
+        "stroll.glb",
         "walk.glb",
     ]
     assert (tmp_path / "out" / "cut.glb").read_text() == "earlier" and (tmp_path / "p.png").exists()
