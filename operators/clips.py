@@ -149,7 +149,7 @@ class AddClips(OnAnimatable, PicksFiles, PlacesClips, bpy.types.Operator, Import
             job.is_stopped = not self.attempt(job.step, job.report)
             _show_progress(context)
         if not job.is_over:
-            return {"RUNNING_MODAL"}
+            return {"PASS_THROUGH" if event.type == "TIMER" else "RUNNING_MODAL"}  # panels have timers of their own
         self.cancel(context)
         return self.conclude(lambda: self._summary(job), job.report)
 
