@@ -299,7 +299,7 @@ def test_a_preview_does_not_hide_the_timeline_or_an_action_that_is_in_no_track(b
     assert exported(tmp_path / "b.glb", clips="TIMELINE").points("Scene", 0.2) == pytest.approx(
         before.points("Scene", 0.2), abs=1e-5
     )
-    assert sorted(exported(tmp_path / "b.glb").clips) == ["ArmatureAction", "Wave"]
+    assert sorted(exported(tmp_path / "b.glb").clips) == ["Wave", "robotAction"]
     assert shown_points() == pytest.approx(shown, abs=1e-6)
 
 
