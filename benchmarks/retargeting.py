@@ -12,10 +12,10 @@ from measuring import IS_TRIAL, seconds, use_one_core
 from support import rigs
 from support.characters import A_POSE, Character, walk
 from truepose.bridge.importer import import_file
+from truepose.core.clip_files import read_clip_file
 from truepose.core.humanoid.poses.reference import settle_mapping
 from truepose.core.humanoid.retarget.transfer import Transfer
 from truepose.core.options import ReadOptions
-from truepose.core.pipeline import read_clip_file
 from truepose.core.report import Report
 
 CLIPS, AT_A_TIME = (2, 1) if IS_TRIAL else (100, 10)
@@ -24,7 +24,7 @@ FRAMES = 300
 
 def ours(hero: Path, mocap: Path) -> Callable[[], object]:
     """Each clip counts as a file of its own."""
-    character, source = read_clip_file(hero), read_clip_file(mocap)
+    character, source = read_clip_file(hero, Report()), read_clip_file(mocap, Report())
     settle_mapping(character, None, Report())
     transfer = Transfer(character, Report())
     return lambda: transfer.add(replace(source, mapping=None), "clip")
