@@ -32,8 +32,14 @@ def read_blend(path: Path, recipe: Recipe, report: Report) -> Scene:
     open_blend(path, recipe.run_scripts, report)
     with _in_a_window():
         scene = read_for_export(recipe, Content(), report).scene
-    scene.source_files = [path]
+    scene.source_files = [path, *_linked_files()]
     return scene
+
+
+def _linked_files() -> list[Path]:
+    """The images and libraries that the open file reads."""
+    linked = map(Path, bpy.utils.blend_paths(absolute=True, packed=False))
+    return [file for file in linked if file.is_file()]
 
 
 def read_blend_clips(path: Path, run_scripts: bool, report: Report) -> Scene:

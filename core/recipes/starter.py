@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..assembly.dropping import mesh_name
 from ..errors import TruePoseError
 from ..files import is_same_file, write_whole
+from ..formats.gltf.read.surfaces import read_surfaces
 from ..formats.table import readable_files
 from ..model.clip import Clip
 from ..model.scene import Scene
@@ -63,7 +65,9 @@ def write_starter(
                     "These files have no animation, and were not listed", [str(path)], code="file-without-clips"
                 )
             clips += [({"file": _relative(path, recipe)} | table, note) for table, note in tables]
-    meshes = dict.fromkeys(node.label for node in scene.nodes if node.mesh and not node.is_spare_lod)
+    if scene.origin:
+        read_surfaces(scene)
+    meshes = dict.fromkeys(mesh_name(node) for node in scene.nodes if node.mesh and not node.is_spare_lod)
     materials = dict.fromkeys(each.name for node in scene.nodes for each in node.materials if each)
     text = _TEMPLATE.format(
         recipe=_toml(recipe.name), version=FORMAT_VERSION, file=_toml(_relative(character, recipe)),

@@ -117,3 +117,21 @@ def test_painted_colours_keep_their_alpha_and_stay_wired(blender, tmp_path):
         [1, 1, 0, 0.25], abs=1e-3
     )
     assert "VERTEX_COLOR" in {link.from_node.type for link in blender.data.materials["paint"].node_tree.links}
+
+
+def test_every_map_that_blenders_own_importer_links_is_linked(blender, tmp_path):
+    square = FbxSquare(tmp_path).map("DiffuseColor", "skin.png", COLORS).map("EmissiveColor", "glow.png", GREYS)
+    source = (
+        square.map("NormalMap", "bumps.png", [[[140, 120, 250]]])
+        .map("ShininessExponent", "shine.png", GREYS)
+        .write(tmp_path / "a.fbx")
+    )
+
+    def linked(importer):
+        blender.data.batch_remove([*blender.data.objects, *blender.data.materials])
+        assert importer(filepath=str(source)) == {"FINISHED"}
+        inputs = blender.data.materials["paint"].node_tree.nodes["Principled BSDF"].inputs
+        return {socket.name for socket in inputs if socket.is_linked}
+
+    theirs = linked(blender.ops.import_scene.fbx) - {"Alpha"}  # it links that even where every pixel is solid
+    assert len(theirs) == 4 and theirs <= linked(blender.ops.import_scene.truepose)

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from support import rigs
 from support.characters import Character, walk
-from support.places import shared, truepose
+from support.places import EXAMPLE, shared, truepose
 from support.retargeting import clip_file
 from support.viewer import Viewer
 
@@ -76,3 +76,8 @@ def test_real_files_give_the_clips_that_their_meta_lists(name, clips, tmp_path):
     assert result.clips == list(clips)
     for clip, (seconds, loops) in clips.items():
         assert (result.duration(clip), "extras" in result.animations[clip]) == (pytest.approx(seconds), loops)
+
+
+def test_a_gltfs_materials_are_listed_too(tmp_path):
+    truepose("convert", EXAMPLE, "-o", tmp_path / "robot.glb")
+    assert '# [materials."Plate"]' in started(tmp_path, tmp_path / "robot.glb")[1]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.fbx import Fbx
 from support.large_fbx import long_take
-from support.scenes import read
+from support.scenes import read, value_at
 from truepose.core import limits
 from truepose.core.animation.reduce import reduce_clips
 from truepose.core.errors import TruePoseError
@@ -60,7 +60,7 @@ def test_a_long_track_stays_within_its_tolerance_at_a_lone_spike(tmp_path):
     exact = scene.clips[0].track("a", "translation")
     reduce_clips(scene, scene.clips, 1e-3)
     track = scene.clips[0].track("a", "translation")
-    assert len(track.times) < 20 and np.abs(track.sample(exact.times) - exact.values).max() < 1e-3
+    assert len(track.times) < 20 and np.abs(value_at(track, exact.times) - exact.values).max() < 1e-3
 
 
 def test_only_curves_that_move_count_towards_the_key_limit(monkeypatch, tmp_path):
