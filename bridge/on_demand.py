@@ -29,7 +29,10 @@ def blender() -> Any:
     try:
         importlib.import_module("bpy")
     except ImportError as error:
-        raise TruePoseError(f"this needs Blender: install True Pose with its 'blender' extra ({error})") from error
+        if error.name == "bpy" and isinstance(error, ModuleNotFoundError):
+            raise TruePoseError("this needs Blender: install True Pose with its 'blender' extra") from error
+        message = "Blender is installed but cannot be loaded; --verbose shows which system library it lacks"
+        raise TruePoseError(message) from error
     from . import headless
 
     return headless
@@ -69,7 +72,7 @@ def build(file: Path, is_forced: bool, report: Report) -> None:
     recipe = replace(load_recipe(file, report), is_forced=is_forced)
     with naming(file):
         record = BuildRecord(recipe)
-        if last := record.last_report():
+        if last := record.last_report(report):
             report.adopt(last)
             report.clips, report.poses = last.clips, last.poses
             return

@@ -12,32 +12,44 @@ from ..core.recipes.file import load_recipe
 from ..core.recipes.record import BuildRecord
 from ..core.report import Report
 from .batch_run import run_jobs, sum_up
-from .jobs import SKIPPED, Job, identity
+from .jobs import CANCELLED, FAILED, SKIPPED, Job, identity
 from .scratch import scratch_folder
 
 
 def run_build(arguments: Namespace) -> int:
     if arguments.report and arguments.report.suffix.lower() != ".json":
         arguments.usage_error(f"{arguments.report} is not a .json file")
-    jobs = [_job(path, arguments.force) for path in {identity(path): path for path in arguments.recipes}.values()]
-    makers: dict[str, Job] = {}
-    for job in (job for job in jobs if job.recipe.source):
-        if arguments.report and identity(arguments.report) in map(identity, job.recipe.options.named_files()):
-            arguments.usage_error(f"{arguments.report} is also an input of {job.source}")
-        if (first := makers.setdefault(identity(job.output), job)) is not job:
-            job.fail(f"{job.source}: output: {first.source} makes {job.output} too")
+    jobs = {identity(path): Job(Recipe(None, Path(), file=path)) for path in arguments.recipes}
+    pending, makers, is_finished = list(jobs.values()), dict[str, Job](), True
     with scratch_folder() as scratch:
-        is_finished = run_jobs(jobs, arguments, scratch)
-    return sum_up(jobs, arguments, Report(), None if is_finished else "build again to resume")
+        while pending and is_finished:
+            for job in pending:
+                _plan(job, arguments, makers)
+            ready = _ready(pending)
+            is_finished, pending = run_jobs(ready, arguments, scratch), [job for job in pending if job not in ready]
+    for job in pending:
+        job.status, job.report = CANCELLED, Report()
+    return sum_up(list(jobs.values()), arguments, Report(), None if is_finished else "build again to resume")
 
 
-def _job(path: Path, is_forced: bool) -> Job:
-    job = Job(Recipe(None, Path(), file=path))
+def _ready(pending: list[Job]) -> list[Job]:
+    """A recipe waits while another may still make a file that it reads, or lacks."""
+    sound = [job for job in pending if job.status != FAILED]
+    coming = {identity(job.output) for job in sound}
+    return [job for job in sound if coming.isdisjoint(map(identity, job.recipe.named_files()))] or pending
+
+
+def _plan(job: Job, arguments: Namespace, makers: dict[str, Job]) -> None:
+    """`makers` has the job for each output."""
+    path, job.status, job.report = job.source, CANCELLED, Report()
     try:
-        job.recipe = replace(load_recipe(path, Report()), is_forced=is_forced)
+        job.recipe = replace(load_recipe(path, said := Report()), is_forced=arguments.force)
+        if arguments.report and identity(arguments.report) in map(identity, job.recipe.named_files()):
+            arguments.usage_error(f"{arguments.report} is also an input of {path}")
         with naming(path):
-            if last := BuildRecord(job.recipe).last_report():
+            if (first := makers.setdefault(identity(job.output), job)) is not job:
+                raise TruePoseError(f"output: {first.source} makes {job.output} too")
+            if last := BuildRecord(job.recipe).last_report(said):
                 job.status, job.report = SKIPPED, last
     except TruePoseError as error:
         job.fail(str(error))
-    return job

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 
-from ..core.report import Report
+from ..core.report import Place, Report
 from .jobs import CONVERTED, SKIPPED, Job
 from .streams import complain, say, say_lines, write
 
 _BAR = 30
 
 
-def tell(report: Report, subject: object, *, with_corrections: bool) -> None:
+def tell(report: Report, subject: object, *, with_corrections: bool, place: Place = "shell") -> None:
     for correction in report.corrections if with_corrections else []:
         say(f"  corrected: {correction}")
-    for warning in report.warnings:
+    for warning in report.warnings_for(place):
         say(f"warning: {subject}: {warning}" if subject else f"warning: {warning}", sys.stderr)
     for error in report.errors:
         complain(error)
@@ -38,6 +38,7 @@ class Progress:
             job.report if job.report.outputs else Report(errors=job.report.errors),
             job.source,
             with_corrections=self._total == 1 and job.status == CONVERTED,
+            place="recipe" if job.recipe.file else "shell",
         )
         if self._is_verbose:
             say_lines(job.traceback, sys.stderr)

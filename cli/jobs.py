@@ -18,7 +18,7 @@ from .earlier_outputs import earlier_outputs, names_us_as_its_generator
 CONVERTED, FAILED, SKIPPED, CANCELLED = "converted", "failed", "skipped", "cancelled"
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     recipe: Recipe
     status: str = CANCELLED  # until it has been seen to

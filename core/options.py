@@ -30,6 +30,11 @@ class Option:
     choices: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # each with its label and its help
     metavar: str | None = None
 
+    @property
+    def key(self) -> str:
+        """In a recipe."""
+        return self.flag[2:].replace("-", "_")
+
 
 def _option(default: Any, *declaration: Any, **more: Any) -> Any:
     return field(default=default, metadata={"option": Option(*declaration, **more)})

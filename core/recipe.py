@@ -88,6 +88,14 @@ class Recipe:
     file: Path | None = None  # the TOML file that states all this
     is_forced: bool = False  # whether to use nothing of an earlier build
 
+    def named_files(self) -> list[Path]:
+        """The models, clips and mappings that it reads."""
+        pieces = [*self.assembly.parts, *(prop.file for prop in self.assembly.attach)]
+        return [
+            *filter(None, [self.source, *pieces, *(clip.file for clip in self.clips or ())]),
+            *self.options.named_files(),
+        ]
+
     def to_json(self) -> str:
         """On one line, for another process of this same version. It is no stored format.
 

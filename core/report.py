@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from .options import OPTIONS
+from .options import OPTIONS, Option
 
-Place = Literal["shell", "dialog"]
+Place = Literal["shell", "dialog", "recipe"]
 _MOST_SENTENCES = 6
 
 
 class Advice(NamedTuple):
-    """What the user can do. `{}` stands for the option, which is a flag in a shell and a setting in a dialog."""
+    """What the user can do. `{}` stands for the option, as a flag, a setting or a key."""
 
     text: str
     option: str | None = None
@@ -124,8 +124,12 @@ def _line(detail: WarningDetail, place: Place) -> str:
         sentences.append(f"There are {len(messages) - _MOST_SENTENCES} more of this kind")
     if advice := detail["advice"]:
         option = OPTIONS.get(detail["option"] or "")
-        sentences.append(advice.format(option.flag if place == "shell" else f"'{option.label}'") if option else advice)
+        sentences.append(advice.format(_spelled(option, place)) if option else advice)
     return ". ".join(sentences)
+
+
+def _spelled(option: Option, place: Place) -> str:
+    return {"shell": option.flag, "dialog": f"'{option.label}'", "recipe": f"{option.key} in [options]"}[place]
 
 
 def counted(number: int, noun: str) -> str:

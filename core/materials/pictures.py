@@ -158,4 +158,4 @@ def _unzipped(package: Path, name: str) -> bytes | None:
             limits.require(archive.getinfo(name).file_size, limits.ARRAY_BYTES, "an image's size in bytes")
             return archive.read(name)
     except zipfile.BadZipFile as error:
-        raise TruePoseError(f"the image '{name}' in it is damaged: {error}") from error
+        raise TruePoseError(f"the image '{name}' in it is damaged") from error

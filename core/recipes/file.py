@@ -8,7 +8,7 @@ import tomllib
 from dataclasses import fields, replace
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import limits
 from ..errors import TruePoseError, naming, parsing
@@ -18,6 +18,7 @@ from ..options import OPTIONS, ExportOptions, ReadOptions, declared
 from ..recipe import Assembly, ClipEdit, ClipRequest, MaterialOverride, Prop, Recipe
 from ..report import Report
 from . import options
+from .record import last_outputs
 from .table import Table
 
 FORMAT_VERSION = 1
@@ -28,6 +29,14 @@ _CLIP_KEYS = ("file", "take", "contacts", *(entry.name for entry in fields(ClipE
 _SLOWEST, _FASTEST = 0.01, 100
 _COMMENT_OR_STRING = re.compile(r"""#.*|'.*?'|"(?:\\.|[^"\\\n])*+"?""")
 _BACKSLASH = re.compile(r"""\\([\\"]|u00[0-9a-f]{2})?""")
+
+
+class _OwnFiles(NamedTuple):
+    """What a folder of clips may hold that is no clip."""
+
+    character: Path
+    output: Path
+    made: list[Path]
 
 
 def load_recipe(path: Path, report: Report) -> Recipe:
@@ -44,7 +53,7 @@ def load_recipe(path: Path, report: Report) -> Recipe:
             raise table.error("output", str(error)) from error
         if "target" in table.values:
             given["target"] = table.choice("target", OPTIONS["target"].choices)
-        clips = _requests(table, settings, given, (source, output), report)
+        clips = _requests(table, settings, given, _OwnFiles(source, output, last_outputs(path)), report)
         given["animations_only"] = bool(given.get("animations_only") or given.get("split_clips"))
         export, read = (
             {name: given[name] for name in declared(kind) if name in given} for kind in (ExportOptions, ReadOptions)
@@ -133,7 +142,7 @@ def _override(table: Table) -> MaterialOverride:
 
 
 def _requests(
-    table: Table, settings: Table, given: dict[str, Any], own: tuple[Path, Path], report: Report
+    table: Table, settings: Table, given: dict[str, Any], own: _OwnFiles, report: Report
 ) -> tuple[ClipRequest, ...]:
     """Takes the clip files out of the `given` options."""
     contacts, clips = given.get("contacts", True), table.tables("clip", _CLIP_KEYS)
@@ -148,16 +157,18 @@ def _requests(
             raise clip.error("name", f"{first.place} is called '{edit.name}' too")
         request = ClipRequest(clip.place, None, clip.text("take"), edit, contacts)
         request = replace(request, **_stated(contacts=clip.switch("contacts")))
-        requests += [request if file and is_same_file(file, own[0]) else replace(request, file=file) for file in files]
+        requests += [
+            request if file and is_same_file(file, own.character) else replace(request, file=file) for file in files
+        ]
     for text in given.pop("clip_files", ()):
         files = _clip_files(settings, "clips", text, own, report)
         requests += [ClipRequest("options.clips", file, contacts=contacts) for file in files]
     return tuple(requests)
 
 
-def _clip_files(table: Table, key: str, text: str, own: tuple[Path, Path], report: Report) -> list[Path]:
-    """A file, or those of a folder or a pattern. The last two may hold the character, and what was built from it."""
-    path, (source, output) = table.located(key, text), own
+def _clip_files(table: Table, key: str, text: str, own: _OwnFiles, report: Report) -> list[Path]:
+    """A file, or those of a folder or a pattern."""
+    path, output = table.located(key, text), own.output
     if path.is_file():
         return [path]
     is_pattern = not path.exists() and has_wildcards(text)
@@ -166,7 +177,7 @@ def _clip_files(table: Table, key: str, text: str, own: tuple[Path, Path], repor
     files = [
         file
         for file in dict.fromkeys(file for place in places for file in readable_files(place, report))
-        if format_of(file) and not is_same_file(file, source)
+        if format_of(file) and not any(is_same_file(file, each) for each in (own.character, *own.made))
         if file.suffix != output.suffix or os.path.abspath(file.with_name(file.stem.partition("@")[0])) != built
     ]
     if not files:

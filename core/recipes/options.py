@@ -8,7 +8,7 @@ from ..options import OPTIONS, UNITS
 from .table import Table
 
 _NO_POSES = "none"
-_BY_FLAG = {option.flag[2:].replace("-", "_"): name for name, option in OPTIONS.items() if " " not in option.flag}
+_BY_FLAG = {option.key: name for name, option in OPTIONS.items() if " " not in option.flag}
 KEYS = (*_BY_FLAG, *(name for name in OPTIONS if name not in _BY_FLAG), "run_scripts")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files import RECORD_FOLDER, digest_of, write_whole
+from ..materials.folders import IMAGE_SUFFIXES
 from ..materials.search import ImageFinder
 from ..recipe import Recipe
 from ..report import Report
@@ -26,15 +27,15 @@ class BuildRecord:
 
     def __init__(self, recipe: Recipe) -> None:
         assert recipe.file and recipe.source
-        self._recipe, self._base, self._digests = recipe, recipe.file.parent, dict[str, str | None]()
+        self._recipe, self._base, self._digests = recipe, recipe.file.parent.resolve(), dict[str, str | None]()
         self.folder = self._base / RECORD_FOLDER / recipe.file.name
         self._last = _loaded(self.folder / _NAME)
-        self._named = [recipe.file, recipe.source, *(clip.file for clip in recipe.clips or () if clip.file)]
+        self._named = [recipe.file, *recipe.named_files()]
         self.digests(self._named)  # now, so that a file that is saved during the build counts as changed next time
 
     def name_of(self, path: Path) -> str:
         with suppress(ValueError):  # on another drive
-            return Path(os.path.relpath(path, self._base)).as_posix()
+            return Path(os.path.relpath(path.parent.resolve() / path.name, self._base)).as_posix()
         return str(path)
 
     def path_of(self, name: str) -> Path:
@@ -49,8 +50,8 @@ class BuildRecord:
     def are_unchanged(self, digests: dict[str, str | None]) -> bool:
         return self.digests(map(self.path_of, digests)) == digests
 
-    def last_report(self) -> Report | None:
-        """That of the last build, if building again would make the same."""
+    def last_report(self, said: Report) -> Report | None:
+        """That of the last build, if building again would make the same. `said` is from reading the recipe."""
         last = self._last
         if self._recipe.is_forced or last.get("version") != VERSION or last["named"] != self.digests(self._named):
             return None
@@ -58,16 +59,18 @@ class BuildRecord:
         if not (self.are_unchanged(last["read"] | ours) and all(self.path_of(name).exists() for name in last["made"])):
             return None
         report = Report(**last["report"] | {"outputs": []})
-        return report if self._textures_found(report) == last.get("found") else None
+        is_same = {*said.warnings} <= {*report.warnings} and self._textures(last["read"], report) == last.get("found")
+        return report if is_same else None
 
-    def _textures_found(self, report: Report) -> list[str]:
-        """Of those that the report calls missing."""
-        names = [
+    def _textures(self, read: Iterable[str], report: Report) -> list[str | None]:
+        """What the search now finds for each image that was read or missed, since a nearer one may have come."""
+        names = [Path(name).name for name in read if name.lower().endswith(IMAGE_SUFFIXES)]
+        names += [
             name for each in report.warning_details if each["code"] == "texture-missing" for name in each["subjects"]
         ]
         assert self._recipe.source
         finder = ImageFinder(self._recipe.source, self._recipe.read_options, Report())
-        return [name for name in names if finder.locate([name])]
+        return [self.name_of(found) if (found := finder.locate([name])) else None for name in names]
 
     def replace(self, read: list[Path], made: list[Path], report: Report) -> None:
         """Removes what the last build made and this one did not, unless it has been changed or is wanted elsewhere."""
@@ -94,8 +97,14 @@ class BuildRecord:
             else:
                 message = "The recipe no longer makes these files, but they stay, since they were changed by others"
                 report.warn(message, [name], code="old-output-kept")
-        content = record | {"made": now, "found": self._textures_found(report), "report": asdict(report)}
+        content = record | {"made": now, "found": self._textures(self.digests(read), report), "report": asdict(report)}
         write_whole({self.folder.parent / ".gitignore": b"*\n", self.folder / _NAME: json.dumps(content).encode()})
+
+
+def last_outputs(recipe: Path) -> list[Path]:
+    return [
+        recipe.parent / name for name in _loaded(recipe.parent / RECORD_FOLDER / recipe.name / _NAME).get("made", ())
+    ]
 
 
 def _loaded(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.blender import exported, imported
+from support.blender import cube, exported, imported
 from support.look_cases import CASES, COLORS, GREYS, SKIN, with_alpha
 from support.looks import FbxSquare, assert_looks, encoded, image_content
 from support.places import validate
@@ -120,18 +120,31 @@ def test_painted_colours_keep_their_alpha_and_stay_wired(blender, tmp_path):
 
 
 def test_every_map_that_blenders_own_importer_links_is_linked(blender, tmp_path):
-    square = FbxSquare(tmp_path).map("DiffuseColor", "skin.png", COLORS).map("EmissiveColor", "glow.png", GREYS)
-    source = (
-        square.map("NormalMap", "bumps.png", [[[140, 120, 250]]])
-        .map("ShininessExponent", "shine.png", GREYS)
-        .write(tmp_path / "a.fbx")
-    )
+    from bpy_extras.node_shader_utils import PrincipledBSDFWrapper
+
+    material = blender.data.materials.new("paint")
+    material.use_nodes = True
+    cube().data.materials.append(material)
+    blender.data.objects["Cube"].data.uv_layers.new()
+    surface = PrincipledBSDFWrapper(material, is_readonly=False)
+    maps = {
+        "base_color": COLORS,
+        "emission_color": COLORS,
+        "roughness": GREYS,
+        "metallic": GREYS,
+        "normalmap": [[[140, 120, 250]]],
+    }
+    for name, pixels in maps.items():
+        (tmp_path / f"{name}.png").write_bytes(encoded(pixels))
+        getattr(surface, f"{name}_texture").image = blender.data.images.load(str(tmp_path / f"{name}.png"))
+    surface.emission_strength = 1
+    blender.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"))
 
     def linked(importer):
         blender.data.batch_remove([*blender.data.objects, *blender.data.materials])
-        assert importer(filepath=str(source)) == {"FINISHED"}
+        assert importer(filepath=str(tmp_path / "a.fbx")) == {"FINISHED"}
         inputs = blender.data.materials["paint"].node_tree.nodes["Principled BSDF"].inputs
         return {socket.name for socket in inputs if socket.is_linked}
 
     theirs = linked(blender.ops.import_scene.fbx) - {"Alpha"}  # it links that even where every pixel is solid
-    assert len(theirs) == 4 and theirs <= linked(blender.ops.import_scene.truepose)
+    assert len(theirs) == len(maps) and theirs <= linked(blender.ops.import_scene.truepose)

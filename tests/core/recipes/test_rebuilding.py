@@ -68,8 +68,10 @@ def test_a_texture_that_comes_or_changes_is_noticed(tmp_path):
     FbxSquare(tmp_path).map("DiffuseColor", "skin.png").saved()
     recipe = recipe_file(tmp_path, character="square.fbx")
     assert api.build(recipe).outputs and not api.build(recipe).outputs and "skin.png" in api.build(recipe).warnings[0]
-    for pixels in (COLORS, GREYS):
-        (tmp_path / "skin.png").write_bytes(encoded(pixels))
+    assert "textures in [options]" in truepose("build", recipe, "--force").stderr
+    (tmp_path / "textures").mkdir()
+    for name, pixels in (("textures/skin.png", COLORS), ("skin.png", GREYS), ("skin.png", COLORS)):
+        (tmp_path / name).write_bytes(encoded(pixels))
         assert api.build(recipe).outputs and encoded(pixels) in (tmp_path / "build" / "hero.glb").read_bytes()
 
 
@@ -102,3 +104,26 @@ def test_many_recipes_build_in_workers_and_fail_alone(recipe, tmp_path):
     files = json.loads((tmp_path / "report.json").read_text())["files"]
     assert [each["status"] for each in files] == ["skipped", "converted", "converted", "failed", "failed"]
     assert "hero.toml makes" in done.stderr and Viewer(tmp_path / "build" / "y.glb").clips == ["a", "b"]
+
+
+def test_a_recipe_waits_for_the_one_that_makes_its_input(recipe, tmp_path):
+    user = recipe_file(tmp_path, '[[clip]]\nfile = "build/hero.glb"', output="build/user.glb", name="user.toml")
+    (tmp_path / "build" / "hero.glb").unlink()
+    for text, seconds in ((CLIPS, 2), (CLIPS + "speed = 2", 1)):
+        truepose("build", user, recipe_file(tmp_path, text))
+        assert Viewer(tmp_path / "build" / "user.glb").duration("a") == seconds
+
+
+def test_earlier_outputs_are_no_clips_and_what_cannot_be_read_is_named(recipe, tmp_path):
+    for name in ("one", "two"):
+        api.build(recipe_file(tmp_path, CLIPS, output=f"clips/{name}.glb"))
+    assert Viewer(tmp_path / "clips" / "two.glb").clips == ["a", "b"] and not (tmp_path / "clips" / "one.glb").exists()
+    (tmp_path / "clips" / "markers.c3d").touch()
+    assert "markers.c3d" in truepose("build", recipe).stderr
+
+
+def test_a_recipe_behind_a_link_is_up_to_date(recipe, tmp_path):
+    (tmp_path / "recipes").mkdir()
+    recipe_file(tmp_path / "recipes", character="../hero.fbx")
+    (tmp_path / "clips" / "link").symlink_to(tmp_path / "recipes")
+    assert [bool(api.build(tmp_path / "clips" / "link" / "hero.toml").outputs) for _ in range(2)] == [True, False]
