@@ -122,7 +122,7 @@ def test_preserve_volume_shapes_the_new_rest_and_undo_takes_it_back(blender):
     blender.ops.truepose.apply_as_rest("EXEC_DEFAULT", True, pose="Bent")
     assert at_rest(armature) == pytest.approx(posed, abs=1e-4)
     blender.ops.ed.undo()
-    assert at_rest(blender.data.objects["robot"]) == pytest.approx(rest, abs=1e-6)
+    assert at_rest(blender.data.objects["Armature"]) == pytest.approx(rest, abs=1e-6)
 
 
 def test_what_cannot_follow_is_refused_or_named(blender, capfd):
