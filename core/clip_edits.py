@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from .animation.clip_start import ClipStart, settle_starts
 from .animation.cycles import best_cycle
@@ -12,11 +13,15 @@ from .animation.root_motion import Body
 from .animation.timing import at_speed, trimmed
 from .errors import TruePoseError
 from .humanoid.mirror import Mirror
+from .humanoid.poses.reference import is_humanoid
 from .model.clip import Clip, Event
 from .model.scene import Scene
 from .recipe import ClipEdit
 from .report import Advice, Report
 from .rig.skeletons import main_skeleton
+
+if TYPE_CHECKING:
+    from .humanoid.contacts.looping import Footing
 
 _WIDEST_SEAM = 20  # degrees
 _OVERRUN = 1.01  # frames: a range may reach this far past an end of its take, as rounded numbers do
@@ -36,7 +41,13 @@ class ClipEditor:
     def _mirror(self) -> Mirror:
         return Mirror(self._scene)
 
-    def edited(self, take: Clip, edit: ClipEdit, fps: float, report: Report) -> Clip:
+    @cached_property
+    def _footing(self) -> Footing | None:
+        from .humanoid.contacts.looping import Footing
+
+        return Footing(self._scene, self._body) if self._body and is_humanoid(self._scene) else None
+
+    def edited(self, take: Clip, edit: ClipEdit, fps: float, report: Report, plant_feet: bool = False) -> Clip:
         """Gives the take itself if its motion is to stay. `fps` is that of its file. An error begins with its key."""
         begin, end = _range(take, edit, fps)
         events = _events(take, edit, begin, end)
@@ -67,6 +78,8 @@ class ClipEditor:
                     advice=Advice("Choose a range that holds a cycle"),
                 )
             clip = close_loop(self._scene, self._body, clip)
+            if clip.duration and self._footing and self._body and self._body.hips.name in cut.transforms:
+                self._footing.restore(cut, clip, plant_feet)
         if edit.mirror:
             try:
                 clip = self._mirror.mirrored(clip)

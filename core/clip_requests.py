@@ -119,7 +119,8 @@ class _Maker:
     def _edited(self, take: Clip, request: ClipRequest, fps: float, report: Report) -> Clip:
         """A glTF's own clip stays itself if it can, so that the file keeps its bytes and all of its channels."""
         own = next((clip for clip, copy in self._own.items() if copy is take), None)
-        clip = self._editor.edited(own if own and own not in self._used else take.copy(), request.edit, fps, report)
+        take = own if own and own not in self._used else take.copy()
+        clip = self._editor.edited(take, request.edit, fps, report, request.contacts or self._options.plant_feet)
         self._used.add(clip)
         if own and own.has_other_channels and clip is not own:
             message = "Only nodes and blend shapes move in these clips, since they were edited"

@@ -19,7 +19,7 @@ _SMOOTH_ENOUGH = 1.25  # a seam whose acceleration is within this many times tha
 
 
 def close_loop(scene: Scene, body: Body | None, clip: Clip) -> Clip:
-    times, step = frame_times(clip, scene.fps), min(1 / scene.fps, clip.duration / (2 * _FRAMES_READ))
+    times, step = frame_times(clip, scene.fps), _step(clip.duration, scene.fps)
     result = clip.copy()
     if not clip.duration:
         return result
@@ -44,6 +44,16 @@ def close_loop(scene: Scene, body: Body | None, clip: Clip) -> Clip:
     return result
 
 
+def closed_heights(heights: Array, climb: Array, times: Array, fps: float) -> Array:
+    """Those of a body's lowest point, once it loops. They never come out lower than they ever were."""
+    level = heights - climb
+    return np.maximum(_closed(level[:, None, None], times, _step(times[-1], fps))[:, 0, 0], level.min()) + climb
+
+
+def _step(duration: float, fps: float) -> float:
+    return min(1 / fps, duration / (2 * _FRAMES_READ))
+
+
 def _top_nodes(scene: Scene) -> list[Node]:
     return [node for node in scene.nodes if all(above.is_helper for above in node.ancestors())]
 
@@ -64,8 +74,7 @@ def _close_in_travel(scene: Scene, body: Body, clip: Clip, result: Clip, times: 
     _place(result, carried, times)
 
     # Legs that meet halfway are longer or shorter than either was, so the lowest joint is given back its height.
-    lowest = body.clearance(worlds) - pace[:, 1, 3]
-    wanted = np.maximum(_closed(lowest[:, None, None], times, step)[:, 0, 0], lowest.min()) + pace[:, 1, 3]
+    wanted = closed_heights(body.clearance(worlds), pace[:, 1, 3], times, scene.fps)
     now = played_worlds(nodes, result, times)
     lift = trs.to_matrix(trs.make(np.outer(wanted - body.clearance(now), Y)))
     lifted = [node for node in apart if node in carried or node in body.feet]

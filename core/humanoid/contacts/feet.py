@@ -33,8 +33,12 @@ _LEAST_REACH = 1e-9  # in metres; keeps a fully folded leg from dividing by zero
 
 def plant_feet(target: Motion, source: Motion, support: Support, floor: Floor) -> None:
     """The target must be settled on the floor already."""
-    level, lifts = target.figure.leg_length * support.level, _foot_lifts(target, source, support, floor)
-    goals = {}
+    place_feet(target, source, support, floor, _foot_lifts(target, source, support, floor))
+
+
+def place_feet(target: Motion, source: Motion, support: Support, floor: Floor, lifts: Array) -> None:
+    """Holds planted feet, and raises each by its `lifts`, which are shaped (frame, side)."""
+    level, goals = target.figure.leg_length * support.level, {}
     for leg, lift, height in zip(LEGS.values(), lifts.T, support.heights.feet.T, strict=True):
         ankle = target.at(leg.end)
         goals[leg] = ankle + holding_offsets(target, source, ankle, source.at(leg.end), height) + lift[:, None] * Y
