@@ -27,14 +27,12 @@ from .data.sharing import sharers
 from .data.state import changed, object_mode
 from .data.takes import animatable, find_takes
 from .data.unkeyed import evaluate
-
-_MODIFIER_SETTINGS = ("vertex_group", "invert_vertex_group", "use_vertex_groups", "use_bone_envelopes",
-                      "use_deform_preserve_volume", "use_multi_modifier")  # fmt: skip
+from .rest_meshes import bend_meshes, deformers
 
 
 def apply_as_rest(armature: Any, action: Any, report: Report) -> None:
     """A rest has no scale, so any scale stays in the pose."""
-    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and _deformers(obj, armature)]
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and deformers(obj, armature)]
     _require_editable(armature, meshes)
     _warn_of_what_depends_on_the_rest(armature, report)
     with object_mode():
@@ -44,11 +42,11 @@ def apply_as_rest(armature: Any, action: Any, report: Report) -> None:
 
 
 def _apply(armature: Any, action: Any, meshes: list[Any]) -> None:
+    pose = {name: trs.make(basis[trs.T], basis[trs.R]) for name, basis in posed_bases(armature, action).items()}
+    bend_meshes(armature, pose, meshes)
     owners, clips = bone_owners(armature), _own_clips(armature)
     poses = {each: posed_bases(armature, each) for each in poses_of(armature)}
     current, saved, paused = current_bases(owners), stored_bases(owners, "saved"), stored_bases(owners, "paused")
-    pose = {name: trs.make(basis[trs.T], basis[trs.R]) for name, basis in poses[action].items()}
-    _bend_meshes(armature, pose, meshes)
     changes = _move_bones(armature, pose)
 
     def restated(name: str, basis: Array) -> Array:
@@ -70,10 +68,6 @@ def _apply(armature: Any, action: Any, meshes: list[Any]) -> None:
 
 def _moves(change: Array) -> bool:
     return any(differences(change, trs.IDENTITY).values())
-
-
-def _deformers(obj: Any, armature: Any) -> list[Any]:
-    return [modifier for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.object == armature]
 
 
 def _require_editable(armature: Any, meshes: list[Any]) -> None:
@@ -103,7 +97,7 @@ def _warn_of_what_depends_on_the_rest(armature: Any, report: Report) -> None:
         report.warn("Check the drivers that read these bones, on", dict.fromkeys(driven), code="drivers-on-old-rest")
     if added := [s.name for track, s, _ in strips_of(armature) if s.blend_type != "REPLACE" and not track.mute]:
         report.warn("Check these NLA strips, which add to others", added, code="strips-on-old-rest")
-    others = [obj for obj in bpy.data.objects if obj.type != "MESH" and _deformers(obj, armature)]
+    others = [obj for obj in bpy.data.objects if obj.type != "MESH" and deformers(obj, armature)]
     if others := others + [obj for obj in armature.children if obj.parent_type == "ARMATURE"]:
         message = "Only meshes with an Armature modifier were reshaped, and not"
         report.warn(message, [obj.name for obj in others], code="not-reshaped")
@@ -115,63 +109,16 @@ def _reads_rest(constraint: Any) -> bool:
 
 
 def _own_clips(armature: Any) -> list[Binding]:
-    """All that the export would give it, after parting it from those that another armature needs as they are."""
+    """All that fit it best, after parting it from those that another armature needs as they are."""
 
     def find() -> list[Binding]:
-        takes = find_takes(animatable(bpy.context.scene)).values()
+        takes = find_takes(animatable(bpy.context.scene), with_spares=True).values()
         return list(dict.fromkeys(binding for take in takes for binding in take if binding.user == armature))
 
     shared = sharers(armature)
     for action in {binding.action for binding in find() if binding.action.library or binding.action in shared}:
         stop_sharing(armature, action)
     return [binding for binding in find() if not binding.action.library]
-
-
-@contextmanager
-def _stand_in(obj: Any) -> Iterator[Any]:
-    """Takes a new object into the scene for a while."""
-    bpy.context.scene.collection.objects.link(obj)  # type: ignore[union-attr]
-    try:
-        yield obj
-    finally:
-        bpy.data.objects.remove(obj)
-
-
-def _bend_meshes(armature: Any, pose: Mapping[str, Array], meshes: list[Any]) -> None:
-    """Blender's own modifier does it, with its settings, for a copy of the armature that has nothing but the pose."""
-    with _stand_in(bpy.data.objects.new("Posed", armature.data)) as posed, changed(armature.data, pose_position="POSE"):
-        posed.matrix_world = armature.matrix_world
-        evaluate()
-        for owner in bone_owners(posed):
-            owner.set_basis(pose[owner.bone.name])
-        for obj in meshes:
-            if obj.data.users - obj.data.use_fake_user > 1:
-                obj.data = obj.data.copy()
-            _bend_mesh(obj, _deformers(obj, armature), posed)
-
-
-def _bend_mesh(obj: Any, modifiers: list[Any], posed: Any) -> None:
-    with ExitStack() as stack:
-        data = obj.data.copy()
-        stack.callback(bpy.data.meshes.remove, data)
-        plain = stack.enter_context(_stand_in(bpy.data.objects.new("Plain", data)))
-        plain.matrix_world = obj.matrix_world
-        if data.shape_keys:  # `shape_key_clear` would leave them in the file before Blender 5
-            bpy.data.batch_remove([data.shape_keys])
-        for modifier in modifiers:
-            copy = plain.modifiers.new(modifier.name, "ARMATURE")
-            copy.object = posed
-            for name in _MODIFIER_SETTINGS:
-                setattr(copy, name, getattr(modifier, name))
-        keys = obj.data.shape_keys
-        for points in (obj.data.vertices, *(block.data for block in (keys.key_blocks if keys else ()))):
-            places = np.empty(3 * len(points), np.float32)
-            points.foreach_get("co", places)
-            data.vertices.foreach_set("co", places)
-            data.update()
-            plain.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices.foreach_get("co", places)
-            points.foreach_set("co", places)
-    obj.data.update()
 
 
 def _move_bones(armature: Any, pose: Mapping[str, Array]) -> dict[str, Array]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.animation.clip_start import ClipStart, settle_starts
 from ..core.animation.motion import hold_what_others_move
+from ..core.clip_edits import follow_own_edits
 from ..core.clip_files import read_clip_file, transfer_files
 from ..core.errors import TruePoseError
 from ..core.humanoid.retarget.transfer import Transfer
@@ -31,6 +32,8 @@ from .controls.wiring import has_constraints, has_mechanism
 from .data import store
 from .data.actions import Binding, assigned, frame_range, strips_of
 from .data.clip_list import find_clip
+from .data.clip_settings import change_clip_settings
+from .data.control_rigs import is_generated_rig
 from .data.keyframes import frame_rate, write_clip
 from .data.links import TO_BLENDER, TO_GLTF
 from .data.owners import owners_in, remember_saved
@@ -38,6 +41,7 @@ from .data.pose_actions import previewed
 from .data.preview import end_preview
 from .data.state import progress
 from .data.takes import bindings_of
+from .data.unkeyed import switching_actions
 from .importer import undone_on_failure
 from .openusd import expose_openusd
 from .read.placement import put_in_own_space
@@ -78,6 +82,8 @@ def add_clips_from_armature(
     reading = mapped_rig(source, "ACTIONS")
     theirs = reading.scene
     _stand_at_origin(theirs, holder_of(reading, source))
+    normalize_rig(theirs, Report(), edit_meshes=True)
+    follow_own_edits(theirs, report)
 
     def add(scene: Scene) -> list[Clip]:
         transfer = Transfer(scene, report, plant_feet=options.plant_feet)
@@ -108,13 +114,21 @@ def _switch_to(armature: Any, bindings: list[Binding]) -> None:
     """What the clip does not key goes back to the saved pose."""
     if previewed(armature):
         end_preview(armature)
-    owners = owners_in([armature])
-    for owner, basis in zip(owners, remember_saved(owners), strict=True):
-        owner.set_basis(basis)
-    for binding in bindings:
-        if (playing := assigned(binding.user)) and playing not in [b for _, _, b in strips_of(binding.user)]:
-            playing.stash()  # or Blender would drop it on saving
-        binding.assign()
+    with switching_actions([armature, *(binding.user for binding in bindings)]):
+        owners = owners_in([armature])
+        for owner, basis in zip(owners, remember_saved(owners), strict=True):
+            owner.set_basis(basis)
+        for binding in bindings:
+            if (playing := assigned(binding.user)) and playing not in [b for _, _, b in strips_of(binding.user)]:
+                _put_aside(playing, armature)
+            binding.assign()
+
+
+def _put_aside(binding: Binding, armature: Any) -> None:
+    """So that Blender does not drop it on saving. Rigify empties a rig's NLA whenever it generates it again."""
+    binding.stash()
+    if is_generated_rig(armature) and not binding.action.library:
+        binding.action.use_fake_user = True
 
 
 def _stand_at_origin(source: Scene, holder: Node) -> None:
@@ -150,5 +164,8 @@ def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report
     if takes:
         _switch_to(armature, takes[0])
     for binding in (binding for bindings in takes for binding in bindings):
-        binding.stash()
+        _put_aside(binding, armature)
+    for clip, bindings in zip(clips, takes, strict=True):
+        if bindings and clip.loops:
+            change_clip_settings(bindings[0].action, loop=True)
     return [bindings[0].action for bindings in takes if bindings]

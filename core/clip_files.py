@@ -11,7 +11,7 @@ from .errors import TruePoseError
 from .files import files_in, is_same_file
 from .formats.reading import read_source
 from .formats.table import FORMATS, lacks_axes, readable_files, suffixes_of
-from .model.clip import Clip
+from .model.clip import RESET, Clip
 from .model.scene import Scene
 from .options import ExportOptions, ReadOptions
 from .recipe import Recipe
@@ -101,6 +101,7 @@ class MotionReader:
         self._character.source_files.append(path)
         source = self._read(path, own := Report())
         self._character.source_files += source.source_files
+        source.clips = [clip for clip in source.clips if clip.name != RESET or clip.duration]
         if source.clips and not any(clip.channels or clip.expressions for clip in source.clips):
             raise TruePoseError("its animations move no node or blend shape in a way that can be read")
         if source.faces_backward != self._character.faces_backward:

@@ -9,6 +9,7 @@ from ..bridge import rig_clips
 from ..bridge.data import clip_list
 from ..bridge.data.actions import Binding
 from ..bridge.data.clip_settings import change_clip_settings
+from ..bridge.data.unkeyed import unkeyed_kept
 from ..core.report import Report
 from .base import OnAnimatable, active_armature
 
@@ -20,6 +21,10 @@ class OnClip(OnAnimatable):
     slot: StringProperty(
         name="Slot", description="Which slot, if the action has several for one object", options={"HIDDEN", "SKIP_SAVE"}
     )
+
+    def execute(self, context: Any) -> set[Any]:
+        with unkeyed_kept([active_armature(context)]):
+            return super().execute(context)
 
     def found(self, context: Any) -> tuple[Any, list[Binding]]:
         return clip_list.find_clip(active_armature(context), self.clip, self.slot)

@@ -15,6 +15,7 @@ from .character import movers_of_character
 from .clip_settings import action_of, clip_settings
 from .owners import owners_in, remember_saved, saved_weights
 from .takes import animatable, bindings_of, find_takes, resolves, take_name
+from .unkeyed import unkeyed_values, write_values
 
 _CARRIED = ("location", "rotation_", "scale", "delta_", "pose.bones[", "key_blocks[")
 
@@ -169,6 +170,7 @@ def delete_clip(armature: Any, action: Any, bindings: list[Binding]) -> None:
 def _unbind(binding: Binding) -> None:
     user = binding.user
     if assigned(user) == binding:
+        unkeyed = unkeyed_values(user)
         owners = owners_in([user] if user.id_type == "OBJECT" else [])
         bases, weights = remember_saved(owners), saved_weights(user) if user.id_type == "KEY" else {}
         user.animation_data.action = None
@@ -176,6 +178,7 @@ def _unbind(binding: Binding) -> None:
             owner.set_basis(basis)
         for name, weight in weights.items():
             user.key_blocks[name].value = weight
+        write_values(user, unkeyed)
     if store.get(user, "paused_action") == binding.action:
         store.put(user, paused_action=None, paused_slot=None)
     for track, strip, other in list(strips_of(user)):

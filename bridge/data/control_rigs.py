@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any
 
 from .owners import parent_bone
@@ -15,6 +16,12 @@ _SOCKET_WORDS = re.compile(r"socket|attach|slot|weapon|holster|(?<![a-z])prop(?!
 
 def is_generated_rig(obj: Any) -> bool:
     return bool(obj.type == "ARMATURE" and "rig_id" in obj.data and any(bone.use_deform for bone in obj.data.bones))
+
+
+def is_rigify_generating() -> bool:
+    """It empties a rig and builds it up again in steps, none of which is the user's edit."""
+    module = sys.modules.get("rigify.base_generate")
+    return bool(module and module.BaseGenerator.instance)
 
 
 def scaffolding(scene: Any) -> set[Any]:

@@ -6,6 +6,8 @@ import json
 from typing import Any
 
 from . import store
+from .identity import mark_of
+from .makers import character_marked, mark_characters
 
 
 def _all(scene: Any) -> dict[str, dict[str, Any]]:
@@ -13,9 +15,19 @@ def _all(scene: Any) -> dict[str, dict[str, Any]]:
 
 
 def last_export(scene: Any, armature: Any) -> dict[str, Any]:
-    """The operator's settings. They go by name, so a copy of a character never writes over the original's file."""
-    return _all(scene).get(armature.name, {})
+    """The operator's settings. They follow a new name, but a copy of a character never writes over its file."""
+    name = _remembered_as(scene, armature)
+    return _all(scene)[name] if name else {}
+
+
+def _remembered_as(scene: Any, armature: Any) -> str | None:
+    owners = {name: character_marked(settings.get("mark")) for name, settings in _all(scene).items()}
+    by_name = armature.name if armature.name in owners and owners[armature.name] is None else None
+    return next((name for name, owner in owners.items() if owner == armature), by_name)
 
 
 def remember_export(scene: Any, armature: Any, settings: dict[str, Any]) -> None:
-    store.put(scene, exports=json.dumps(_all(scene) | {armature.name: settings}))
+    mark_characters()
+    before = _remembered_as(scene, armature)
+    others = {name: each for name, each in _all(scene).items() if name != before}
+    store.put(scene, exports=json.dumps(others | {armature.name: settings | {"mark": mark_of(armature)}}))

@@ -17,9 +17,14 @@ def mark_of(item: Any) -> str | None:
     return mark
 
 
+def without_number(name: str) -> str:
+    """Without the one that Blender gives a copy."""
+    return re.sub(r"\.\d{3,}$", "", name)
+
+
 def _looks_copied(item: Any) -> tuple[bool, bool, int]:
     """Blender numbers a copy, and leaves the children with the original."""
-    return item.name != mark_of(item), bool(re.search(r"\.\d{3,}$", item.name)), -len(getattr(item, "children", ()))
+    return item.name != mark_of(item), item.name != without_number(item.name), -len(getattr(item, "children", ()))
 
 
 def originals(items: Iterable[Any]) -> dict[str, Any]:

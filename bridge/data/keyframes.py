@@ -25,7 +25,7 @@ def frame_rate(scene: Any) -> float:
 
 
 def write_clip(clip: Clip, links: Links, shapes: ShapeKeys, fps: float) -> list[Binding]:
-    """Time zero is frame 0."""
+    """Time zero is frame 0. Events become the action's pose markers, which lie on whole frames."""
     builder = ActionBuilder(clip.name)
     if clip.duration * fps > LAST_FRAME:
         hold_to_end(clip)
@@ -55,7 +55,10 @@ def write_clip(clip: Clip, links: Links, shapes: ShapeKeys, fps: float) -> list[
         if 0 < clip.duration * fps <= LAST_FRAME:
             binding.action.use_frame_range, binding.action.frame_end = True, clip.duration * fps
             binding.action.frame_start = 0
-    return list(builder.bindings.values())
+    bindings = list(builder.bindings.values())
+    for name, seconds in clip.events if bindings else ():
+        bindings[0].action.pose_markers.new(name).frame = min(round(seconds * fps), int(clip.duration * fps + 1e-3))
+    return bindings
 
 
 def widen_slider(block: Any, low: float, high: float) -> None:

@@ -9,7 +9,7 @@ import bpy
 
 from . import store
 from .actions import Binding
-from .identity import mark_all, mark_of, originals
+from .identity import mark_all, mark_of, originals, without_number
 
 
 def _characters() -> list[Any]:
@@ -17,13 +17,30 @@ def _characters() -> list[Any]:
     return [*(obj for obj in bpy.data.objects if obj.type == "ARMATURE" and obj.users), *bpy.data.shape_keys]
 
 
+def mark_characters() -> None:
+    mark_all((each for each in _characters() if not each.library), lambda _: uuid4().hex)  # unique across files too
+
+
+def character_marked(mark: str | None) -> Any:
+    """The armature or the shape keys, and never a copy. None if they have been deleted."""
+    return originals(_characters()).get(mark) if mark else None
+
+
 def note_maker(user: Any, bindings: list[Binding]) -> None:
     """The first to play an action keeps it. A copy of the action has another name, and starts afresh."""
-    mark_all((each for each in _characters() if not each.library), lambda _: uuid4().hex)  # unique across files too
+    mark_characters()
     for action in (binding.action for binding in bindings if not binding.action.library):
         field = _field(user.id_type)
-        if store.get(action, field, {}).get("name") != action.name:
+        if (noted := store.get(action, field, {})).get("name") != action.name:
+            if noted and noted.get("mark") != mark_of(user):
+                _keep_name(action, noted["name"])
             store.put(action, **{field: {"mark": mark_of(user), "name": action.name}})
+
+
+def _keep_name(copy: Any, name: str) -> None:
+    """Blender numbers the actions of a duplicated character, whose clips should keep their names."""
+    if without_number(copy.name) == without_number(name):
+        store.remember_name(copy, store.get(copy, "source_name") if store.get(copy, "given_name") == name else name)
 
 
 def _field(id_type: str) -> str:
@@ -31,6 +48,4 @@ def _field(id_type: str) -> str:
 
 
 def maker_of(action: Any, id_type: str) -> Any:
-    """The armature or the shape keys, unless that is unknown or they have been deleted."""
-    mark = store.get(action, _field(id_type), {}).get("mark")
-    return originals(_characters()).get(mark) if mark else None
+    return character_marked(store.get(action, _field(id_type), {}).get("mark"))

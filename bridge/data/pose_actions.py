@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -17,7 +16,7 @@ from ...core.maths.tolerances import FLOAT_NOISE
 from ...core.rig.rest_edits import RestEdit
 from . import store
 from .actions import ActionBuilder, Binding, assigned, frame_range, own_copy, parts_of, strips_of
-from .identity import mark_all, originals
+from .identity import mark_all, originals, without_number
 from .keyframes import fill
 from .owners import bone_owners, from_quaternions, to_quaternions
 from .rests import edit_since, present_rests
@@ -113,7 +112,7 @@ def keep_poses_up(armature: Any) -> None:
 def _keep_name(action: Any) -> None:
     """Blender numbers the copy that it makes for a duplicated character."""
     name = store.get(action, "pose_name")
-    if name and name != store.source_name(action) and re.fullmatch(rf"{re.escape(name)}\.\d{{3,}}", action.name):
+    if name and name != store.source_name(action) and without_number(action.name) == name:
         store.remember_name(action, name)
 
 

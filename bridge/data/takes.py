@@ -43,12 +43,16 @@ def bindings_of(user: Any) -> list[Binding]:
     return list(dict.fromkeys(found))
 
 
-def find_takes(users: list[Any]) -> dict[Any, list[Binding]]:
-    """By the action that names the clip: what is assigned or in the NLA, then what is kept unassigned and fits."""
+def find_takes(users: list[Any], with_spares: bool = False) -> dict[Any, list[Binding]]:
+    """By the action that names the clip: what is assigned or in the NLA, then what is kept unassigned and fits.
+
+    The spares are assets and unused actions, which are not exported.
+    """
     bindings = [binding for user in users for binding in bindings_of(user)]
     claimed = {(b.action, b.slot) for user in (*bpy.data.objects, *bpy.data.shape_keys) for b in bindings_of(user)}
     for action in bpy.data.actions:
-        for part in parts_of(action) if action.users and not (is_pose(action) or action.asset_data) else []:
+        is_wanted = with_spares or (action.users and not action.asset_data)
+        for part in parts_of(action) if is_wanted and not is_pose(action) else []:
             if (action, part.slot) not in claimed and (user := _best_user(part, users)):
                 bindings.append(part._replace(user=user))
     takes: dict[Any, list[Binding]] = {}

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import bpy
 
+from . import store
 from .actions import assigned
 from .owners import played_paths
 from .takes import resolves
+
+_SAME_VALUE = 1e-4
 
 
 def read_value(user: Any, path: str) -> Any:
@@ -50,3 +54,43 @@ def unkeyed_kept(users: Iterable[Any]) -> Iterator[None]:
         for (user, path), value in values.items():
             if user in unchanged:
                 write_value(user, path, value)
+
+
+def unkeyed_values(user: Any) -> dict[str, Any]:
+    """By data path, what is not as the assigned action has it."""
+    scene: Any = bpy.context.scene
+    playing, found = assigned(user), {}
+    for fcurve in playing.fcurves() if playing else ():
+        if resolves(user, fcurve.data_path):
+            value = read_value(user, fcurve.data_path)
+            parts = value[fcurve.array_index :] if isinstance(value, tuple) else (value,)
+            keyed = fcurve.evaluate(scene.frame_current_final)
+            if parts and isinstance(parts[0], float) and abs(parts[0] - keyed) > _SAME_VALUE:
+                found[fcurve.data_path] = value
+    return found
+
+
+def write_values(user: Any, values: Mapping[str, Any]) -> None:
+    for path, value in values.items():
+        if resolves(user, path):
+            write_value(user, path, value)
+
+
+@contextmanager
+def switching_actions(users: Iterable[Any]) -> Iterator[None]:
+    """An unkeyed pose waits with the action that it was made on, and comes back when that one is switched to."""
+    evaluate()
+    users = list(dict.fromkeys(users))
+    for user in users:
+        if (playing := assigned(user)) and (values := unkeyed_values(user)):
+            store.put(user, unkeyed=json.dumps(_waiting(user) | {playing.action.name: values}))
+    yield
+    evaluate()
+    for user in users:
+        if (playing := assigned(user)) and playing.action.name in (waiting := _waiting(user)):
+            write_values(user, waiting.pop(playing.action.name))
+            store.put(user, unkeyed=json.dumps(waiting) if waiting else None)
+
+
+def _waiting(user: Any) -> dict[str, dict[str, Any]]:
+    return dict(json.loads(store.get(user, "unkeyed", "{}")))

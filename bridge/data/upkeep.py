@@ -11,6 +11,7 @@ from bpy.app.handlers import persistent
 
 from ...core.errors import TruePoseError
 from . import store
+from .control_rigs import is_rigify_generating
 from .makers import note_maker
 from .owners import follow_rest_edit
 from .pose_actions import keep_poses_up
@@ -56,7 +57,7 @@ def _look_at(blocks: set[Any]) -> None:
 
 @persistent
 def _after_update(_scene: Any, depsgraph: Any) -> None:
-    if not _pauses:
+    if not (_pauses or is_rigify_generating()):
         _look_at({update.id.original for update in depsgraph.updates})
 
 

@@ -12,7 +12,7 @@ from ...core.animation.error_bounds import ErrorBounds
 from ...core.maths import trs
 from ...core.maths.arrays import Array
 from ...core.maths.tolerances import WEIGHT_ERROR
-from ...core.model.clip import Clip, Track, WeightChannel
+from ...core.model.clip import Clip, Event, Track, WeightChannel
 from ...core.model.scene import Node, Scene
 from ...core.recipe import ClipEdit
 from ..data.actions import Binding
@@ -32,6 +32,7 @@ class Take:
         self.edit = edit  # None if it is not to be exported
         self.name, self.bindings, self.curves = name, bindings, ActionCurves(bindings, fps)
         self._tracks: dict[tuple[Node, str], Track] = {}
+        self._markers = sorted({(m.frame / fps, m.name) for binding in bindings for m in binding.action.pose_markers})
 
     def sample(self, owners: dict[Node, Owner], tolerances: dict[str, Array], index: dict[str, int]) -> None:
         groups: dict[str, dict[tuple[Node, str], Wanted]] = {}
@@ -50,7 +51,9 @@ class Take:
         return {node for node, values in scales.items() if not trs.is_uniform(values).all()}
 
     def clip(self, links: Links, shapes: ShapeKeys) -> Clip:
-        clip = Clip(self.name, self.curves.end - self.curves.begin, edit=self.edit or ClipEdit())
+        begin, end = self.curves.begin, self.curves.end
+        clip = Clip(self.name, end - begin, start=begin, edit=self.edit or ClipEdit())
+        clip.events = tuple(Event(name, seconds - begin) for seconds, name in self._markers if begin <= seconds <= end)
         for (node, path), track in self._tracks.items():
             if node.name in links.rows:
                 clip.set_track(node.name, path, links.to_local.track(links.rows[node.name], path, track))

@@ -67,7 +67,7 @@ class Player:
             seen = step_through(watch, times)
         if not (even_if_still or _differs(seen, seen)):
             return
-        clip = Clip(blender.name, times[-1] - times[0])
+        clip = Clip(blender.name, times[-1] - times[0], start=times[0])
         for i, row in enumerate(rows):
             for path, part in trs.PATHS.items():
                 track = links.to_local.track(row, path, Track(seen.worlds.times, seen.bases[:, i, part]))

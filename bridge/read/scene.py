@@ -11,6 +11,7 @@ from ...core.formats.gltf.read.scene import read_scene
 from ...core.maths import trs
 from ...core.model.clip import Track
 from ...core.model.scene import Node, Scene
+from ...core.names import NamePool
 from ...core.options import ExportOptions
 from ...core.recipe import Recipe
 from ...core.report import Report
@@ -43,6 +44,9 @@ def read_for_export(recipe: Recipe, content: Content, report: Report) -> Reading
     )
     actions = [(armature, action) for armature in graph.armatures() for action in poses_of(armature)]
     settle_labels(scene, graph.owners, dict(zip(scene.poses, actions, strict=True)), report)
+    names = NamePool()
+    for pose in scene.poses:
+        pose.name = names.take(pose.name)
     return Reading(scene, graph, shapes)
 
 

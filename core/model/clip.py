@@ -12,6 +12,7 @@ from ..maths import quaternion, trs
 from ..maths.arrays import Array
 from ..recipe import ClipEdit
 
+RESET = "RESET"  # Godot's clip of one key, which is neither motion nor a reference pose
 _NAMES_THAT_SAY_NOTHING = {"", "mixamo.com", "take001", "take01", "take1", "defaulttake", "animstack", "unrealtake"}
 
 

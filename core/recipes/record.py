@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
@@ -59,6 +60,8 @@ class BuildRecord:
         if not (self.are_unchanged(last["read"] | ours) and all(self.path_of(name).exists() for name in last["made"])):
             return None
         report = Report(**last["report"] | {"outputs": []})
+        if any(each["code"] == "no-gltfpack" for each in report.warning_details) and shutil.which("gltfpack"):
+            return None
         is_same = {*said.warnings} <= {*report.warnings} and self._textures(last["read"], report) == last.get("found")
         return report if is_same else None
 

@@ -5,14 +5,15 @@ import shutil
 import numpy as np
 import pytest
 from support import rigs
-from support.blender import cube, exported, imported, keyed, put, shown_points, worst_difference
+from support.blender import cube, exported, go_to, imported, keyed, put, shown_points, worst_difference
 from support.characters import WALK_SPEED, Character, walk
 from support.maths import cloud_distance, degrees, turn
 from support.places import EXAMPLE
+from support.recipes import built, clip
 from support.viewer import Viewer
 from truepose import api
 from truepose.bridge.data import clip_list
-from truepose.bridge.data.actions import assigned
+from truepose.bridge.data.actions import assigned, parts_of
 from truepose.core.report import Report
 from truepose.operators.clips import Adding
 from truepose.ui.clips import show_rows
@@ -33,7 +34,7 @@ def copies(armature, names):
     playing = assigned(armature)
     for name in names:
         action = put(playing.action.copy(), name=name)
-        playing._replace(action=action, slot=action.slots[0]).stash()
+        parts_of(action, armature)[0].stash()
 
 
 def travel(result, clip, bone="Hips"):
@@ -49,7 +50,7 @@ def robot(blender):
 
 def test_the_list_has_what_the_export_writes_in_natural_order(blender, robot, tmp_path):
     copies(robot, ["run10", "Run2", "muted"])
-    for fcurve in blender.data.actions["muted"].layers[0].strips[0].channelbags[0].fcurves:
+    for fcurve in parts_of(blender.data.actions["muted"])[0].fcurves():
         fcurve.mute = True
     put(blender.data.actions["Wave"].copy(), name="kept aside", use_fake_user=True)
     put(blender.data.actions["Wave"].copy(), name="orphan", use_fake_user=False)
@@ -62,6 +63,7 @@ def test_the_list_has_what_the_export_writes_in_natural_order(blender, robot, tm
     assert sorted(Viewer(tmp_path / "a.glb").clips) == sorted(listed(robot))
 
 
+@pytest.mark.slots
 def test_each_slot_for_one_armature_is_a_clip(blender, robot, tmp_path):
     playing = assigned(robot)
     other = playing._replace(slot=playing.action.slots.new("OBJECT", "Nod"))
@@ -228,9 +230,9 @@ def test_a_library_override_gets_clips_and_keeps_them(has_clips, blender, tmp_pa
         assert armature.animation_data.action.name == ("Wave" if has_clips else "stroll")
         result = exported(tmp_path / "a.glb")
         assert sorted(result.clips) == [*["Wave"] * has_clips, "walk"] and travel(result, "walk")[2] > WALK_SPEED / 2
-        for clip in result.clips:
-            blender.ops.truepose.play_clip(clip=clip)
-            assert worst_difference(result, clip, [0, 9]) < 3e-4
+        for name in result.clips:
+            blender.ops.truepose.play_clip(clip=name)
+            assert worst_difference(result, name, [0, 9]) < 3e-4
 
 
 def test_each_operator_is_undone_and_redone(blender, robot, tmp_path):
@@ -271,3 +273,44 @@ def test_mirroring_a_second_characters_clip_is_warned_of(blender, robot, tmp_pat
     settings(blender, "walk.001").mirror = True
     exported(tmp_path / "a.glb")
     assert "which these clips do not move: 'walk.001'" in capfd.readouterr().out
+
+
+def test_no_button_of_the_list_discards_an_unkeyed_pose(blender, robot):
+    ops, bone = blender.ops.truepose, robot.pose.bones["RightArm"]
+    copies(robot, ["spare"])
+    go_to(12)
+    bone.rotation_quaternion = (0.8, 0.6, 0, 0)
+    posed = shown_points()
+    for press in (
+        lambda: ops.play_clip(clip="walk"),
+        lambda: ops.delete_clip(clip="spare"),
+        lambda: (ops.play_clip(clip="Wave"), ops.play_clip(clip="walk")),
+        lambda: (ops.add_clips(filepath=str(WALK)), ops.play_clip(clip="walk")),
+        lambda: ops.rename_clip(clip="walk", name="stroll"),
+    ):
+        press()
+        assert shown_points() == pytest.approx(posed, abs=1e-5)
+    ops.delete_clip(clip="stroll")
+    blender.context.view_layer.update()
+    assert bone.rotation_quaternion[:] == pytest.approx((0.8, 0.6, 0, 0))
+
+
+def test_loops_and_events_come_along_from_files_and_from_an_armature(blender, tmp_path):
+    shutil.copy(WALK, tmp_path / "hero.fbx")
+    built(tmp_path, clip("steps", loop="true", events='[{ name = "heel", seconds = 0.5 }]'))
+    first, second = imported(EXAMPLE), imported(EXAMPLE)
+    blender.ops.truepose.add_clips(filepath=str(tmp_path / "build" / "hero.glb"))
+    blender.context.view_layer.objects.active = first
+    blender.ops.truepose.copy_clips(source=second.name)
+    blender.ops.truepose.export_character(filepath=str(tmp_path / "a.glb"))
+    marks = [each["extras"] for each in Viewer(tmp_path / "a.glb").animations.values() if "extras" in each]
+    assert marks == [{"loop": True, "events": [{"name": "heel", "seconds": 0.5}]}]
+
+
+def test_a_recipes_frames_are_those_of_the_blend(blender, robot, tmp_path):
+    put(settings(blender, "walk"), frame_start=6, frame_end=21)
+    blender.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    go_to(12)
+    wanted = shown_points()
+    result, _ = built(tmp_path, clip("late", take='"walk"', frames=[12, 21]), character="a.blend")
+    assert cloud_distance(result.points("late", 0), wanted) < 1e-3

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support import rigs
-from support.blender import arm, cube, empty, exported, imported, keyed, put
+from support.blender import arm, cube, empty, exported, imported, keyed, put, selected
 from support.characters import Character
 from support.maths import cloud_distance, degrees, turn
 from support.places import EXAMPLE, validate
@@ -120,3 +120,21 @@ def test_a_humanoid_that_was_modelled_backwards_and_turned_round_still_faces_for
     result = character(blender, armature, tmp_path / "a.glb")
     left, right = (result.places()[result.mapping()[role]] for role in ("leftUpperLeg", "rightUpperLeg"))
     assert degrees(left - right, (1, 0, 0)) < 0.1
+
+
+def test_a_renamed_character_keeps_its_file_and_a_duplicate_the_names_of_its_clips(blender, tmp_path):
+    robot = imported(EXAMPLE)
+    character(blender, robot, tmp_path / "a.glb")
+    (tmp_path / "a.glb").unlink()
+    robot.name = "Hero"
+    blender.ops.truepose.export_character()
+    assert Viewer(tmp_path / "a.glb").clips == ["Wave"]
+    selected(robot, *robot.children)
+    blender.context.preferences.edit.use_duplicate_action = True
+    blender.ops.object.duplicate()
+    blender.context.view_layer.update()
+    twin = blender.data.objects["Hero.001"]
+    assert twin.animation_data.action.name == "Wave.001"
+    assert character(blender, twin, tmp_path / "b.glb").clips == ["Wave"]
+    names = [each["name"] for each in exported(tmp_path / "c.glb").json["animations"]]
+    assert len(names) == len(set(names)) > 2

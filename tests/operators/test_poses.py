@@ -10,6 +10,7 @@ from support.characters import A_POSE, Character, walk
 from support.maths import apply, cloud_distance, degrees, turn
 from support.places import EXAMPLE, shared
 from support.viewer import Viewer
+from truepose.bridge.data.actions import parts_of
 
 Y_UP = turn((-90, 0, 0))
 TURNED = {"location": (3, 1, 0), "rotation_mode": "XYZ", "rotation_euler": (0, 0, 2.5)}
@@ -276,11 +277,10 @@ def test_no_button_discards_an_unkeyed_pose(is_playing, blender, tmp_path):
 
 def test_switching_clips_keeps_a_bone_that_was_posed_by_hand_but_not_one_that_a_clip_left(blender):
     armature = imported(EXAMPLE)
-    data, bones = armature.animation_data, armature.pose.bones
+    bones = armature.pose.bones
     blender.ops.truepose.add_clips(filepath=str(EXAMPLE.parent / "clips" / "walk.fbx"))
     go_to(8)
-    data.action = blender.data.actions["Wave"]
-    data.action_slot = data.action.slots[0]
+    parts_of(blender.data.actions["Wave"], armature)[0].assign()
     go_to(3)
     assert bones["RightUpLeg"].rotation_quaternion.angle > 0.05
     bones["LeftUpLeg"].rotation_quaternion = (0.8, 0.6, 0, 0)

@@ -34,7 +34,7 @@ BOUND = 2 * (0.001 + 2 * 0.001 * 3)
 
 def handlers(bpy):
     lists = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
-    return [f for found in lists if isinstance(found, list) for f in found if "truepose" in f.__module__]
+    return [f for found in lists if isinstance(found, list) for f in found if "truepose.bridge.record" in f.__module__]
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_what_a_recording_misses_is_named(blender, tmp_path, capfd):
     put(blender.context.scene, frame_end=2).truepose_recorder.folder = str(tmp_path)
     blender.ops.truepose.record()
     said = capfd.readouterr().out
-    assert "recorded as still: 'Off'" in said and "simulation on 'Flag'" in said
+    assert "recorded as still: 'Off'" in said and "simulation is left out of: 'Flag'" in said
 
 
 def test_a_recording_that_ends_in_edit_mode_can_be_exported(blender, tmp_path):

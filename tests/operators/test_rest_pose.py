@@ -1,10 +1,13 @@
 """Apply as Rest Pose, judged by what Blender itself shows before and after."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from support.blender import arm, cube, editing, exported, fcurves, go_to, imported, keyed, put, selected, shown_points
 from support.maths import cloud_distance
 from support.places import EXAMPLE
+from truepose.bridge.data.actions import assigned
 
 FRAMES = (0, 3.5, 7, 12, 20)
 
@@ -135,3 +138,36 @@ def test_what_cannot_follow_is_refused_or_named(blender, capfd):
     blender.data.objects.remove(twin)
     blender.ops.truepose.apply_as_rest(pose="Bent")
     assert "count from the rest pose: c" in capfd.readouterr().out.replace("'", "")
+
+
+@pytest.mark.parametrize("is_asset", [True, False])
+def test_an_action_that_is_put_away_is_restated_too(is_asset, blender):
+    armature, bones = bent_arm(blender)
+    bake_bent(blender, bones)
+    keyed(bones["b"], "rotation_quaternion", {0: (1, 0, 0, 0), 20: (0.6, 0, 0.8, 0)})
+    before, playing = played(), assigned(armature)
+    armature.animation_data.action = None
+    if is_asset:
+        playing.action.asset_mark()
+    blender.ops.truepose.apply_as_rest(pose="Bent")
+    playing.assign()
+    assert played() == pytest.approx(before, abs=1e-4)
+
+
+@pytest.mark.parametrize("is_even", [True, False])
+def test_a_mirrored_mesh_takes_an_even_pose_and_refuses_another(is_even, blender):
+    armature, bones = bent_arm(blender)
+    skin = armature.children[0]
+    for vertex in skin.data.vertices:
+        vertex.co.x += 0.5
+    skin.modifiers.new("Mirror", "MIRROR")
+    skin.modifiers.move(1, 0)
+    for bone in bones:
+        bone.matrix_basis.identity()
+    bones["a"].rotation_quaternion = (0.8, 0.6, 0, 0) if is_even else (0.8, 0, 0, 0.6)
+    posed, rest = bake_bent(blender, bones), at_rest(armature)
+    blocks = len(blender.data.objects), len(blender.data.meshes)
+    with nullcontext() if is_even else pytest.raises(RuntimeError, match="'Skin'; apply its Mirror modifier"):
+        blender.ops.truepose.apply_as_rest(pose="Bent")
+    assert at_rest(armature) == pytest.approx(posed if is_even else rest, abs=1e-4)
+    assert (len(blender.data.objects), len(blender.data.meshes)) == blocks

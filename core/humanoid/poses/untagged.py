@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ...animation.motion import pose_of
-from ...model.clip import Clip
+from ...model.clip import RESET, Clip
 from ...model.scene import Scene
 from ...report import Report, listing
 from ..mapping.search import find_humanoid
@@ -15,12 +15,11 @@ from .reference import is_unread, measured
 _POSE_NAME = re.compile(r"(t|a|i|rest)[-_ ]?pose(\.\d+)?", re.IGNORECASE)
 _PLAINLY_REFERENCE = (POSE_TYPES["T"], POSE_TYPES["A"])  # an I-pose under another name may well be an idle
 _STRIPPING_TOOLS = ("gltfpack", "glTF-Transform")
-_RESET = "RESET"  # Godot's, which is meant as a clip
 
 
 def retag_poses(scene: Scene, report: Report) -> None:
     """A clip of one instant is a pose if it is named as one, or stands in a T- or A-pose. Its shape gives its label."""
-    stills = [c for c in scene.clips if c.keeps_keys and not c.duration and not c.weights and c.name != _RESET]
+    stills = [c for c in scene.clips if c.keeps_keys and not c.duration and not c.weights and c.name != RESET]
     if scene.poses or not stills or not scene.joints() or not _looks_stripped(scene, stills):
         return
     stated = scene.mapping

@@ -14,10 +14,11 @@ from ...files import Content, read_bytes
 from ...formats.gltf import drafts
 from ...formats.gltf.document import DRACO, MESHOPT, QUANTIZATION, Json
 from ...formats.gltf.files import json_of
+from ...model.clip import RESET
 from ...model.roles import ROLES, Role
 from ...report import Report
 from .config import CLASS, Settings, format_config, parse_config, quoted
-from .names import RESET, ROOT, SKELETON, bone_name, sounds_like_a_loop
+from .names import ROOT, SKELETON, bone_name, sounds_like_a_loop
 
 _LOOP_MODES = {False: "0", True: "1"}
 _LEAST_FPS, _MOST_FPS = 30, 120  # Godot samples each clip again, by default at the first of these

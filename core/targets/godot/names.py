@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from ...model.clip import RESET
 from ...model.roles import Role
 from ...model.scene import Node, Scene
 from ...report import Report, listing
 from ...rig.skeletons import main_skeleton
 
-RESET, ROOT, SKELETON = "RESET", "Root", "Skeleton3D"
+ROOT, SKELETON = "Root", "Skeleton3D"
 
 _NOT_IN_NODES, _NOT_IN_CLIPS, _NOT_IN_BONES = (re.compile(f"[{each}]") for each in ('.:@/"%', '.:@/"%,\\[', ":/"))
 _LOOP_WORD = re.compile(r"^(loop|cycle)|(loop|cycle|loop_mode)[\d\s_.]*$|\$(loop|cycle)", re.IGNORECASE)

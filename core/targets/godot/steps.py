@@ -9,13 +9,13 @@ import numpy as np
 from ...humanoid.poses.labels import POSE_TYPES, shape_of
 from ...humanoid.poses.reference import is_humanoid, measured
 from ...maths import trs
-from ...model.clip import Clip, Track, WeightChannel
+from ...model.clip import RESET, Clip, Track, WeightChannel
 from ...model.roles import Role
 from ...model.scene import Scene
 from ...options import ExportOptions
 from ...report import Advice, Report
 from ...rig.skeletons import main_skeleton
-from .names import RESET, settle_clip_names, settle_node_names, sounds_like_a_loop
+from .names import settle_clip_names, settle_node_names, sounds_like_a_loop
 from .profile import fit_to_profile, fold_into_roles
 
 

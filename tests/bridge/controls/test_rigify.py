@@ -2,9 +2,11 @@ import addon_utils
 import bpy
 import numpy as np
 import pytest
-from support.blender import exported, imported, put, skin
+from support.blender import exported, imported, put, selected, skin
 from support.controls import add_clip, command_line_result, keyed_bones, played, worst_miss
 from support.retargeting import clip_file
+from support.viewer import Viewer
+from truepose import api
 
 FRAMES = range(0, 49, 3)
 LIMBS = [f"{limb}_parent.{side}" for limb in ("thigh", "upper_arm") for side in "LR"]
@@ -128,3 +130,20 @@ def test_a_t_pose_shows_on_the_controls_and_leaves_no_trace(rig, blender, tmp_pa
     blender.ops.truepose.preview_pose(pose="TPose")
     assert played(rig, deform_bones(rig), 1) == pytest.approx(before, abs=1e-4)
     assert not any(rig.pose.bones[limb]["pole_vector"] for limb in LIMBS)
+
+
+def test_clips_and_poses_outlive_generating_the_rig_again(rig, blender, tmp_path):
+    add_clip(selected(rig), clip_file(tmp_path))
+    blender.ops.truepose.generate_pose(pose_type="TPose")
+    blender.ops.truepose.preview_pose(pose="TPose")
+    before = exported(tmp_path / "a.glb")
+    addon_utils.enable("rigify", default_set=True)
+    selected(blender.data.objects["metarig"]).data.rigify_target_rig = rig
+    blender.ops.pose.rigify_generate()
+    addon_utils.disable("rigify", default_set=True)
+    blender.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    api.convert(tmp_path / "a.blend", tmp_path / "b.glb")
+    after = Viewer(tmp_path / "b.glb")
+    assert (after.clips, after.poses) == (["walk"], {"TPose": "TPose"})
+    for name in ("walk", "TPose"):
+        assert after.places(name, 0.5)["DEF-hand.L"] == pytest.approx(before.places(name, 0.5)["DEF-hand.L"], abs=1e-3)

@@ -5,6 +5,7 @@ import pytest
 from support import rigs
 from support.characters import A_POSE, WALK_SPEED, Character, walk
 from support.converting import converted
+from support.dolls import Doll, Played
 from support.faces import talking
 from support.maths import cloud_distance, degrees_apart, turn
 from support.places import shared, validate
@@ -227,3 +228,23 @@ def test_a_capture_is_brought_to_the_origin_and_faces_forward(tmp_path):
     )
     assert np.linalg.norm(raw_start) > 1 and start == pytest.approx([0, 0], abs=0.02)
     assert end == pytest.approx([0, np.linalg.norm(raw_end - raw_start)], abs=0.1)
+
+
+def test_looping_keeps_the_soles_on_the_floor_and_planted(tmp_path):
+    doll, file = Doll(rigs.biped(), feet=1.3, rest=A_POSE), f"'{shared('cases', 'bvh', 'cmu_mb_12_01_walk.bvh')}'"
+    cut = {"file": file, "seconds": [1, 2.2], "contacts": "true"}
+    result, _ = built(hero(tmp_path, doll), clip("open", **cut) + clip("loop", loop="true", **cut))
+    played, frames = {name: Played(doll, result, name) for name in ("open", "loop")}, range(37)
+    assert max(abs(played["loop"].lowest(f) - played["open"].lowest(f)) for f in frames) < 0.004
+    for foot in ("leftFoot", "rightFoot"):
+        before, after = (np.diff([each.at(foot, f)[::2] for f in frames], axis=0) * 30 for each in played.values())
+        is_planted = np.linalg.norm(before, axis=1) < 0.1
+        assert is_planted.sum() > 5 and np.abs(after - before)[is_planted].max() < 0.02
+        first, last = (played["loop"].at(foot, f) - played["loop"].at("hips", f) for f in (0, 36))
+        assert np.linalg.norm(first) == pytest.approx(np.linalg.norm(last), abs=1e-3)
+
+
+def test_godots_reset_is_no_clip_of_a_library(tmp_path):
+    api.convert(hero(tmp_path, walk=walk()) / "hero.fbx", tmp_path / "library.glb", api.ExportOptions(target="godot"))
+    result, _ = built(tmp_path, '[[clip]]\nfile = "library.glb"\n')
+    assert "RESET" in Viewer(tmp_path / "library.glb").clips and len(result.clips) == 1

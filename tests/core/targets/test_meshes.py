@@ -5,6 +5,7 @@ from support.characters import A_POSE, Character
 from support.converting import converted
 from support.gltf import skinned
 from support.places import run, validate
+from support.recipes import built
 from support.targets import dressed, put_gltfpack_on_the_path
 from truepose.api import TruePoseError
 from truepose.core.report import Report
@@ -93,3 +94,13 @@ def test_poses_that_gltfpack_stripped_are_tagged_again(tmp_path, monkeypatch, fl
     assert sorted(viewer.poses) == ["RestPose", "TPose"] and viewer.poses["TPose"] == "TPose"
     assert {sampler["interpolation"] for sampler in viewer.animations["TPose"]["samplers"]} == {"STEP"}
     assert len(viewer.json["animations"]) == 4 and "wrong-pose-label" not in codes(report)
+
+
+def test_a_recipe_is_built_again_once_gltfpack_is_there(gltf, tmp_path, monkeypatch):
+    gltf.write(tmp_path / "a.gltf")
+    text = '[options]\ntarget = "web"\n'
+    with monkeypatch.context() as bare:
+        bare.setenv("PATH", str(tmp_path))
+        assert "extensionsRequired" not in built(tmp_path, text, character="a.gltf")[0].json
+    put_gltfpack_on_the_path(monkeypatch)
+    assert "EXT_meshopt_compression" in built(tmp_path, text, character="a.gltf")[0].json["extensionsRequired"]
