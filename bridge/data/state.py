@@ -65,3 +65,13 @@ def run_up_to(scene: Any, frame: int) -> None:
     if scene.rigidbody_world:
         for earlier in range(scene.rigidbody_world.point_cache.frame_start, frame):
             go_to(scene, earlier)
+
+
+def renew_context() -> None:
+    """Call before setting anything through `bpy.context.window`, as Blender's exporter does.
+
+    In Blender 4.2 and 4.3, `bpy.context` takes the scene for its owner whenever a script reads its tool settings or its
+    layer collection, and hands that on to the window. Once the scene has been freed, by loading a file say, such a
+    write corrupts memory. Reading them again gives it the present scene.
+    """
+    _ = bpy.context.tool_settings

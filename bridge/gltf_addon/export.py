@@ -22,6 +22,7 @@ from ...core.report import Report
 from ..data import store
 from ..data.control_rigs import deform_parents, is_generated_rig, scaffolding
 from ..data.owners import Owner
+from ..data.state import renew_context
 from .modifiers import prepare_modifiers, report_late_modifiers
 from .vertex_colors import do_active_colors_tint, unplug_plain_tints, untint_other_materials
 
@@ -105,6 +106,7 @@ def export_static(
             unplug_plain_tints(meshes, stack)
         chosen = [obj for obj in meshes if content.apply_modifiers and (obj.select_get() or not content.selected_only)]
         applies, true_names = prepare_modifiers(chosen, stack, report)
+        renew_context()
         try:
             bpy.ops.export_scene.gltf(
                 filepath=str(path),

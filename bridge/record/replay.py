@@ -19,7 +19,7 @@ from ..data import store
 from ..data.keyframes import write_clip
 from ..data.links import Links, Rests
 from ..data.owners import Owner
-from ..data.state import changed
+from ..data.state import changed, renew_context
 from ..exporter import export_file
 from ..gltf_addon.export import Content
 from ..importer import adopt_timing
@@ -74,6 +74,7 @@ def build_replay(recording: Recording, looks: Mapping[int, Look], bone_names: Ma
 
 @contextmanager
 def showing(scene: Any) -> Iterator[None]:
+    renew_context()
     window = bpy.context.window or bpy.data.window_managers[0].windows[0]
     with changed(window, scene=scene), bpy.context.temp_override(window=window):
         yield

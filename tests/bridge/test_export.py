@@ -309,3 +309,13 @@ def test_hidden_objects_are_marked_or_dropped(blender, tmp_path):
     result = exported(tmp_path / "a.glb")
     assert result.nodes[result.names.index("Spare")]["extensions"] == {"KHR_node_visibility": {"visible": False}}
     assert len(exported(tmp_path / "a.glb", drop_hidden=True).json["meshes"]) == 1
+
+
+def test_the_exporter_is_not_handed_a_scene_that_has_been_freed(blender, tmp_path):
+    """Blender 4.2 would write to it, and crash some time later."""
+    old = blender.data.scenes.new("Old")
+    with blender.context.temp_override(scene=old, view_layer=old.view_layers[0]):
+        assert blender.context.tool_settings == old.tool_settings
+    cube()
+    exported(tmp_path / "a.glb")
+    assert blender.context.window.id_data != old

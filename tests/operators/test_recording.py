@@ -107,7 +107,7 @@ def test_bones_are_recorded_into_a_scene_of_their_own(blender, tmp_path):
     result = exported(tmp_path / "a.glb")
     assert len(result.clips) == 1 and "RightForeArm" in result.joints
     assert max(cloud_distance(result.points(result.clips[0], frame / 30), truth[frame]) for frame in range(31)) < 0.003
-    blender.context.window.scene = original
+    blender.data.window_managers[0].windows[0].scene = original
     blender.ops.truepose.load_recording(filepath=str(next(tmp_path.glob("*.tprec"))))
     go_to(17)
     assert len(blender.data.scenes) == 3 and cloud_distance(shown_points(), truth[17]) < 0.003
