@@ -20,6 +20,13 @@ if importlib.util.find_spec("bpy") and importlib.util.find_spec("bpy").loader:
         bpy.utils.expose_bundled_modules()
 
 
+def pytest_collection_modifyitems(config, items):
+    if "bpy" in sys.modules and sys.modules["bpy"].app.version < (4, 4):
+        too_new = [item for item in items if item.get_closest_marker("newer_blender")]
+        config.hook.pytest_deselected(items=too_new)
+        items[:] = [item for item in items if item not in too_new]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """In CI, everything that a test needs is there, so a skip is a failure."""

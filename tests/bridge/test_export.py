@@ -57,7 +57,7 @@ def test_steps_easings_modifiers_and_extrapolation(blender, tmp_path):
     assert worst_difference(exported(tmp_path / "a.glb"), "CubeAction", FRAMES[1:]) < CLOSE
 
 
-@pytest.mark.slots
+@pytest.mark.newer_blender
 def test_slots_shape_keys_and_unassigned_actions(blender, tmp_path):
     armature, box = arm(), cube()
     keyed(armature.pose.bones["b"], "scale", {1: (1, 1, 1), 21: (2, 2, 2)})

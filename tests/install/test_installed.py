@@ -1,5 +1,6 @@
 """The product as users get it, outside the checkout, and every command in the manual."""
 
+import io
 import os
 import re
 import shutil
@@ -8,7 +9,10 @@ import sys
 import sysconfig
 import tomllib
 
+import numpy as np
 import pytest
+from PIL import Image
+from support.looks import encoded, image_content, ramp
 from support.places import ROOT, judge, program, run, shared
 from support.viewer import Viewer
 from truepose.core.version import VERSION
@@ -43,12 +47,19 @@ def environment(folder, borrows_blender):
 
 
 def converts_a_real_character(command, folder, **settings):
-    (folder / "cases").mkdir()
-    for source in shared("cases", "characters").glob("quaternius_[bz]*"):
+    """The cases come without their images, so the knight is given one, in another folder and format than it names."""
+    for name in ("cases", "Textures"):
+        (folder / name).mkdir()
+    for source in shared("cases", "characters").glob("kaykit_knight.*"):
         shutil.copy(source, folder / "cases")
+    (folder / "Textures" / "knight_texture.tga").write_bytes(encoded(ramp(), "TGA"))
     run(*command, "convert", "cases", "-o", "out", cwd=folder, **settings)
     judge("fidelity", folder / "cases", folder / "out")
     judge("character", folder / "cases", folder / "out", "--humanoid")
+    result = Viewer(folder / "out" / "kaykit_knight.glb")
+    for material in result.json["materials"]:
+        image = Image.open(io.BytesIO(image_content(result, material["pbrMetallicRoughness"]["baseColorTexture"])))
+        assert np.array_equal(image.convert("RGB"), ramp()[..., :3])
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

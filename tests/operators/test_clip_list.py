@@ -63,7 +63,7 @@ def test_the_list_has_what_the_export_writes_in_natural_order(blender, robot, tm
     assert sorted(Viewer(tmp_path / "a.glb").clips) == sorted(listed(robot))
 
 
-@pytest.mark.slots
+@pytest.mark.newer_blender
 def test_each_slot_for_one_armature_is_a_clip(blender, robot, tmp_path):
     playing = assigned(robot)
     other = playing._replace(slot=playing.action.slots.new("OBJECT", "Nod"))

@@ -64,7 +64,7 @@ def test_find_bones_keeps_corrections_and_finds_the_rest(blender):
 
 
 def test_find_bones_keeps_a_correction_that_1_0_did_not_note(blender):
-    blender.ops.wm.open_mainfile(filepath=str(shared("released", "1.0", "robot_5.0.blend")))
+    blender.ops.wm.open_mainfile(filepath=str(shared("released", "1.0", "robot_4.3.blend")))
     armature = selected(next(obj for obj in blender.data.objects if obj.type == "ARMATURE"))
     stored = armature.data["truepose"]["mapping"]
     stored["upperChest"] = stored.pop("chest")

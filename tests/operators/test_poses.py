@@ -229,7 +229,7 @@ def test_editing_a_copy_of_the_character_leaves_the_original_alone(how, striding
     assert cloud_distance(result.points("walk", 0.5), before.points("walk", 0.5)) < 2e-3
 
 
-@pytest.mark.parametrize("name", ["robot_4.3.blend", "robot_5.0.blend"])
+@pytest.mark.parametrize("name", ["robot_4.3.blend", pytest.param("robot_5.0.blend", marks=pytest.mark.newer_blender)])
 def test_what_1_0_stored_survives_edits(name, blender, tmp_path):
     blender.ops.wm.open_mainfile(filepath=str(shared("released", "1.0", name)))
     earlier = Viewer(shared("released", "1.0", "robot.glb"))

@@ -84,8 +84,9 @@ def test_tags_travel_through_blenders_own_export_and_import(blender, tmp_path):
     blender.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     blender.ops.import_scene.gltf(filepath=str(tmp_path / "ours.glb"))
     again = exported(tmp_path / "again.glb")
-    assert (again.poses, again.clips, again.mapping()) == ({"TPose": "TPose"}, ["Wave"], ours.mapping())
-    assert cloud_distance(again.points("TPose"), ours.points("TPose")) < 1e-4
+    end = "" if blender.app.version >= (4, 4) else "_Armature"  # before slots, its importer names an action's object
+    assert (again.poses, again.clips, again.mapping()) == ({f"TPose{end}": "TPose"}, [f"Wave{end}"], ours.mapping())
+    assert cloud_distance(again.points(f"TPose{end}"), ours.points("TPose")) < 1e-4
 
 
 @pytest.mark.parametrize("source", ["file", "armature"])

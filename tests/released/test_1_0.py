@@ -44,7 +44,7 @@ os._exit(status)"""
     assert f"{count} of {count} promises hold" in run(sys.executable, "-B", "-c", script).stdout
 
 
-@pytest.mark.parametrize("name", ["robot_4.3.blend", "robot_5.0.blend"])
+@pytest.mark.parametrize("name", ["robot_4.3.blend", pytest.param("robot_5.0.blend", marks=pytest.mark.newer_blender)])
 def test_a_blend_file_exports_as_it_did(name, blender, tmp_path):
     blender.ops.wm.open_mainfile(filepath=str(released(name)))
     with blender.context.temp_override(window=blender.data.window_managers[0].windows[0]):
