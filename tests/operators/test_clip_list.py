@@ -211,6 +211,7 @@ def test_a_library_override_gets_clips_and_keeps_them(has_clips, blender, tmp_pa
     with blender.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
         linked.collections = ["robot"]
     context = blender.context
+    context.scene.collection.children.link(linked.collections[0])
     override = linked.collections[0].override_hierarchy_create(
         context.scene, context.view_layer, do_fully_editable=True
     )
