@@ -215,6 +215,7 @@ def test_a_library_override_gets_clips_and_keeps_them(has_clips, blender, tmp_pa
     override = linked.collections[0].override_hierarchy_create(
         context.scene, context.view_layer, do_fully_editable=True
     )
+    context.scene.collection.children.unlink(linked.collections[0])
     context.view_layer.objects.active = next(obj for obj in override.objects if obj.type == "ARMATURE")
     for name in ("walk", "stroll"):
         blender.ops.truepose.add_clips(filepath=shutil.copy(WALK, str(tmp_path / f"{name}.fbx")))
