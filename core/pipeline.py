@@ -47,6 +47,8 @@ def run_pipeline(
     if is_for_godot and kind.holds != "scene":
         raise TruePoseError(f"{recipe.output}: the output for Godot must be a .glb or .gltf file")
     becomes_avatar = kind.holds == "avatar" and not scene.is_avatar
+    if (options.vrm_name or options.vrm_author) and kind.holds != "avatar":
+        report.warn("The avatar's name and author were not used, since the output is no .vrm", code="not-an-avatar")
     if options.preview:
         require_no_other_image(options.preview)
     with np.errstate(all="ignore"):

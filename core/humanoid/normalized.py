@@ -27,7 +27,7 @@ def on_normalized_skeleton(scene: Scene, name: str, report: Report) -> Scene:
         turn_around(scene)
     result, clips = _skeleton(scene), scene.clips
     faces = [as_expressions(scene, clip) for clip in clips]
-    transfer, hips = Transfer(result, report), Role.HIPS.value
+    transfer, hips = Transfer(result, said := Report()), Role.HIPS.value
     for clip, expressions in zip(clips, faces, strict=True):
         body = replace(clip, weights=[], expressions={})
         (moved,) = transfer.add(replace(scene, clips=[body]), name, names_lone_clip=False)
@@ -36,7 +36,17 @@ def on_normalized_skeleton(scene: Scene, name: str, report: Report) -> Scene:
         for target, path, track in tracks:
             if path == "rotation" or (target, path) == (hips, "translation"):
                 moved.set_track(target, path, track)
+    _pass_on(said, report)
     return result
+
+
+def _pass_on(said: Report, report: Report) -> None:
+    for detail in [each for each in said.warning_details if each["code"] == "unmatched-channels"]:
+        names = [name for listed in detail["messages"].values() for name in listed]
+        message = "A VRM animation holds only a humanoid's bones, so the motion of these nodes was left out"
+        report.warn(message, names, code="not-humanoid-bones")
+        said.withdraw(detail["code"], set(names))
+    report.adopt(said)
 
 
 def _skeleton(scene: Scene) -> Scene:

@@ -67,10 +67,10 @@ def normalize_rig(scene: Scene, report: Report, *, edit_meshes: bool) -> None:
             own = scale if folds and abs(scale - 1) > 1e-5 else 1
             scales[i] = 1 if is_fixed else scales[parent] / own
             if not is_fixed and (abs(own - 1) > 1e-3 or (can_turn and is_turned)):
-                folded.append(node.label)
+                folded.append(node.label or node.name)
             is_uneven = is_above and not trs.is_uniform(saved[i, trs.S])
             if is_uneven or (is_turned and not can_turn) or (is_fixed and abs(scales[parent] / own - 1) > 1e-3):
-                stuck.append(node.label)
+                stuck.append(node.label or node.name)
         elif not is_fixed:
             # Loose objects keep their own scale, unless it only undoes the one that was taken away.
             undoes = is_uniform and is_steady and is_unit_sized and abs(scales[parent] / scale - 1) < 1e-3

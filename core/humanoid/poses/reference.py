@@ -21,6 +21,7 @@ from ...rig.skeletons import skeletons
 from ..mapping.file import apply_mapping, load_mapping, mapping_faults
 from ..mapping.search import find_humanoid
 from .figure import Figure
+from .followers import bring_followers
 from .generate import posed_figure, reference_base
 from .labels import POSE_TYPES, REST_POSE, label_faults, role_positions, shape_of
 
@@ -64,6 +65,7 @@ def generated_pose(scene: Scene, pose_type: str) -> Array:
     """A figure that stands away from the origin is turned to face +Z where it is, and not swung round the origin."""
     base, is_neutral = reference_base(scene)
     figure, before = posed_figure(scene, pose_type, base, is_neutral), Figure(scene, base)
+    bring_followers(figure)
     swing = across(before.at(Role.HIPS) - figure.at(Role.HIPS), Y)
     if is_neutral and unit(before.torso()) @ Y > _STANDING and length(swing) > figure.leg_length:
         hips, index = scene.nodes[figure.rows[Role.HIPS]], scene.index()

@@ -10,8 +10,9 @@ from ...model.clip import Clip
 from ..contacts.motion import Motion
 from ..contacts.timeline import Timeline
 from ..poses.figure import Figure
+from ..poses.followers import Follower
 from .fitting import Fit, Fitter
-from .followers import Follower, follow, rejoin_limbs
+from .followers import follow, rejoin_limbs
 from .same_rig import SameRig
 
 _OFF_THE_LIMB = 0.1  # of the leg's length: a bone that a clip takes this far from its limb has a motion of its own

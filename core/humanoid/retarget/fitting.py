@@ -17,7 +17,8 @@ from ..contacts.support import Support
 from ..contacts.surface import Surface
 from ..contacts.touches import find_touches
 from ..poses.figure import Figure
-from .followers import find_followers, follow
+from ..poses.followers import find_followers
+from .followers import follow
 from .twist import find_twist_joints, share_twist
 
 _WORST_MISS = 0.02  # of the character's height: a wider gap, or an arm that stays deeper in the body, is reported

@@ -9,6 +9,7 @@ from support.gltf import skinned
 from support.maths import cloud_distance, degrees, move, turn
 from support.places import validate
 from support.viewer import Viewer
+from truepose import api
 from truepose.core.errors import TruePoseError
 from truepose.core.report import Report
 
@@ -198,3 +199,11 @@ def test_shapes_that_are_named_by_side_stay_apart(tmp_path):
     assert result.value(result.primitives()[0][0], "weights", [], "smile", 1) == pytest.approx([0, 0, 1, 0, 0.5, 0])
     presets = converted(actor, name="a.vrm").json["extensions"]["VRMC_vrm"]["expressions"]["preset"]
     assert set(presets) == {"blink", "blinkLeft", "blinkRight"}
+
+
+def test_what_has_no_place_in_the_output_is_named(tmp_path):
+    poses = [pose | {"ik_Foot_L": (frame, 0, 0)} for frame, pose in enumerate(walk()[:9])]
+    source = Character(rigs.unreal()).fbx({"x": poses}).write(tmp_path / "a.fbx")
+    report = api.convert(source, tmp_path / "a.vrma", api.ExportOptions(vrm_name="Ada"))
+    said = {each["code"]: each["subjects"] for each in report.warning_details}
+    assert said == {"not-an-avatar": [], "not-humanoid-bones": ["ik_Foot_L"]}

@@ -67,6 +67,13 @@ def test_bones_that_rest_on_a_limb_stay_on_it(source, contacts, tmp_path):
             assert worlds[name] == pytest.approx(worlds[limb] @ np.linalg.inv(rest[limb]) @ rest[name], abs=2e-3)
 
 
+def test_bones_that_rest_on_a_limb_go_with_it_into_a_generated_pose(tmp_path):
+    places = converted(with_ik_bones().fbx().write(tmp_path / "hero.fbx")).places("TPose")
+    assert places["hand_l"][1] == pytest.approx(places["upperarm_l"][1], abs=1e-3)
+    for name, limb in ON_LIMBS.items():
+        assert places[name] == pytest.approx(places[limb], abs=1e-4)
+
+
 @pytest.mark.parametrize(
     "make", [rigs.mixamo, lambda: rigs.mixamo(arms=0.8), rigs.biped], ids=["copied", "resized", "retargeted"]
 )

@@ -1,0 +1,43 @@
+"""Bones that rest on a limb's joint but hang elsewhere, such as Unreal's `ik_foot_l`, and must go where it goes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...maths import trs
+from ...maths.arrays import Array, length
+from ...model.roles import LIMBS, TOES
+from ..chains import with_ancestors
+from .figure import Figure
+
+_ON_THE_JOINT = 0.01  # of the leg's length
+
+
+class Follower(NamedTuple):
+    row: int
+    leader: int
+    offset: Array  # its matrix in its leader's axes
+
+
+def find_followers(figure: Figure) -> list[Follower]:
+    """Parents come first. They are found in the pose that the T-pose was made from."""
+    worlds, nodes = figure.scene.worlds(figure.base), figure.scene.nodes
+    in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
+    taken = in_limbs.union(with_ancestors(figure.rows.values(), figure.parents.tolist()))
+    free = [row for row, node in enumerate(nodes) if node.is_joint and not node.is_helper and row not in taken]
+    roles = [*(role for limb in LIMBS for role in (limb.end, limb.lower)), *TOES.values()]
+    leaders = [figure.rows[role] for role in roles if role in figure.rows]
+    distances = length(worlds[free, None, :3, 3] - worlds[leaders, :3, 3])
+    pairs = (
+        (free[i], leaders[distances[i].argmin()])
+        for i in np.flatnonzero(distances.min(axis=1) < _ON_THE_JOINT * figure.leg_length)
+    )
+    return [Follower(row, leader, trs.invert(worlds[leader]) @ worlds[row]) for row, leader in pairs]
+
+
+def bring_followers(figure: Figure) -> None:
+    """For a figure whose limbs have been turned."""
+    for row, leader, offset in find_followers(figure):
+        figure.move(figure.subtree(row), figure.worlds[leader] @ offset @ trs.invert(figure.worlds[row]))
