@@ -12,7 +12,7 @@ from support import gestures, rigs
 from support.characters import A_POSE, walk
 from support.dolls import Doll
 from truepose.core.clip_files import read_clip_file
-from truepose.core.humanoid.poses.reference import settle_mapping
+from truepose.core.humanoid.poses.reference import map_humanoid
 from truepose.core.humanoid.retarget.transfer import Transfer
 from truepose.core.report import Report
 
@@ -25,7 +25,7 @@ def main() -> None:
     motions = {"walking": [pose | gestures.STANDING for pose in walk()[:30]], "clapping": gestures.clap()[:-1]}
     with tempfile.TemporaryDirectory() as folder:
         character = read_clip_file(doll.fbx().write(Path(folder, "doll.fbx")), Report())
-        settle_mapping(character, None, Report())
+        map_humanoid(character, None, Report())
         print(
             f"{len(doll.bones)} bones, {len(doll.shapes) * len(doll.ball)} vertices, {CLIPS} clips of {FRAMES} frames"
         )

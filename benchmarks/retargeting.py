@@ -13,7 +13,7 @@ from support import rigs
 from support.characters import A_POSE, Character, walk
 from truepose.bridge.importer import import_file
 from truepose.core.clip_files import read_clip_file
-from truepose.core.humanoid.poses.reference import settle_mapping
+from truepose.core.humanoid.poses.reference import map_humanoid
 from truepose.core.humanoid.retarget.transfer import Transfer
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
@@ -25,7 +25,7 @@ FRAMES = 300
 def ours(hero: Path, mocap: Path) -> Callable[[], object]:
     """Each clip counts as a file of its own."""
     character, source = read_clip_file(hero, Report()), read_clip_file(mocap, Report())
-    settle_mapping(character, None, Report())
+    map_humanoid(character, None, Report())
     transfer = Transfer(character, Report())
     return lambda: transfer.add(replace(source, mapping=None), "clip")
 

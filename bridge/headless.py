@@ -13,7 +13,7 @@ from ..core.animation.root_motion import RootMode, apply_root_motion
 from ..core.clip_edits import follow_own_edits
 from ..core.errors import TruePoseError, naming
 from ..core.files import require_file
-from ..core.humanoid.poses.reference import settle_mapping
+from ..core.humanoid.poses.reference import map_humanoid
 from ..core.model.scene import Scene
 from ..core.options import ExportOptions
 from ..core.recipe import ClipEdit, Recipe
@@ -55,7 +55,7 @@ def read_blend_clips(path: Path, run_scripts: bool, report: Report) -> Scene:
 def _edit_as_exported(scene: Scene, report: Report) -> None:
     """Extracting root motion is left to the character that gets the clips."""
     normalize_rig(scene, Report(), edit_meshes=False)
-    settle_mapping(scene, None, Report())
+    map_humanoid(scene, None, Report())
     follow_own_edits(scene, report)
     asked = {clip: RootMode.of(ExportOptions(), clip.edit) for clip in scene.clips}
     modes = {clip: RootMode(*(kind.replace("extract", "keep") for kind in mode)) for clip, mode in asked.items()}

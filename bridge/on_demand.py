@@ -65,8 +65,8 @@ def convert(recipe: Recipe, report: Report) -> None:
 
 def build(file: Path, is_forced: bool, report: Report) -> None:
     """A recipe whose outputs are up to date gives what its last build reported, and no outputs."""
+    from ..core.recipes.clip_cache import DiskClipCache
     from ..core.recipes.file import load_recipe
-    from ..core.recipes.kept_clips import KeptClips
     from ..core.recipes.record import BuildRecord
 
     recipe = replace(load_recipe(file, report), is_forced=is_forced)
@@ -76,11 +76,11 @@ def build(file: Path, is_forced: bool, report: Report) -> None:
             report.adopt(last)
             report.clips, report.poses = last.clips, last.poses
             return
-        scene, store = _read_character(recipe, report), KeptClips(recipe, record)
+        scene, cache = _read_character(recipe, report), DiskClipCache(recipe, record)
         scene.source_files.append(file)
-        made = run_pipeline(scene, recipe, report, partial(_read_clips, recipe), partial(_read_piece, recipe), store)
+        made = run_pipeline(scene, recipe, report, partial(_read_clips, recipe), partial(_read_piece, recipe), cache)
         record.replace([*scene.source_files, *recipe.options.named_files()], made, report)
-        store.remove_unused()
+        cache.remove_unused()
 
 
 def init(character: Path, clip_files: Sequence[Path], file: Path, report: Report) -> None:

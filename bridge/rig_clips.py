@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.animation.clip_start import ClipStart, settle_starts
+from ..core.animation.clip_start import ClipStart, place_starts
 from ..core.animation.motion import hold_what_others_move
 from ..core.clip_edits import follow_own_edits
 from ..core.clip_files import read_clip_file, transfer_files
@@ -152,7 +152,7 @@ def _add_clips(armature: Any, add: Callable[[Scene], list[Clip]], report: Report
     before = np.array([node.axes_change for node in scene.nodes])
     normalize_rig(scene, Report(), edit_meshes=False)
     clips = add(scene)
-    settle_starts(scene, main_skeleton(scene), clips, start or ClipStart())
+    place_starts(scene, main_skeleton(scene), clips, start or ClipStart())
     hold_what_others_move(scene, clips)
     rebase(scene, np.linalg.inv([node.axes_change for node in scene.nodes]) @ before)
     with undone_on_failure():

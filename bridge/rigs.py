@@ -14,7 +14,7 @@ from ..core.humanoid.mapping.file import load_mapping, mapping_faults
 from ..core.humanoid.mapping.fit import mirrored_name
 from ..core.humanoid.mapping.search import find_humanoid
 from ..core.humanoid.poses.labels import label_faults, shape_of
-from ..core.humanoid.poses.reference import generated_pose, measured, settle_mapping
+from ..core.humanoid.poses.reference import generated_pose, map_humanoid, measured
 from ..core.maths import trs
 from ..core.model.roles import Role, Side, roles_of
 from ..core.model.scene import Node
@@ -88,7 +88,7 @@ def find_bones(armature: Any, keeps_corrections: bool = True) -> bool:
 
 def load_bones(armature: Any, path: Path, report: Report) -> None:
     reading = read_rig(armature)
-    settle_mapping(reading.scene, path, report)
+    map_humanoid(reading.scene, path, report)
     bones = {role.value: reading.graph.owners[node].bone.name for role, node in (reading.scene.mapping or {}).items()}
     store_mapping(armature.data, bones, (), chosen_roles(armature.data) | load_mapping(path).keys())
 

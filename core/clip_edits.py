@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .animation.clip_start import ClipStart, settle_starts
+from .animation.clip_start import ClipStart, place_starts
 from .animation.cycles import best_cycle
 from .animation.loop import close_loop, seam_degrees
 from .animation.riders import keep_riders
@@ -28,7 +28,7 @@ _OVERRUN = 1.01  # frames: a range may reach this far past an end of its take, a
 
 
 class ClipEditor:
-    """For one character, with its mapping settled. Root motion is a later step."""
+    """For one character that has been mapped. Root motion is a later step."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -66,7 +66,7 @@ class ClipEditor:
                 f"Looped '{edit.name or take.name}' from {begin + first:.3f} to {begin + last:.3f} seconds of its take"
             )
         start = ClipStart(at_origin=edit.start_at_origin, faces_forward=edit.face_forward)
-        settle_starts(self._scene, self._body.skeleton if self._body else [], [clip], start)
+        place_starts(self._scene, self._body.skeleton if self._body else [], [clip], start)
         cut = clip
         if edit.loop:
             if self._body and seam_degrees(self._body, clip) > _WIDEST_SEAM:
@@ -99,7 +99,7 @@ class ClipEditor:
 
 
 def follow_own_edits(scene: Scene, report: Report) -> None:
-    """Loops and mirrors the clips that ask for it themselves. The mapping must be settled."""
+    """Loops and mirrors the clips that ask for it themselves. The character must have been mapped."""
     editor = ClipEditor(scene)
     _warn_of_edits_to_others(scene, report)
     for row, clip in enumerate(scene.clips):

@@ -33,7 +33,7 @@ class Takes:
     fps: float
 
 
-class TakeStore(Protocol):
+class ClipCache(Protocol):
     """Remembers finished clips from one build to the next."""
 
     def expect(self, character_files: list[Path]) -> None: ...
@@ -48,7 +48,7 @@ def make_clips(
     requests: tuple[ClipRequest, ...],
     options: ExportOptions,
     read: ClipReader,
-    store: TakeStore | None,
+    cache: ClipCache | None,
     report: Report,
 ) -> tuple[dict[Clip, int], dict[Clip, ClipEdit]]:
     """Afterwards the scene has these clips and no others. If one cannot be made, this raises.
@@ -56,19 +56,19 @@ def make_clips(
     Gives, for each, how many of its source's channels found no target, and what was asked of it.
     """
     maker, made, unmatched = _Maker(scene, options, read), dict[Clip, ClipRequest](), dict[Clip, int]()
-    if store:
-        store.expect(scene.source_files)
+    if cache:
+        cache.expect(scene.source_files)
     for request in requests:
         with _at(request.key):
-            kept = store.load(request) if store and request.file else None
+            kept = cache.load(request) if cache and request.file else None
             takes = kept or maker.make(request)
-            if store and request.file and not kept:
-                store.save(request, takes)
+            if cache and request.file and not kept:
+                cache.save(request, takes)
         report.adopt(takes.report)
         scene.source_files += takes.files
         made |= dict.fromkeys(takes.clips, request)
         unmatched |= takes.clips
-    _settle_names(scene, made)
+    _make_names_unique(scene, made)
     scene.clips = list(made)
     return unmatched, {clip: request.edit for clip, request in made.items()}
 
@@ -162,7 +162,7 @@ def _chosen(takes: list[Clip], request: ClipRequest) -> list[Clip]:
     raise _AtKeyError(f"{request.key}.take: {owner} has no take '{request.take}'{hint}")
 
 
-def _settle_names(scene: Scene, made: dict[Clip, ClipRequest]) -> None:
+def _make_names_unique(scene: Scene, made: dict[Clip, ClipRequest]) -> None:
     """Names that the recipe gives are kept, and the others make way."""
     names = NamePool([*(pose.name for pose in scene.poses), *(each.edit.name or "" for each in made.values())])
     for clip, request in made.items():

@@ -13,7 +13,7 @@ from .formats.reading import read_source
 from .formats.table import lacks_axes
 from .humanoid.mapping.search import find_humanoid
 from .humanoid.poses.labels import shape_of
-from .humanoid.poses.reference import measured, settle_mapping
+from .humanoid.poses.reference import map_humanoid, measured
 from .humanoid.retarget.transfer import declare_joints
 from .model.scene import Scene
 from .options import ReadOptions
@@ -28,7 +28,7 @@ def inspect_file(path: Path, options: ReadOptions) -> dict[str, Any]:
     with naming(path), np.errstate(all="ignore"):
         if scene.clips and not scene.joints() and _has_humanoid_of_nulls(scene):
             report.correct("Took plain nodes as joints, since they form a humanoid")
-        settle_mapping(scene, None, report)
+        map_humanoid(scene, None, report)
         if not is_normalized(scene):
             report.warn("There is a scale or a turn on or above the skeleton", code="root-transform")
         if scene.joints() and not scene.has_bind and not lacks_axes(path):

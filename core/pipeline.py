@@ -13,12 +13,12 @@ from .animation.root_motion import RootMode, apply_root_motion
 from .assembly.pieces import PieceReader, read_piece_file
 from .clip_edits import follow_own_edits
 from .clip_files import ClipReader, add_clip_files, read_clip_file
-from .clip_requests import TakeStore, make_clips
+from .clip_requests import ClipCache, make_clips
 from .errors import TruePoseError
 from .files import Content, is_same_file, write_whole
 from .formats.table import load_function, output_format
 from .humanoid.poses.bind_pose import choose_bind_pose
-from .humanoid.poses.reference import add_reference_poses, choose_standing_pose, settle_mapping, use_humanoid_names
+from .humanoid.poses.reference import add_reference_poses, choose_standing_pose, map_humanoid, use_humanoid_names
 from .libraries import clip_libraries, keep_only_motion
 from .model.clip import Clip
 from .model.scene import Scene
@@ -39,7 +39,7 @@ def run_pipeline(
     report: Report,
     read_clips: ClipReader = read_clip_file,
     read_piece: PieceReader = read_piece_file,
-    store: TakeStore | None = None,
+    cache: ClipCache | None = None,
 ) -> list[Path]:
     """Changes the scene. All files are written, or none. Gives them, images and other side files too."""
     options, kind = with_target_defaults(recipe.options, report), output_format(recipe.output)
@@ -56,21 +56,21 @@ def run_pipeline(
             from .assembly.assemble import assemble
 
             assemble(scene, recipe, report, read_piece)
-        options = _settle_rig(scene, options, report)
+        options = _normalize_and_map(scene, options, report)
         follow_own_edits(scene, report)
         if recipe.clips is None:
             unmatched, edits = add_clip_files(scene, options, report, read_clips), dict[Clip, ClipEdit]()
         else:
-            unmatched, edits = make_clips(scene, recipe.clips, options, read_clips, store, report)
+            unmatched, edits = make_clips(scene, recipe.clips, options, read_clips, cache, report)
         # Root motion and VRM's nesting change the hierarchy, which the poses must then cover.
-        _settle_root_motion(scene, options, edits, report)
+        _apply_root_modes(scene, options, edits, report)
         if is_for_godot:
             from .targets.godot.steps import prepare_for_godot
 
             options = prepare_for_godot(scene, options, report)
         if becomes_avatar:
             _make_avatar(scene, report)
-        _settle_poses(scene, replace(options, stand="saved") if becomes_avatar else options, report)
+        _make_poses(scene, replace(options, stand="saved") if becomes_avatar else options, report)
         files = _preview(scene, recipe)
         outputs = _outputs(scene, replace(recipe, options=options), unmatched, report)
         for path, content in outputs.items():
@@ -81,7 +81,7 @@ def run_pipeline(
     return list(files)
 
 
-def _settle_root_motion(scene: Scene, options: ExportOptions, edits: dict[Clip, ClipEdit], report: Report) -> None:
+def _apply_root_modes(scene: Scene, options: ExportOptions, edits: dict[Clip, ClipEdit], report: Report) -> None:
     if options.target == "godot":  # first, so that a root bone is added at the origin
         from .targets.godot.profile import clear_offsets_above_skeleton
 
@@ -133,20 +133,20 @@ def _outputs(scene: Scene, recipe: Recipe, unmatched: dict[Clip, int], report: R
 
         scene = on_normalized_skeleton(scene, (recipe.source or recipe.output).stem, report)
         # A player leaves a bone that a VRM animation does not key as the last one put it.
-        _settle_clips(scene, replace(options, keep_tracks=True, short_rotations=False), {}, report)
+        _reduce_and_list_clips(scene, replace(options, keep_tracks=True, short_rotations=False), {}, report)
         return clip_libraries(scene, recipe.output, options.split_clips or len(scene.clips) > 1)
     if names := [name for clip in scene.clips for name in clip.expressions]:
         report.warn("These expressions were left out, since there is no face", names, code="unmatched-expressions")
     if options.animations_only or options.split_clips:
         keep_only_motion(scene, report)
-        _settle_clips(scene, options, unmatched, report)
+        _reduce_and_list_clips(scene, options, unmatched, report)
         return clip_libraries(scene, recipe.output, options.split_clips)
-    _settle_clips(scene, options, unmatched, report)
+    _reduce_and_list_clips(scene, options, unmatched, report)
     limit_influences(scene, options.max_influences, report)
     return {recipe.output: scene}
 
 
-def _settle_rig(scene: Scene, options: ExportOptions, report: Report) -> ExportOptions:
+def _normalize_and_map(scene: Scene, options: ExportOptions, report: Report) -> ExportOptions:
     """Gives the options that can still be followed."""
     drop_spare_lods(scene)
     if options.drop_hidden:
@@ -155,7 +155,7 @@ def _settle_rig(scene: Scene, options: ExportOptions, report: Report) -> ExportO
         options = _without_node_changes(options, scene, report)
     else:
         normalize_rig(scene, report, edit_meshes=False)
-    settle_mapping(scene, options.mapping_file, report)
+    map_humanoid(scene, options.mapping_file, report)
     _warn_of_other_characters(scene, report)
     return options
 
@@ -179,7 +179,7 @@ def _warn_of_other_characters(scene: Scene, report: Report) -> None:
             report.warn(message, others, code="second-character")
 
 
-def _settle_poses(scene: Scene, options: ExportOptions, report: Report) -> None:
+def _make_poses(scene: Scene, options: ExportOptions, report: Report) -> None:
     """Poses are removed last, since the standing pose may be made from one."""
     choose_bind_pose(scene, options.bind, report)
     if options.write_poses:
@@ -191,7 +191,7 @@ def _settle_poses(scene: Scene, options: ExportOptions, report: Report) -> None:
         use_humanoid_names(scene)
 
 
-def _settle_clips(scene: Scene, options: ExportOptions, unmatched: dict[Clip, int], report: Report) -> None:
+def _reduce_and_list_clips(scene: Scene, options: ExportOptions, unmatched: dict[Clip, int], report: Report) -> None:
     fresh = [clip for clip in scene.clips if not clip.keeps_keys]
     if len(fresh) < len(scene.clips) and (options.tolerance or options.short_rotations):
         report.warn("A glTF's own clips are kept as they are: only added clips are reduced", code="clips-not-reduced")

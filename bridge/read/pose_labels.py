@@ -25,7 +25,7 @@ from ..data.pose_actions import is_outdated
 from .placement import in_own_space, own_space
 
 
-def settle_labels(
+def correct_labels(
     scene: Scene, owners: Mapping[Node, Owner], actions: Mapping[Clip, tuple[Any, Any]], report: Report
 ) -> None:
     """`actions` has the armature and the action of each pose."""
@@ -40,13 +40,15 @@ def settle_labels(
         message = "A glTF can tag only one character, so these poses of another were left out"
         report.warn(message, [pose.name for pose in others], code="second-character-poses")
     scene.poses = [
-        _settled(figure, owners, pose, actions[pose], report) if pose in labelled else pose
+        _truly_labelled(figure, owners, pose, actions[pose], report) if pose in labelled else pose
         for pose in scene.poses
         if pose not in others
     ]
 
 
-def _settled(scene: Scene, owners: Mapping[Node, Owner], clip: Clip, source: tuple[Any, Any], report: Report) -> Clip:
+def _truly_labelled(
+    scene: Scene, owners: Mapping[Node, Owner], clip: Clip, source: tuple[Any, Any], report: Report
+) -> Clip:
     kind, pose = str(clip.pose_type), pose_of(scene, clip)
     holder = next(node for node, owner in owners.items() if owner.obj == source[0] and not owner.bone)
     joints = [node.is_joint and holder in node.ancestors() for node in scene.nodes]

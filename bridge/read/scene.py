@@ -29,7 +29,7 @@ from ..gltf_addon.export import Content, export_static
 from .graph import Graph
 from .losses import report_losses
 from .motion import read_motion
-from .pose_labels import settle_labels
+from .pose_labels import correct_labels
 
 
 class Reading(NamedTuple):
@@ -43,7 +43,7 @@ def read_for_export(recipe: Recipe, content: Content, report: Report) -> Reading
         content, recipe.options, report, keeps_images_apart=recipe.output.suffix.lower() == ".gltf"
     )
     actions = [(armature, action) for armature in graph.armatures() for action in poses_of(armature)]
-    settle_labels(scene, graph.owners, dict(zip(scene.poses, actions, strict=True)), report)
+    correct_labels(scene, graph.owners, dict(zip(scene.poses, actions, strict=True)), report)
     names = NamePool()
     for pose in scene.poses:
         pose.name = names.take(pose.name)

@@ -1,4 +1,4 @@
-"""Settles where a clip begins, and which way it faces: a capture starts wherever its actor happened to stand."""
+"""Chooses where a clip begins, and which way it faces: a capture starts wherever its actor happened to stand."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class ClipStart(NamedTuple):
     faces_forward: bool = False
 
 
-def settle_starts(scene: Scene, skeleton: list[Node], clips: list[Clip], start: ClipStart) -> None:
+def place_starts(scene: Scene, skeleton: list[Node], clips: list[Clip], start: ClipStart) -> None:
     """Forward is where the character faces at rest. A clip that is in place still turns."""
     if not (any(start) and skeleton):
         return
@@ -35,7 +35,7 @@ def settle_starts(scene: Scene, skeleton: list[Node], clips: list[Clip], start: 
         if start.at_origin or start.faces_forward:
             _move_start(scene, body, rests, clip, start)
         if start.in_place:
-            body.separate(clip, RootMode(travel="remove"))
+            body.split_off_root_motion(clip, RootMode(travel="remove"))
 
 
 def _move_start(scene: Scene, body: Body, rests: dict[Node, Array], clip: Clip, start: ClipStart) -> None:

@@ -53,7 +53,7 @@ def apply_root_motion(
         if body.root is None and needs_root:
             report.correct(f"Added the joint '{body.add_root().label}' to carry root motion")
         for clip, mode in modes.items():
-            body.separate(clip, mode)
+            body.split_off_root_motion(clip, mode)
 
 
 class Body:
@@ -95,7 +95,7 @@ class Body:
         self.root, self.tops, self._rests[root] = root, [root], self._rests[holder] if holder else np.eye(4)
         return root
 
-    def separate(self, clip: Clip, mode: RootMode) -> None:
+    def split_off_root_motion(self, clip: Clip, mode: RootMode) -> None:
         """A clip that has nothing to extract or remove is left as it is."""
         root, carried = self.root, self._carriers(clip)
         nodes = with_ancestors([*self._trunk, *self.feet, *carried])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import TruePoseError, naming
 from ..formats.gltf.read.surfaces import detach, read_surfaces
-from ..humanoid.poses.reference import settle_mapping
+from ..humanoid.poses.reference import map_humanoid
 from ..materials.overrides import images_of
 from ..model.scene import Node, Scene
 from ..recipe import Recipe
@@ -19,7 +19,7 @@ from ..rig.normalize import normalize_rig
 from ..rig.prepare import prepare_rig
 from ..rig.skeletons import moving_nodes
 from .dropping import meshes_to_drop
-from .looks import require_images, require_materials, settle_materials
+from .looks import finish_materials, require_images, require_materials
 from .parts import join_part
 from .pieces import PieceReader
 from .props import attach_prop, find_bone
@@ -41,7 +41,7 @@ def assemble(scene: Scene, recipe: Recipe, report: Report, read: PieceReader) ->
     dropped = meshes_to_drop([scene, *(piece.scene for piece in parts + props)], assembly.drop)
     if scene.origin and (assembly.materials or dropped):
         read_surfaces(scene)
-    known = settle_materials(scene, recipe, dropped, report)
+    known = finish_materials(scene, recipe, dropped, report)
     for piece in parts + props:
         known += _prepare(piece, recipe, dropped)
         _adopt(piece, scene, report)
@@ -54,7 +54,7 @@ def assemble(scene: Scene, recipe: Recipe, report: Report, read: PieceReader) ->
         with _at(piece.key), naming(piece.path):
             added += join_part(scene, piece.scene, added, report)
     if props or dropped:  # the search goes by what each bone carries, so it must see the whole body, and no sword
-        settle_mapping(scene, recipe.options.mapping_file, report)
+        map_humanoid(scene, recipe.options.mapping_file, report)
     for i, (prop, piece) in enumerate(zip(assembly.attach, props, strict=True), 1):
         with _at(f"character.attach[{i}].bone"):
             bone = find_bone(scene, prop.bone)
@@ -85,7 +85,7 @@ def _prepare(piece: _Piece, recipe: Recipe, dropped: set[Node]) -> list[str]:
     unwanted = {node for node in scene.nodes if node in dropped or node.is_spare_lod}
     with _at(piece.key), naming(piece.path):
         lost = read_surfaces(scene) if scene.origin else {}
-        names = settle_materials(scene, recipe, unwanted, report)
+        names = finish_materials(scene, recipe, unwanted, report)
         drop_meshes(scene, unwanted)
         drop_spare_lods(scene)
         if any(clip.weights for clip in scene.clips) or moving_nodes(scene, set(scene.nodes)):

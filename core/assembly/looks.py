@@ -19,7 +19,7 @@ def material_names(scene: Scene) -> list[str]:
     return list(dict.fromkeys(each.name for node in scene.nodes if node.mesh for each in node.materials if each))
 
 
-def settle_materials(scene: Scene, recipe: Recipe, unwanted: Collection[Node], report: Report) -> list[str]:
+def finish_materials(scene: Scene, recipe: Recipe, unwanted: Collection[Node], report: Report) -> list[str]:
     """Gives the names that an override could have had. The `unwanted` meshes are about to be dropped."""
     overrides, names = recipe.assembly.materials, material_names(scene)
     if not scene.origin:

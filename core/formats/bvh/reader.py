@@ -34,8 +34,8 @@ def read_bvh(path: Path, options: ReadOptions, report: Report) -> Scene:
     match = find_humanoid(sketch)
     skeleton.rows = {role: sketch.nodes.index(node) for role, node in match.roles.items()}
     calibration = _take_calibration_frame(skeleton, report)
-    up_axis, samples = _settle_positions_and_up_axis(skeleton, options, report)
-    turn, metres = conventions.turn_upright(up_axis), _settle_unit(samples, options, report)
+    up_axis, samples = _choose_positions_and_up_axis(skeleton, options, report)
+    turn, metres = conventions.turn_upright(up_axis), _choose_unit(samples, options, report)
     floor = conventions.find_floor(samples, turn[1]) * metres
 
     scene = skeleton.scene(path.stem, skeleton.capture.frames)
@@ -69,7 +69,7 @@ def _take_calibration_frame(skeleton: Skeleton, report: Report) -> Array | None:
     return first
 
 
-def _settle_positions_and_up_axis(skeleton: Skeleton, options: ReadOptions, report: Report) -> tuple[str, Samples]:
+def _choose_positions_and_up_axis(skeleton: Skeleton, options: ReadOptions, report: Report) -> tuple[str, Samples]:
     """Bone lengths say nothing of the joints that travel, so those are read in the way that finds the floor."""
     frames, usual = skeleton.some_frames(), skeleton.adding
     zero = skeleton.samples_of(skeleton.zero_pose()[None])
@@ -95,7 +95,7 @@ def _settle_positions_and_up_axis(skeleton: Skeleton, options: ReadOptions, repo
     return up_axis, samples
 
 
-def _settle_unit(samples: Samples, options: ReadOptions, report: Report) -> float:
+def _choose_unit(samples: Samples, options: ReadOptions, report: Report) -> float:
     metres = options.source_unit or conventions.find_unit(samples)
     if metres is None:
         report.correct(f"Scaled the figure to about {FIGURE_HEIGHT} m, since no usual unit gives a person's height")

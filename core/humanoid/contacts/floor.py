@@ -112,7 +112,7 @@ class Floor:
                 )
         target.turn(turns)
 
-    def settle(self, target: Motion, support: Support) -> None:
+    def ground(self, target: Motion, support: Support) -> None:
         """The legs and the pelvis set the height. An upper body that is on the floor too then leans to meet it."""
         leg, height = self._figure.leg_length, support.heights.lower_body
         to_support = leg * support.level - self.lower_body_height(target, support)

@@ -1,4 +1,4 @@
-"""Settles a scene's mapping, and gives it reference poses whose labels are true."""
+"""Maps a scene's humanoid, and gives it reference poses whose labels are true."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _STANDING = 0.9  # the cosine between a torso and the vertical
 _SAME_POSE = np.radians(0.5)  # two poses are one if no joint differs by more
 
 
-def settle_mapping(scene: Scene, mapping_file: Path | None, report: Report) -> None:
+def map_humanoid(scene: Scene, mapping_file: Path | None, report: Report) -> None:
     """Finds a mapping unless the scene came with one. The entries of a mapping file replace those of either."""
     if scene.mapping and not mapping_file and (faults := mapping_faults(scene.mapping)):
         report.warn(

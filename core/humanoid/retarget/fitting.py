@@ -76,7 +76,7 @@ class Fitter:
             self._floor.level_long_feet(target, source, support)
         if fit >= Fit.PLANTED_FEET:
             steady_pelvis(target, source)
-        self._floor.settle(target, support)
+        self._floor.ground(target, support)
         if fit >= Fit.PLANTED_FEET:
             plant_feet(target, source, support, self._floor)
         if fit < Fit.CONTACTS:

@@ -25,7 +25,7 @@ def sounds_like_a_loop(clip_name: str) -> bool:
     return bool(_LOOP_WORD.search(clip_name))
 
 
-def settle_clip_names(scene: Scene, report: Report) -> None:
+def rename_clips_for_godot(scene: Scene, report: Report) -> None:
     """Those that are fit already go first, and so stay. Only a clip of one instant can be the reset pose."""
     taken = set() if any(clip.name == RESET and not clip.duration for clip in scene.clips) else {RESET}
     changes = []
@@ -37,7 +37,7 @@ def settle_clip_names(scene: Scene, report: Report) -> None:
         report.correct(f"Gave clips names that Godot can hold: {listing(changes)}")
 
 
-def settle_node_names(scene: Scene, report: Report) -> None:
+def rename_nodes_for_godot(scene: Scene, report: Report) -> None:
     """The bone map needs the path to the skeleton and the names of its bones, which Godot numbers if they repeat."""
     if not (skeleton := main_skeleton(scene)):
         return

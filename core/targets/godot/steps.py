@@ -15,7 +15,7 @@ from ...model.scene import Scene
 from ...options import ExportOptions
 from ...report import Advice, Report
 from ...rig.skeletons import main_skeleton
-from .names import settle_clip_names, settle_node_names, sounds_like_a_loop
+from .names import rename_clips_for_godot, rename_nodes_for_godot, sounds_like_a_loop
 from .profile import fit_to_profile, fold_into_roles
 
 
@@ -33,8 +33,8 @@ def prepare_for_godot(scene: Scene, options: ExportOptions, report: Report) -> E
         options = replace(options, stand="saved")
         if options.animations_only or options.split_clips or not any(node.mesh for node in scene.nodes):
             fold_into_roles(scene)
-    settle_node_names(scene, report)
-    settle_clip_names(scene, report)
+    rename_nodes_for_godot(scene, report)
+    rename_clips_for_godot(scene, report)
     if names := [clip.name for clip in scene.clips if sounds_like_a_loop(clip.name) and not clip.loops]:
         advice = Advice("Set 'loop = true' in a recipe, or the loop mode in Godot")
         report.warn("These clips will not loop, whatever their names say", names, code="godot-loop", advice=advice)

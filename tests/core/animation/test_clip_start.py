@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from support.maths import turn
-from truepose.core.animation.clip_start import ClipStart, settle_starts
+from truepose.core.animation.clip_start import ClipStart, place_starts
 from truepose.core.animation.motion import sample_poses
 from truepose.core.maths import trs
 from truepose.core.model.clip import Clip
@@ -21,7 +21,7 @@ def played(carrier, heading, travel, start):
     worlds[:, :3, 3] = np.outer(TIMES, turn((0, travel, 0))[:3, 2]) + np.array([5, carrier == "hips", -2])
     clip = Clip("go", 2)
     clip.set_motion(carrier, TIMES, trs.from_matrix(worlds))
-    settle_starts(scene, scene.joints(), [clip], start)
+    place_starts(scene, scene.joints(), [clip], start)
     return scene.worlds(sample_poses(scene, clip, TIMES)).swapaxes(0, 1)[:2]
 
 

@@ -26,7 +26,7 @@ from .record import BuildRecord
 _SUFFIX = ".npz"
 
 
-class KeptClips:
+class DiskClipCache:
     """Each request has one file, named by a digest of all that its clips depend on."""
 
     def __init__(self, recipe: Recipe, record: BuildRecord) -> None:
