@@ -8,6 +8,7 @@ Blender's own path runs if this Python has bpy, and Assimp if it is on the path.
 from __future__ import annotations
 
 import argparse
+import compileall
 import importlib.util
 import json
 import os
@@ -38,6 +39,8 @@ Commands = Callable[[list[Path], Path], list[list[object]]]  # what converts the
 
 
 def true_pose(checkout: Path) -> Commands:
+    for package in ("cli", "bridge", "core"):  # as pip does on installing, and has done for Blender's scripts
+        compileall.compile_dir(checkout / package, quiet=1)
     return lambda files, folder: [[sys.executable, "-P", checkout / "batch.py", "convert", *files, "-o", folder]]
 
 
