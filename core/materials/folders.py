@@ -8,13 +8,19 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from .. import limits
+from ..errors import TruePoseError
+from ..files import read_bytes
 
 # In the order that they are preferred in, where one image is there in several formats.
 IMAGE_SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".bmp", ".dds", ".exr", ".hdr", ".psd")
+OUTPUT_FOLDER_ENDING = "_textures"  # after a .gltf's stem, for the folder that its images are written to
+_OUTPUT_IMAGE = re.compile(rb'\n   "uri": "[^"/]*/([^"/]*)"')  # as only our own .gltf files are indented
 _MODEL_SUFFIXES = (".fbx", ".obj", ".dae", ".glb", ".gltf", ".usd", ".usda", ".usdc", ".usdz")
 _ROOT_MARKS = {".git", ".hg", ".svn", ".p4config", ".plastic", "project.godot", "projectsettings", "workspace.mel"}
 _ROOT_SUFFIXES = (".uproject", ".mxp")
@@ -68,7 +74,7 @@ def listing_of(folder: Path) -> Listing:
 
 
 def _listed(folder: Path, changed: int) -> Listing:
-    listing = Listing(folder, changed)
+    listing, copies = Listing(folder, changed), _written_by_us(folder)
     with os.scandir(folder) as entries:
         for listing.size, entry in zip(range(1, limits.SEARCHED_ENTRIES + 1), entries, strict=False):
             name = entry.name.casefold()
@@ -79,10 +85,19 @@ def _listed(folder: Path, changed: int) -> Listing:
                 listing.folders.append(entry.name)
             elif name.endswith(_MODEL_SUFFIXES):
                 listing.models.add(name.rpartition(".")[0])
-            elif name.endswith(IMAGE_SUFFIXES):
+            elif name.endswith(IMAGE_SUFFIXES) and entry.name not in copies:
                 listing.images.setdefault(image_key(name), []).append(entry.name)
     listing.folders.sort()
     return listing
+
+
+def _written_by_us(folder: Path) -> set[str]:
+    """The images of an earlier output. They have their sources' names, but may be stale or scaled down."""
+    if folder.name.endswith(OUTPUT_FOLDER_ENDING):
+        with suppress(OSError, TruePoseError):
+            content = read_bytes(folder.with_name(f"{folder.name.removesuffix(OUTPUT_FOLDER_ENDING)}.gltf"))
+            return set(map(unquote, _OUTPUT_IMAGE.findall(content)))
+    return set()
 
 
 class Walk:

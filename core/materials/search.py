@@ -36,6 +36,8 @@ _SIGNATURES = {
     b"8BPS\0": ".psd",
     b"\xabKTX 20\xbb": ".ktx2",
 }
+PREVIEW_MARK = b"tEXtSoftware\0True Pose"  # the last chunk of a picture of poses
+_MARK_WITHIN = 64  # bytes from the end
 USUAL_FOLDERS = ("textures", "texture", "tex", "maps", "images", "sourceimages")
 
 
@@ -63,6 +65,13 @@ def is_image_file(path: Path) -> bool:
             return image_suffix(file.read(32)) is not None
     except (OSError, ValueError):
         return False
+
+
+def is_preview(path: Path) -> bool:
+    """Whether this image is a picture of poses, which is often named as the model's texture is."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _MARK_WITHIN, 0))
+        return PREVIEW_MARK in file.read()
 
 
 def file_name(written: str) -> str:
@@ -111,9 +120,9 @@ class ImageFinder:
         return None
 
     def is_image(self, path: Path) -> bool:
-        """A Git LFS pointer in its place is reported."""
+        """One that can be a texture. A Git LFS pointer in its place is reported."""
         if is_image_file(path):
-            return True
+            return not is_preview(path)
         if is_lfs_pointer(path):
             message, advice = "These textures are Git LFS pointers", Advice("Fetch them with 'git lfs pull'")
             self.report.warn(message, [self.shown(path)], code="texture-lfs-pointer", advice=advice)

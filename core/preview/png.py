@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import TruePoseError
-from ..materials.search import image_suffix
+from ..materials.search import PREVIEW_MARK, is_image_file, is_preview
 from ..maths.arrays import Array
 
 _FIRST_PIXELS = 41  # the signature, the header chunk, and the data chunk's size and name
-_SIGNED = b"tEXtSoftware\0True Pose"
 
 
 def encode_png(pixels: Array) -> bytes:
@@ -23,7 +22,7 @@ def encode_png(pixels: Array) -> bytes:
     chunks = [
         b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
         b"IDAT" + zlib.compress(rows.tobytes()),
-        _SIGNED,
+        PREVIEW_MARK,
         b"IEND",
     ]
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
@@ -32,8 +31,7 @@ def encode_png(pixels: Array) -> bytes:
 
 def require_no_other_image(path: Path) -> None:
     """A preview replaces an earlier preview, but never a picture that may be some model's texture."""
-    content = path.read_bytes() if path.is_file() else b""
-    if image_suffix(content) and _SIGNED not in content[-64:]:
+    if is_image_file(path) and not is_preview(path):
         raise TruePoseError(f"{path}: this picture is not an earlier preview, and is never overwritten")
 
 

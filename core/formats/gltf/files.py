@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote
 from ... import limits
 from ...errors import TruePoseError, naming, parsing
 from ...files import BUFFER_SUFFIXES, Content, read_bytes, safe_stem
+from ...materials.folders import OUTPUT_FOLDER_ENDING
 from ...materials.search import ImageFinder, image_suffix
 from ...names import NamePool
 from ...options import ReadOptions
@@ -174,7 +175,7 @@ def encode(document: Document, path: Path) -> dict[Path, Content]:
         if is_binary:
             image.update(bufferView=document.add_view(content), mimeType=MIME_TYPES[suffix])
         else:
-            name = f"{path.stem}_textures/{_distinct(written, names)}{suffix}"
+            name = f"{path.stem}{OUTPUT_FOLDER_ENDING}/{_distinct(written, names)}{suffix}"
             image["uri"], files[path.parent / name] = quote(name), content
     _merge_buffers(document)
     binary = bytearray()

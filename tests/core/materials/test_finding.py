@@ -255,3 +255,22 @@ def test_one_meshs_set_is_not_spread_over_another_that_has_its_own(tmp_path):
 def test_images_that_only_begin_like_a_material_are_no_choice(tmp_path):
     lay_out(tmp_path / "Textures", {"MetalBar.png": RED, "MetalHeat.png": BLUE, "Hero_UV.png": RED, "Hero_UV.tga": RED})
     assert texels(model(tmp_path / "hero.fbx", materials=["Metal"]), report := Report()) == {} and not report.warnings
+
+
+@pytest.mark.parametrize("earlier", ["web/hero.gltf", "Models/hero.gltf"])
+def test_the_images_of_an_earlier_output_are_no_textures(earlier, tmp_path):
+    lay_out(tmp_path, {"Textures/Characters/old skin.png": RED})
+    source = model(tmp_path / "Models/hero.fbx", "C:/art/old skin.png")
+    converted(source, name=tmp_path / earlier, preview=tmp_path / "old skin.png")
+    lay_out(tmp_path, {"Textures/Characters/old skin.png": GREEN})
+    assert texels(source) == {"baseColor": GREEN}
+    converted(source, name=tmp_path / earlier)
+    assert Image.open((tmp_path / earlier).parent / "hero_textures/old skin.png").getpixel((0, 0)) == GREEN
+
+
+def test_an_artists_images_in_the_folder_of_an_outputs_images_are_still_found(tmp_path):
+    lay_out(tmp_path, {"hero_textures/skin.tga": RED})
+    source = model(tmp_path / "hero.fbx", "C:/art/skin.png")
+    converted(source, name="hero.gltf")
+    lay_out(tmp_path, {"hero_textures/skin.tga": GREEN})
+    assert (tmp_path / "hero_textures/skin.png").exists() and texels(source) == {"baseColor": GREEN}
