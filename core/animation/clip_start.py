@@ -27,7 +27,7 @@ class ClipStart(NamedTuple):
 
 
 def place_starts(scene: Scene, skeleton: list[Node], clips: list[Clip], start: ClipStart) -> None:
-    """Forward is where the character faces at rest. A clip that is in place still turns."""
+    """Forward is glTF's for a humanoid, and where a creature faces at rest. A clip that is in place still turns."""
     if not (any(start) and skeleton):
         return
     body, rests = Body(scene, skeleton), dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True))

@@ -25,6 +25,7 @@ _STRIDE = 1.0  # seconds: what repeats this quickly is sway
 _RATE, _MOST_SAMPLES = 30, 50_000
 _ENDS = 0.15  # the share of a clip, at each end, in which it must be under way to count as steady
 _UNDER_WAY = 0.4  # of its mean pace
+_LYING = 0.7  # the cosine of the tilt beyond which a body lies
 _CLEAR_HEADING = 0.4  # the cosine of half the tilt beyond which a body is too near upside down to have a heading
 
 
@@ -66,7 +67,7 @@ class Gait(NamedTuple):
     hips: Array  # places
     feet: Array  # places, shaped (foot, time)
     headings: Array  # of the trunk
-    foot_headings: Array
+    end_headings: Array  # of the feet, and of any head, shaped (part, time)
     height: float
     is_cycle: bool  # whether it ends in the pose that it begins in
 
@@ -83,7 +84,20 @@ def headings_of(worlds: Array, rest: Array, times: Array) -> Array:
     if not is_clear.any():
         return np.zeros(len(times))
     headings = np.interp(times, times[is_clear], np.unwrap(quaternion.twist_angle(turns[is_clear], Y)))
+    headings = _along_the_body_where_it_lies(headings, quaternion.to_matrix(turns)[:, :, 1])
     return headings - headings[0]
+
+
+def _along_the_body_where_it_lies(headings: Array, ups: Array) -> Array:
+    """A body that rolls onto its side does not turn. One that ends as it began has rolled back, and needs no help."""
+    lies = np.abs(ups[:, 1]) < _LYING
+    if lies[0] == lies[-1] and not lies.all():
+        return headings
+    if not lies[-1]:
+        return _along_the_body_where_it_lies(headings[::-1], ups[::-1])[::-1]
+    first = np.flatnonzero(~lies).max(initial=-1) + 1
+    bearings = np.unwrap(np.arctan2(ups[first:, 0], ups[first:, 2]))
+    return np.append(headings[:first], headings[first] + bearings - bearings[0])
 
 
 def find_path(gait: Gait) -> GroundPath:
@@ -111,8 +125,8 @@ def _travels(gait: Gait) -> bool:
 
 
 def _turns(gait: Gait) -> bool:
-    """A trunk that turns without the feet only twists."""
-    angles = np.abs([_smoothed(each, gait.times) for each in (gait.headings, gait.foot_headings)]).min(axis=0)
+    """A trunk that turns without the feet only twists. One that turns without the head takes up a side-on stance."""
+    angles = np.abs([_smoothed(each, gait.times) for each in (gait.headings, *gait.end_headings)]).min(axis=0)
     return bool(angles[-1] > (_LEAST_CYCLE_TURN if gait.is_cycle else _LEAST_TURN) or angles.max() > _WIDEST_TWIST)
 
 

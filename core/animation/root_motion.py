@@ -72,6 +72,8 @@ class Body:
         )
         # Hips and chest swing against each other, so between them they show where the body faces.
         self._trunk = [self.hips, *[mapping[role] for role in SPINE if role in mapping][-1:]]
+        self._head = [mapping[Role.HEAD]] if Role.HEAD in mapping else []
+        self._watched = [*self._trunk, *self._head, *self.feet]
         self._height = (
             max(float(np.linalg.norm(self._rests[self.hips][:3, 3] - self._rests[foot][:3, 3])) for foot in self.feet)
             or scene.size() / 2
@@ -98,7 +100,7 @@ class Body:
     def split_off_root_motion(self, clip: Clip, mode: RootMode) -> None:
         """A clip that has nothing to extract or remove is left as it is."""
         root, carried = self.root, self._carriers(clip)
-        nodes = with_ancestors([*self._trunk, *self.feet, *carried])
+        nodes = with_ancestors([*self._watched, *carried])
         times = frame_times(clip, self._scene.fps, {node.name for node in nodes})
         worlds = played_worlds(nodes, clip, times)
         own = self._path_of_root(worlds, times)
@@ -171,7 +173,7 @@ class Body:
 
     def steady_pace(self, clip: Clip, times: Array) -> Array:
         """Matrices that carry the body evenly from where the clip starts to where it ends, up any stairs too."""
-        worlds = played_worlds(with_ancestors([*self._trunk, *self.feet, *self.tops]), clip, times)
+        worlds = played_worlds(with_ancestors([*self._watched, *self.tops]), clip, times)
         own, shares = self._path_of_root(worlds, times), times / times[-1]
         path = (own if own.travels or own.turns else self._path(clip, worlds, times)).steady(shares).matrices()
         rises = np.array([worlds[node][-1, 1, 3] - worlds[node][0, 1, 3] for node in (self.hips, *self.feet)])
@@ -180,13 +182,22 @@ class Body:
         return path @ trs.invert(path[0])
 
     def course(self, clip: Clip, times: Array) -> tuple[float, GroundPath]:
-        """How far from its heading at rest the body begins, sway aside, and its way from there."""
-        worlds = played_worlds(with_ancestors([*self._trunk, *self.feet]), clip, times)
+        """How far from forward the body begins, sway aside, and its way from there."""
+        worlds = played_worlds(with_ancestors(self._watched), clip, times)
         path, facings = self._path(clip, worlds, times), []
         for node in self._trunk:
             turns = quaternion.from_matrix(trs.axes_of(worlds[node]) @ trs.axes_of(self._rests[node]).T)
             facings.append(np.exp(1j * (quaternion.twist_angle(turns, Y) - path.headings))[times <= _FIRST_STRIDE])
-        return float(np.angle(np.sum(facings))), path
+        return float(np.angle(np.sum(facings) * self._facing_at_rest())), path
+
+    def _facing_at_rest(self) -> complex:
+        """As a turn from forward: a humanoid may be modelled facing along any axis. A creature faces forward."""
+        thighs = [(self._scene.mapping or {}).get(role) for role in (Role.LEFT_UPPER_LEG, Role.RIGHT_UPPER_LEG)]
+        if not (thighs[0] and thighs[1]):
+            return 1
+        to_left = on_ground(self._rests[thighs[0]]) - on_ground(self._rests[thighs[1]])
+        quarters = round(float(np.angle(to_left)) / (np.pi / 2)) - 1 + 2 * self._scene.faces_backward
+        return complex(1j**quarters)
 
     def _path_of_root(self, worlds: dict[Node, Array], times: Array) -> GroundPath:
         if self.root is None:
@@ -199,14 +210,15 @@ class Body:
     def _path(self, clip: Clip, worlds: dict[Node, Array], times: Array) -> GroundPath:
         """Where the character's origin would be."""
         has_bind = self._scene.has_bind
-        trunk_headings, foot_headings = (
+        trunk_headings, *of_ends = (
             np.mean([headings_of(worlds[n], self._rests[n] if has_bind else worlds[n][0], times) for n in part], axis=0)
-            for part in (self._trunk, self.feet)
+            for part in (self._trunk, self.feet, self._head)
+            if part
         )
         is_cycle = bool((self.seam(clip) < _SAME_POSE).all())
         stance = on_ground(self._rests[self.hips]) * has_bind
         hips, feet = on_ground(worlds[self.hips]), np.array([on_ground(worlds[foot]) for foot in self.feet])
-        places, turned = find_path(Gait(times, hips, feet, trunk_headings, foot_headings, self._height, is_cycle))
+        places, turned = find_path(Gait(times, hips, feet, trunk_headings, np.array(of_ends), self._height, is_cycle))
         is_near = abs(places[0] - stance) < _AT_THE_ORIGIN * self._height
         return GroundPath(places - (places[0] if is_near else stance) * np.exp(1j * turned), turned)
 

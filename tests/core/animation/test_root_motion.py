@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from support import rigs
 from support.characters import WALK_SPEED, Character, walk
 from support.converting import converted
@@ -124,3 +125,16 @@ def test_travel_and_turning_are_chosen_apart(travel, turning, body_ends, root_en
         start, end = worlds[name][[0, -1]]
         assert np.linalg.norm(end[:3, 3] - start[:3, 3]) == pytest.approx(metres, abs=0.01)
         assert degrees_apart(start, end) == pytest.approx(degrees, abs=1)
+
+
+def test_a_step_into_a_side_on_stance_is_no_turning(tmp_path):
+    poses = [{"hips": (0, 3 * min(frame, 20), 0), "head": (0, -3 * min(frame, 20), 0)} for frame in range(31)]
+    assert np.abs(played(poses, tmp_path, root_motion="extract")["root"][:, :3, :3] - np.eye(3)).max() < 1e-6
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["down", "up"])
+def test_a_roll_onto_the_side_while_lying_is_no_turning(order, tmp_path):
+    angles = [(-3 * min(frame, 30), 3 * max(frame - 30, 0)) for frame in range(56)][::order]
+    turns = Rotation.from_euler("XY", angles, degrees=True).as_euler("xyz", degrees=True)
+    worlds = played([{"hips": tuple(each)} for each in turns], tmp_path, root_motion="remove")
+    assert np.abs((worlds[HEAD] - worlds[HIPS])[:, 0, 3]).max() < 0.02
