@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from ..core.errors import TruePoseError
+from ..core.formats.earlier_outputs import remember_outputs
 from ..core.formats.table import FOREIGN_SUFFIXES, FORMATS, WRITABLE, either, suffixes_of, warn_of_unopened
 from ..core.report import Report
 from .arguments import recipe_of
 from .batch_run import run_jobs, sum_up
 from .console import tell
-from .earlier_outputs import remember_outputs
 from .jobs import SKIPPED, Job, identity, names_one_file, plan
 from .scratch import scratch_folder
 

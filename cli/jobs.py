@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.files import RECORD_FOLDER, files_in, is_same_file
+from ..core.formats.earlier_outputs import earlier_outputs, names_us_as_its_generator
 from ..core.formats.table import FORMATS, USD, WRITABLE, format_of, names_of, needs_openusd, readable_files, suffixes_of
 from ..core.recipe import Recipe
 from ..core.report import Report
-from .earlier_outputs import earlier_outputs, names_us_as_its_generator
 
 CONVERTED, FAILED, SKIPPED, CANCELLED = "converted", "failed", "skipped", "cancelled"
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from .errors import TruePoseError
 from .files import files_in, is_same_file
+from .formats.earlier_outputs import clip_files_in
 from .formats.reading import read_source
-from .formats.table import FORMATS, lacks_axes, readable_files, suffixes_of
+from .formats.table import FORMATS, lacks_axes, suffixes_of
 from .model.clip import RESET, Clip
 from .model.scene import Scene
 from .options import ExportOptions, ReadOptions
@@ -56,7 +57,7 @@ def character_read_options(recipe: Recipe, report: Report) -> ReadOptions:
 
 def add_clip_files(scene: Scene, options: ExportOptions, report: Report, read: ClipReader) -> dict[Clip, int]:
     """Gives, for each new clip, how many of its source's channels found no target."""
-    found = ((given, file) for given in options.clip_files for file in readable_files(given, report))
+    found = ((given, file) for given in options.clip_files for file in clip_files_in(given, report))
     # A folder of clips may hold the character itself.
     paths = [
         file for given, file in found if file == given or not any(is_same_file(file, s) for s in scene.source_files[:1])

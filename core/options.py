@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -60,6 +61,12 @@ def _checked(name: str, option: Option, value: Any) -> Any:
         return tuple(value) if option.kind == "choices" else value
     if option.kind in ("count", "metres") and not (least := int(option.kind == "count")) <= value < math.inf:
         raise TruePoseError(f"{name} must be {least} or more, but is {value}")
+    if option.kind == "unit":
+        if not isinstance(metres := UNITS.get(value, value), Real) or not 0 <= float(metres) < math.inf:
+            raise TruePoseError(f"{name} must be a length in metres or one of {', '.join(UNITS)}, but is {value!r}")
+        return metres
+    if option.kind == "text":
+        return value.strip()
     if option.kind == "paths":
         return (Path(value),) if isinstance(value, (str, PathLike)) else tuple(map(Path, value))
     return Path(value) if option.kind == "path" else value

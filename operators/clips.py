@@ -15,7 +15,8 @@ from ..bridge.data.takes import animatable
 from ..bridge.data.unkeyed import unkeyed_kept
 from ..core.animation.clip_start import ClipStart
 from ..core.errors import TruePoseError
-from ..core.formats.table import READABLE, readable_files, suffixes_of
+from ..core.formats.earlier_outputs import clip_files_in
+from ..core.formats.table import READABLE, suffixes_of
 from ..core.names import natural_order
 from ..core.options import ExportOptions, ReadOptions
 from ..core.report import Report, counted
@@ -103,7 +104,7 @@ class AddClips(OnAnimatable, PicksFiles, PlacesClips, bpy.types.Operator, Import
     def _job(self, context: Any, report: Report) -> Adding:
         armature, start = active_armature(context), self.start()
         options, read_options = options_of(self, ExportOptions), options_of(self, ReadOptions)
-        paths = [file for path in self.paths() for file in readable_files(path, report, READABLE)]
+        paths = [file for path in self.paths() for file in clip_files_in(path, report, READABLE)]
         paths.sort(key=lambda path: natural_order(str(path)))
         if not paths:
             raise TruePoseError("No clips were added: there is no file there that can be read")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from .. import limits
 from ..errors import TruePoseError, naming, parsing
 from ..files import has_wildcards, is_same_file, matching, require_file
+from ..formats.earlier_outputs import without_converted_copies
 from ..formats.table import FORMATS, format_of, names_of, output_format, readable_files
 from ..options import OPTIONS, ExportOptions, ReadOptions, declared
 from ..recipe import Assembly, ClipEdit, ClipRequest, MaterialOverride, Prop, Recipe
@@ -128,6 +129,8 @@ def _prop(table: Table) -> Prop:
 
 def _override(table: Table) -> MaterialOverride:
     def image_or_value(key: str) -> Any:
+        if re.fullmatch("#[0-9a-fA-F]{3,8}", str(table.values.get(key))):
+            raise table.error(key, "give a colour as three numbers from 0 to 1, such as [1, 0, 0]")
         if key in ("normal", "occlusion") or isinstance(table.values.get(key), str):
             return table.file(key)
         return table.numbers(key, 3) if key in ("base_color", "emission") else table.number(key, most=1)
@@ -174,9 +177,10 @@ def _clip_files(table: Table, key: str, text: str, own: _OwnFiles, report: Repor
     is_pattern = not path.exists() and has_wildcards(text)
     places = matching(text.replace("\\", "/"), table.folder) if is_pattern else [table.existing(key, path)]
     built = os.path.abspath(output.with_suffix(""))
+    found = dict.fromkeys(file for place in places for file in readable_files(place, report))
     files = [
         file
-        for file in dict.fromkeys(file for place in places for file in readable_files(place, report))
+        for file in without_converted_copies(list(found))
         if format_of(file) and not any(is_same_file(file, each) for each in (own.character, *own.made))
         if file.suffix != output.suffix or os.path.abspath(file.with_name(file.stem.partition("@")[0])) != built
     ]
@@ -192,6 +196,9 @@ def _edit(table: Table) -> ClipEdit:
     for key, span in ranges.items():
         if span and span[0] > span[1]:
             raise table.error(key, "the range ends before it begins")
+    for event in table.tables("events", None):
+        if "frame" in event.values:
+            raise event.error("frame", "give an event's time in 'seconds', from the start of the range")
     events = table.tables("events", ("name", "seconds"))
     for event in events:
         event.require("name", "seconds")

@@ -10,8 +10,8 @@ from typing import Any
 from ..assembly.dropping import mesh_name
 from ..errors import TruePoseError
 from ..files import is_same_file, write_whole
+from ..formats.earlier_outputs import clip_files_in
 from ..formats.gltf.read.surfaces import read_surfaces
-from ..formats.table import readable_files
 from ..model.clip import Clip
 from ..model.scene import Scene
 from ..names import NamePool
@@ -59,7 +59,7 @@ def write_starter(
     scene, names = read(character, Report()), NamePool()
     clips = _clip_tables(character, scene, names, report, is_own=True)
     for given in clip_files:
-        for path in (path for path in readable_files(given, report) if not is_same_file(path, character)):
+        for path in (path for path in clip_files_in(given, report) if not is_same_file(path, character)):
             if not (tables := _clip_tables(path, read(path, Report()), names, report, is_own=False)):
                 report.warn(
                     "These files have no animation, and were not listed", [str(path)], code="file-without-clips"
@@ -85,7 +85,7 @@ def _clip_tables(
 ) -> list[tuple[dict[str, Any], str]]:
     """Each clip's settings, and a comment on it."""
     tables = []
-    cuts = unity_clips(path)
+    cuts = unity_clips(path, report)
     for cut in cuts:
         take = next((each for each in scene.clips if cut.take in ("", each.take, each.name)), None)
         take = take or (scene.clips[0] if len(scene.clips) == 1 else None)

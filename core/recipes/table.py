@@ -11,6 +11,7 @@ from ..errors import TruePoseError
 from ..names import suggestion
 
 _LARGEST_NUMBER = 1e12
+_TOP_KEYS = ("version", "output", "target")  # TOML puts them in whatever table they are typed below
 
 
 class Table:
@@ -24,7 +25,8 @@ class Table:
         self.values: dict[str, Any] = values
         known = dict.fromkeys(values if keys is None else keys)
         for key in (key for key in values if key not in known):
-            raise self.error(key, f"there is no such key{suggestion(key, known)}")
+            hint = "; move it above the first table" if key in _TOP_KEYS else suggestion(key, known)
+            raise self.error(key, f"there is no such key{hint}")
 
     def error(self, key: str, message: str) -> TruePoseError:
         return TruePoseError(f"{self._place_of(key)}: {message}")
@@ -42,7 +44,7 @@ class Table:
     def table(self, key: str, keys: Iterable[str] | None) -> Table:
         return Table(self.values.get(key, {}), self._place_of(key), self.folder, keys)
 
-    def tables(self, key: str, keys: Sequence[str]) -> list[Table]:
+    def tables(self, key: str, keys: Sequence[str] | None) -> list[Table]:
         """They are counted from 1, as people count."""
         return [
             Table(each, f"{self._place_of(key)}[{i}]", self.folder, keys) for i, each in enumerate(self._list(key), 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from .. import limits
 from ..errors import TruePoseError, parsing
 from ..files import read_bytes
+from ..report import Report
 
 _LEGACY_RIG, _WRAP_LOOP = "1", "2"  # such a rig loops by its wrap mode
 
@@ -24,15 +26,24 @@ class UnityClip:
     events: tuple[tuple[str, float], ...]  # each at a share of the clip
 
 
-def unity_clips(model: Path) -> list[UnityClip]:
+def unity_clips(model: Path, report: Report) -> list[UnityClip]:
     """None at all stands for every take, whole."""
     path = model.with_name(f"{model.name}.meta")
     if not path.is_file():
         return []
     with parsing(path):
         importer = _parsed(path).get("ModelImporter") or {}
+        if "userData" not in importer:  # Unity ends every importer's settings with it
+            message = "These .meta files are cut short, so clips that Unity had may be missing"
+            report.warn(message, [path.name], code="meta-cut-short")
         listed = (importer.get("animations") or {}).get("clipAnimations") or []
-        return [_clip(entry, importer.get("animationType") == _LEGACY_RIG) for entry in listed]
+        clips = []
+        for number, entry in enumerate(listed, 1):
+            try:
+                clips.append(_clip(entry, importer.get("animationType") == _LEGACY_RIG))
+            except KeyError as error:
+                raise TruePoseError(f"clip {number} has no {error.args[0]}") from error
+        return clips
 
 
 def _parsed(path: Path) -> Any:
@@ -60,9 +71,9 @@ def _clip(entry: dict[str, Any], is_legacy: bool) -> UnityClip:
         entry.get("wrapMode") == _WRAP_LOOP or entry.get("loop") == "1" if is_legacy else entry.get("loopTime") == "1"
     )
     events = tuple(
-        (_text(each["functionName"]) or "event", _number(each["time"])) for each in entry.get("events") or []
+        (_text(each["functionName"]) or "event", _number(each, "time")) for each in entry.get("events") or []
     )
-    frames = _number(entry["firstFrame"]), _number(entry["lastFrame"])
+    frames = _number(entry, "firstFrame"), _number(entry, "lastFrame")
     return UnityClip(
         _text(entry["name"]), _text(entry.get("takeName", "")), frames, loops, entry.get("mirror") == "1", events
     )
@@ -73,7 +84,8 @@ def _text(value: Any) -> str:
     return text
 
 
-def _number(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise TruePoseError(f"the number {text} is not finite")
-    return number
+def _number(entry: dict[str, Any], key: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(entry[key])):
+            return number
+    raise TruePoseError(f"{key} is '{entry[key]}', which is not a finite number")

@@ -40,6 +40,8 @@ def read_bvh(path: Path, options: ReadOptions, report: Report) -> Scene:
 
     scene = skeleton.scene(path.stem, skeleton.capture.frames)
     if calibration is not None:
+        for clip in scene.clips:
+            clip.start = 1 / scene.fps
         for node, transform in zip(scene.nodes, skeleton.poses(calibration)[0], strict=True):
             node.bind = transform  # so that it changes axes with the rest
     to_gltf_space(scene, turn, metres, Report())

@@ -1,8 +1,11 @@
 """What a recipe can make of a take."""
 
+import shutil
+
 import numpy as np
 import pytest
 from support import rigs
+from support.bvh import bvh_file
 from support.characters import A_POSE, WALK_SPEED, Character, walk
 from support.converting import converted
 from support.dolls import Doll, Played
@@ -248,3 +251,18 @@ def test_godots_reset_is_no_clip_of_a_library(tmp_path):
     api.convert(hero(tmp_path, walk=walk()) / "hero.fbx", tmp_path / "library.glb", api.ExportOptions(target="godot"))
     result, _ = built(tmp_path, '[[clip]]\nfile = "library.glb"\n')
     assert "RESET" in Viewer(tmp_path / "library.glb").clips and len(result.clips) == 1
+
+
+@pytest.mark.parametrize("name", ["quaternius_banana", "quaternius_zombie"])
+def test_forward_is_along_z_for_a_humanoid_that_was_modelled_facing_aside(name, tmp_path):
+    shutil.copy(shared("cases", "characters", f"{name}.fbx"), tmp_path / "hero.fbx")
+    result, _ = built(tmp_path, clip("go", file=f"'{shared('cases', 'bvh', 'accad_walk.bvh')}'", face_forward="true"))
+    way = result.points("go", 99).mean(axis=0) - result.points("go", 0).mean(axis=0)
+    assert way[2] > 10 * abs(way[0])
+
+
+def test_the_frames_of_a_capture_count_its_calibration_frame(tmp_path):
+    bvh_file(tmp_path / "a.bvh", Character(rigs.mixamo()), [{}, *walk()])
+    result, _ = built(hero(tmp_path), clip("cut", file='"a.bvh"', frames=[31, 61]) + clip("whole", file='"a.bvh"'))
+    assert result.duration("cut") == pytest.approx(1)
+    assert cloud(result, "cut", 0) == pytest.approx(cloud(result, "whole", 1), abs=1e-3)

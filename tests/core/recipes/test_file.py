@@ -46,6 +46,12 @@ def project(tmp_path):
             '[materials.a]\nbasecolor = "a.png"',
             "materials.a.basecolor: there is no such key; did you mean 'base_color'?",
         ),
+        ('target = "web"', "character.target: there is no such key; move it above the first table"),
+        (
+            '[[clip]]\nevents = [{ name = "a", frame = 3 }]',
+            "clip[1].events[1].frame: give an event's time in",
+        ),
+        ('[materials.a]\nbase_color = "#ff0000"', "materials.a.base_color: give a colour as three numbers"),
         ("[[clip]\n", "this is not valid TOML"),
     ],
 )

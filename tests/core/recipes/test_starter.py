@@ -6,6 +6,7 @@ import pytest
 from support import rigs
 from support.characters import Character, walk
 from support.places import EXAMPLE, shared, truepose
+from support.recipes import built
 from support.retargeting import clip_file
 from support.viewer import Viewer
 
@@ -27,6 +28,7 @@ ModelImporter:
       takeName: Take 001
       firstFrame: 100
       lastFrame: 120
+  userData:
 """
 
 
@@ -55,6 +57,33 @@ def test_a_meta_gives_cuts_names_loops_mirrors_and_events(tmp_path):
     assert (
         "walk.fbx.meta: this is not valid YAML" in truepose("init", source, "-o", tmp_path / "b.toml", status=1).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "message"),
+    [
+        (META.replace("45", "12,5"), 1, "walk.fbx.meta: lastFrame is '12,5', which is not a finite number"),
+        (META.replace("      firstFrame: 100\n", ""), 1, "walk.fbx.meta: clip 2 has no firstFrame"),
+        (META.partition("    - name: gone")[0], 0, "cut short"),
+        ("", 0, "cut short"),
+    ],
+    ids=["comma", "no-key", "half", "empty"],
+)
+def test_what_is_wrong_with_a_meta_is_named(text, status, message, tmp_path):
+    (tmp_path / "walk.fbx.meta").write_text(text)
+    assert message in truepose("init", clip_file(tmp_path), "-o", tmp_path / "hero.toml", status=status).stderr
+
+
+def test_clips_that_were_converted_in_place_come_once(tmp_path):
+    (clips := tmp_path / "clips").mkdir()
+    clip_file(clips), clip_file(clips, "run")
+    truepose("convert", clips, "-o", clips)
+    (clips / "run.fbx").unlink()
+    hero = Character(rigs.smpl()).fbx({}).write(tmp_path / "hero.fbx")
+    truepose("convert", hero, "--clips", clips, "-o", tmp_path / "hero.glb")
+    results = [Viewer(tmp_path / "hero.glb"), started(tmp_path, hero, "--clips", clips)[0]]
+    results += [built(tmp_path, f'[[clip]]\nfile = "{file}"')[0] for file in ("clips", "clips/*")]
+    assert [result.clips for result in results] == [["run", "walk"]] * 4
 
 
 TANK = {"Drive": (1, False), "Forward": (25, False), "Idle": (11, True), "Shoot": (15, False)}

@@ -7,11 +7,25 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.files import RECORD_FOLDER, digest_of, is_same_file, write_whole
-from ..core.formats.table import PATCHED, WRITABLE, format_of
+from ..files import RECORD_FOLDER, digest_of, is_same_file, write_whole
+from ..report import Report
+from .table import FORMATS, PATCHED, WRITABLE, Format, format_of, readable_files
 
 _NAME = "outputs.json"  # a digest for each file's name
 _START_BYTES = 128
+
+
+def clip_files_in(path: Path, report: Report, rows: Iterable[Format] = FORMATS) -> list[Path]:
+    """A file itself, or those of a folder."""
+    return without_converted_copies(readable_files(path, report, rows))
+
+
+def without_converted_copies(files: list[Path]) -> list[Path]:
+    """Leaves out what was converted in place from another of them, which holds the same motion."""
+    ours = earlier_outputs(files, files)
+    sources = [file for file in files if file not in ours]
+    copies = {file for file in ours if any(s.parent == file.parent and file.stem.startswith(s.stem) for s in sources)}
+    return [file for file in files if file not in copies]
 
 
 def earlier_outputs(candidates: Iterable[Path], sources: Iterable[Path]) -> set[Path]:
