@@ -72,6 +72,10 @@ class Session:
         if isinstance(obj, bpy.types.Object):
             self._mark(node, Owner(obj))
 
+    def gather_mesh_hook(self, _mesh: Any, data: Any, *_others: Any) -> None:
+        """Blender 5.3 would count its evaluated mesh as a user for ever, and then refuse to apply modifiers."""
+        data.pop("gltf2_original_mesh", None)
+
     def gather_joint_hook(self, node: Any, bone: Any, _settings: Any) -> None:
         self._mark(node, Owner(bone.id_data, bone))
         plain = {name: value for name, value in bone.items() if isinstance(value, (str, int, float))}

@@ -115,3 +115,9 @@ def test_a_dual_quaternion_skin_gets_preserve_volume(blender, tmp_path, make, is
     imported(make(tmp_path, is_dual))
     (modifier,) = (modifier for obj in blender.data.objects for modifier in obj.modifiers)
     assert modifier.use_deform_preserve_volume == is_dual
+
+
+def test_a_modifier_can_still_be_applied_after_an_export(blender, tmp_path):
+    (box := cube("Box")).modifiers.new("Array", "ARRAY")
+    exported(tmp_path / "a.glb")
+    assert box.data.users == 1
