@@ -62,7 +62,8 @@ def import_file(path: Path, options: ReadOptions, report: Report) -> list[Any]:
             if node.is_hidden or node.is_spare_lod:
                 obj.hide_set(True)
             if obj.type == "ARMATURE":
-                store.put(obj.data, corrections="\n".join(report.corrections), warnings="\n".join(report.warnings))
+                warnings = "\n".join(report.warnings_for("dialog"))
+                store.put(obj.data, corrections="\n".join(report.corrections), warnings=warnings)
                 store.put(obj.data, rest_is_saved_pose=not scene.has_bind or None)
         store_match(match, builder.owners)
         if objects:

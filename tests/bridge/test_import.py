@@ -6,7 +6,7 @@ from support.blender import cube, exported, fcurves, go_to, imported, shown_poin
 from support.characters import A_POSE, Character, walk
 from support.fbx import BOX, BOX_FACES, CONSTANT, Fbx
 from support.maths import cloud_distance, degrees, turn
-from support.places import EXAMPLE, validate
+from support.places import EXAMPLE, shared, validate
 from support.usd import swinging_joint
 from truepose.bridge.build import scene as build
 from truepose.core.maths import quaternion
@@ -224,3 +224,8 @@ def test_a_usd_joint_follows_the_arc_between_wide_keys(blender, tmp_path):
     start, render = bone.matrix.to_quaternion(), blender.context.scene.render
     go_to(4 / 24 * render.fps / render.fps_base)
     assert np.degrees(start.rotation_difference(bone.matrix.to_quaternion()).angle) == pytest.approx(32, abs=0.02)
+
+
+def test_what_needs_attention_names_the_dialogs_setting(blender):
+    armature = imported(shared("cases", "characters", "rocketbox_male04.fbx"))
+    assert "'Texture Folder'" in armature.data["truepose"]["warnings"]
