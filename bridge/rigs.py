@@ -64,7 +64,7 @@ def read_rig(armature: Any, clips: str = "NONE", ignores_constraints: bool = Fal
         only=frozenset(members),
         clips=clips,
         images="NONE",
-        apply_modifiers=False,
+        apply_modifiers=any(each.type == "MIRROR" for obj in members for each in obj.modifiers),  # half a skin misleads
         ignores_constraints=ignores_constraints,
     )
     reading = read_blender(content, ExportOptions(morph_normals=False), Report())

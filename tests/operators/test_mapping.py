@@ -83,3 +83,20 @@ def test_each_choice_can_be_undone(blender):
     for expected in (assigned, found):
         blender.ops.ed.undo()
         assert stored_mapping(blender.data.armatures[0]) == expected
+
+
+def test_a_mirror_modifier_counts_as_skin(blender):
+    import bmesh  # only there once bpy is
+
+    blender.ops.wm.open_mainfile(filepath=str(shared("cases", "blend", "quaternius_male_casual.blend")))
+    armature = next(obj for obj in blender.data.objects if obj.pose)
+    body, half = armature.children[0], bmesh.new()
+    half.from_mesh(body.data)
+    bmesh.ops.delete(half, geom=[vertex for vertex in half.verts if vertex.co.x < -1e-3])
+    half.to_mesh(body.data)
+    body.modifiers.new("Mirror", "MIRROR")
+    body.modifiers.move(1, 0)
+    blender.context.view_layer.objects.active = armature
+    blender.ops.truepose.find_bones()
+    found = stored_mapping(armature.data)
+    assert [found[role] for role in ("leftUpperLeg", "rightUpperLeg")] == ["UpperLeg.L", "UpperLeg.R"]

@@ -62,6 +62,8 @@ def join_limbs(tree: Tree, arms: LimbPair, legs: LimbPair) -> Body | None:
         hips = tree.parents[hips]  # a trunk of one bone is the spine, and its parent stands in for the hips
     if hips in (-1, arms.fork) or any(tree.is_above(limb.upper, arms.fork) for limb in legs.limbs):
         return None
+    if any(tree.is_above(a.upper, b.upper) or tree.is_above(b.upper, a.upper) for a in arms.limbs for b in legs.limbs):
+        return None
     if not is_named and abs(_sideways(tree, arms) @ _sideways(tree, legs)) < _LEAST_ALIGNMENT:
         return None
     torso = pair_start(tree, arms) - pair_start(tree, legs)
