@@ -74,6 +74,11 @@ def own_copy(user: Any, action: Any) -> Any:
     copy = action.copy()
     copy.use_fake_user = action.use_fake_user
     store.remember_name(copy, store.source_name(action))
+    replace_action(user, action, copy)
+    return copy
+
+
+def replace_action(user: Any, action: Any, copy: Any) -> None:
     data = user.animation_data
     for player in (data, *(strip for _, strip, _ in strips_of(user))) if data else ():
         if player.action == action:
@@ -83,7 +88,6 @@ def own_copy(user: Any, action: Any) -> Any:
                 player.action_slot = copy.slots[slot.identifier]
     if store.get(user, "paused_action") == action:
         store.put(user, paused_action=copy)
-    return copy
 
 
 def strips_of(user: Any) -> Iterator[tuple[Any, Any, Binding]]:

@@ -29,5 +29,9 @@ def _remembered_as(scene: Any, armature: Any) -> str | None:
 def remember_export(scene: Any, armature: Any, settings: dict[str, Any]) -> None:
     mark_characters()
     before = _remembered_as(scene, armature)
-    others = {name: each for name, each in _all(scene).items() if name != before}
+    others = {
+        getattr(character_marked(each.get("mark")), "name", name): each  # one that was renamed frees its old name
+        for name, each in _all(scene).items()
+        if name != before
+    }
     store.put(scene, exports=json.dumps(others | {armature.name: settings | {"mark": mark_of(armature)}}))

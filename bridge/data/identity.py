@@ -22,9 +22,10 @@ def without_number(name: str) -> str:
     return re.sub(r"\.\d{3,}$", "", name)
 
 
-def _looks_copied(item: Any) -> tuple[bool, bool, int]:
-    """Blender numbers a copy, and leaves the children with the original."""
-    return item.name != mark_of(item), item.name != without_number(item.name), -len(getattr(item, "children", ()))
+def _looks_copied(item: Any) -> tuple[int, ...]:
+    """Blender numbers a copy, leaves the children with the original, and counts objects as they are made."""
+    is_numbered, children = item.name != without_number(item.name), getattr(item, "children", ())
+    return item.name != mark_of(item), is_numbered, -len(children), getattr(item, "session_uid", 0)
 
 
 def originals(items: Iterable[Any]) -> dict[str, Any]:

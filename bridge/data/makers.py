@@ -28,13 +28,18 @@ def character_marked(mark: str | None) -> Any:
 
 def note_maker(user: Any, bindings: list[Binding]) -> None:
     """The first to play an action keeps it. A copy of the action has another name, and starts afresh."""
-    mark_characters()
     for action in (binding.action for binding in bindings if not binding.action.library):
         field = _field(user.id_type)
         if (noted := store.get(action, field, {})).get("name") != action.name:
             if noted and noted.get("mark") != mark_of(user):
                 _keep_name(action, noted["name"])
             store.put(action, **{field: {"mark": mark_of(user), "name": action.name}})
+
+
+def copied_from(action: Any, armature: Any) -> str | None:
+    """The name of another character's action that this is a new copy of, until the armature is noted as its maker."""
+    noted = store.get(action, _field("OBJECT"), {})
+    return noted.get("name") if noted.get("name") != action.name and noted.get("mark") != mark_of(armature) else None
 
 
 def _keep_name(copy: Any, name: str) -> None:

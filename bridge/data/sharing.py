@@ -1,4 +1,4 @@
-"""Parts a character from the actions that it shares with a copy of it, before a change to one breaks the other."""
+"""Keeps a character's actions and those of a copy of it whole, so that a change to one does not break the other."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import bpy
+import numpy as np
 
 from . import store
-from .actions import parts_of
+from .actions import HAS_SLOTS, parts_of, replace_action
+from .character import movers_of_character
 from .identity import mark_all
+from .makers import copied_from
 from .owners import bone_path
 from .pose_actions import stop_sharing
 from .takes import bindings_of
@@ -22,6 +25,26 @@ def sharers(armature: Any) -> dict[Any, list[Any]]:
         for action in own & {binding.action for binding in bindings_of(obj)}:
             found.setdefault(action, []).append(obj)
     return found
+
+
+def rejoin_copied_actions(user: Any) -> None:
+    """Duplicating copies an action once for each object that plays a slot of it, which would split a clip."""
+    own = [binding.action for binding in bindings_of(user)] if HAS_SLOTS and user.id_type == "OBJECT" else []
+    kept = {name: action for action in reversed(own) if (name := copied_from(action, user))}
+    for mover in movers_of_character(user, bpy.context.scene) if kept else ():
+        for action in {binding.action for binding in bindings_of(mover)}:
+            first = kept.get(copied_from(action, user) or "", action)
+            if first != action and _keys_of(first) == _keys_of(action):
+                replace_action(mover, action, first)
+
+
+def _keys_of(action: Any) -> dict[tuple[str, str, int], bytes]:
+    keys = {}
+    for part in parts_of(action):
+        for fcurve in part.fcurves():
+            fcurve.keyframe_points.foreach_get("co", points := np.empty(2 * len(fcurve.keyframe_points), np.float32))
+            keys[part.slot.identifier, fcurve.data_path, fcurve.array_index] = points.tobytes()
+    return keys
 
 
 def follow_renames(armature: Any) -> None:

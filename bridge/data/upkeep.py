@@ -12,10 +12,11 @@ from bpy.app.handlers import persistent
 from ...core.errors import TruePoseError
 from . import store
 from .control_rigs import is_rigify_generating
-from .makers import note_maker
+from .identity import mark_of
+from .makers import mark_characters, note_maker
 from .owners import follow_rest_edit
 from .pose_actions import keep_poses_up
-from .sharing import follow_renames
+from .sharing import follow_renames, rejoin_copied_actions
 from .takes import bindings_of
 
 _pauses: list[None] = []
@@ -49,8 +50,10 @@ def _look_at(blocks: set[Any]) -> None:
     with paused():
         for user in (*armatures, *keys):
             with suppress(TruePoseError):  # data of a newer version is left alone, and the buttons say so
-                if not user.library and (bindings := bindings_of(user)):
-                    note_maker(user, bindings)
+                if not user.library and (bindings_of(user) or mark_of(user)):
+                    mark_characters()  # a copy gets its own mark now, while its name still gives it away
+                    rejoin_copied_actions(user)
+                    note_maker(user, bindings_of(user))
                 if user in armatures and user.data in blocks:
                     keep_up(user)
 

@@ -94,6 +94,28 @@ def test_each_character_remembers_its_file_and_settings_when_the_project_moves(b
             blender.ops.truepose.export_character()
 
 
+def test_a_renamed_copy_of_a_character_with_no_clips_does_not_take_its_file(blender, tmp_path):
+    hero = imported(Character(rigs.smpl()).fbx({}).write(tmp_path / "player.fbx"))
+    character(blender, hero, tmp_path / "player.glb")
+    blender.ops.object.select_all(action="SELECT")
+    blender.ops.object.duplicate()
+    blender.context.view_layer.update()
+    blender.context.object.name = "Enemy"
+    with pytest.raises(RuntimeError, match="No file was chosen"):
+        blender.ops.truepose.export_character()
+
+
+def test_a_character_keeps_its_file_when_another_takes_its_old_name(blender, tmp_path):
+    old = put(imported(EXAMPLE), name="Hero")
+    character(blender, old, tmp_path / "old.glb")
+    old.name = "Hero_old"
+    character(blender, put(imported(EXAMPLE), name="Hero"), tmp_path / "new.glb")
+    (tmp_path / "old.glb").unlink()
+    blender.context.view_layer.objects.active = old
+    blender.ops.truepose.export_character()
+    assert (tmp_path / "old.glb").exists()
+
+
 @pytest.mark.parametrize(
     ("selected", "left_out"),
     [
