@@ -9,8 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..core.animation.root_motion import RootMode, apply_root_motion
-from ..core.clip_edits import follow_own_edits
+from ..core.clip_edits import edit_as_exported
 from ..core.errors import TruePoseError, naming
 from ..core.files import require_file
 from ..core.humanoid.poses.reference import map_humanoid
@@ -20,7 +19,6 @@ from ..core.recipe import ClipEdit, Recipe
 from ..core.recording.thresholds import Thresholds
 from ..core.report import Advice, Report
 from ..core.rig.normalize import normalize_rig
-from ..core.rig.skeletons import main_skeleton
 from .gltf_addon.export import Content
 from .read.scene import read_blender, read_for_export
 from .record.replay import export_replay, showing
@@ -48,18 +46,10 @@ def read_blend_clips(path: Path, run_scripts: bool, report: Report) -> Scene:
         with _in_a_window():
             scene = read_blender(Content(images="NONE"), ExportOptions(), report).scene
         if any(clip.edit != ClipEdit() for clip in scene.clips):
-            _edit_as_exported(scene, report)
+            normalize_rig(scene, Report(), edit_meshes=False)
+            map_humanoid(scene, None, Report())
+            edit_as_exported(scene, report)
     return scene
-
-
-def _edit_as_exported(scene: Scene, report: Report) -> None:
-    """Extracting root motion is left to the character that gets the clips."""
-    normalize_rig(scene, Report(), edit_meshes=False)
-    map_humanoid(scene, None, Report())
-    follow_own_edits(scene, report)
-    asked = {clip: RootMode.of(ExportOptions(), clip.edit) for clip in scene.clips}
-    modes = {clip: RootMode(*(kind.replace("extract", "keep") for kind in mode)) for clip, mode in asked.items()}
-    apply_root_motion(scene, main_skeleton(scene), modes, False, report)
 
 
 def record(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -25,8 +26,9 @@ from .data.pose_actions import posed_bases, posed_matrices, poses_of, rewrite_po
 from .data.rekeying import from_new_rest, rekey_bone
 from .data.sharing import sharers
 from .data.state import changed, object_mode
-from .data.takes import animatable, find_takes
+from .data.takes import animatable, bindings_of, find_takes
 from .data.unkeyed import evaluate
+from .data.waiting_poses import restate_waiting
 from .rest_meshes import bend_meshes, deformers
 
 
@@ -38,13 +40,13 @@ def apply_as_rest(armature: Any, action: Any, report: Report) -> None:
     with object_mode():
         evaluate()
         with upkeep.paused():
-            _apply(armature, action, meshes)
+            _apply(armature, action, meshes, report)
 
 
-def _apply(armature: Any, action: Any, meshes: list[Any]) -> None:
+def _apply(armature: Any, action: Any, meshes: list[Any], report: Report) -> None:
     pose = {name: trs.make(basis[trs.T], basis[trs.R]) for name, basis in posed_bases(armature, action).items()}
     bend_meshes(armature, pose, meshes)
-    owners, clips = bone_owners(armature), _own_clips(armature)
+    owners, clips = bone_owners(armature), _own_clips(armature, report)
     poses = {each: posed_bases(armature, each) for each in poses_of(armature)}
     current, saved, paused = current_bases(owners), stored_bases(owners, "saved"), stored_bases(owners, "paused")
     changes = _move_bones(armature, pose)
@@ -55,6 +57,8 @@ def _apply(armature: Any, action: Any, meshes: list[Any]) -> None:
     moved = [owner for owner in owners if _moves(changes[owner.bone.name])]
     for binding, owner in product(clips, moved):
         rekey_bone(binding, owner, changes[owner.bone.name])
+    for owner in moved:
+        restate_waiting(owner, partial(restated, owner.bone.name))
     for each, bases in poses.items():
         rewrite_pose(armature, each, {name: restated(name, basis) for name, basis in bases.items()})
     store_saved(list(saved), np.array([restated(owner.bone.name, basis) for owner, basis in saved.items()]))
@@ -83,7 +87,7 @@ def _require_editable(armature: Any, meshes: list[Any]) -> None:
 
 def _warn_of_what_depends_on_the_rest(armature: Any, report: Report) -> None:
     if constrained := [bone.name for bone in armature.pose.bones if any(map(_reads_rest, bone.constraints))]:
-        message = "Check the constraints of these bones, which count from the rest pose"
+        message = "Clips may now play differently, because the constraints of these bones count from the rest pose"
         report.warn(message, constrained, code="constraints-on-old-rest")
     users = (*bpy.data.objects, *bpy.data.shape_keys)
     drivers = ((user, fcurve.driver) for user in users if user.animation_data for fcurve in user.animation_data.drivers)
@@ -108,17 +112,30 @@ def _reads_rest(constraint: Any) -> bool:
     return bool(spaces - {"WORLD", "POSE"} or getattr(constraint, "pole_target", None) or constraint.type == "ACTION")
 
 
-def _own_clips(armature: Any) -> list[Binding]:
+def _own_clips(armature: Any, report: Report) -> list[Binding]:
     """All that fit it best, after parting it from those that another armature needs as they are."""
 
     def find() -> list[Binding]:
         takes = find_takes(animatable(bpy.context.scene), with_spares=True).values()
         return list(dict.fromkeys(binding for take in takes for binding in take if binding.user == armature))
 
-    shared = sharers(armature)
-    for action in {binding.action for binding in find() if binding.action.library or binding.action in shared}:
-        stop_sharing(armature, action)
-    return [binding for binding in find() if not binding.action.library]
+    shared, used = sharers(armature), {binding.action for binding in bindings_of(armature)}
+    for action in {binding.action for binding in find()} & used:
+        if action.library or action in shared:
+            stop_sharing(armature, action)
+    clips = find()
+    _warn_of_spares(armature, {binding.action for binding in clips} - used, report)
+    return [binding for binding in clips if not binding.action.library]
+
+
+def _warn_of_spares(armature: Any, spares: set[Any], report: Report) -> None:
+    if linked := sorted(action.name for action in spares if action.library):
+        report.warn("These linked actions still count from the old rest pose", linked, code="actions-on-old-rest")
+    bones = set(armature.data.bones.keys())
+    has_twin = any(bones <= set(obj.pose.bones.keys()) for obj in bpy.data.objects if obj.pose and obj != armature)
+    if has_twin and (assets := sorted(action.name for action in spares if action.asset_data and not action.library)):
+        message = "These assets now count from the new rest pose, and no longer fit other characters of this rig"
+        report.warn(message, assets, code="assets-on-new-rest")
 
 
 def _move_bones(armature: Any, pose: Mapping[str, Array]) -> dict[str, Array]:

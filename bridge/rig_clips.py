@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.animation.clip_start import ClipStart, place_starts
 from ..core.animation.motion import hold_what_others_move
-from ..core.clip_edits import follow_own_edits
+from ..core.clip_edits import edit_as_exported
 from ..core.clip_files import read_clip_file, transfer_files
 from ..core.errors import TruePoseError
 from ..core.humanoid.retarget.transfer import Transfer
@@ -41,7 +41,7 @@ from .data.pose_actions import previewed
 from .data.preview import end_preview
 from .data.state import progress
 from .data.takes import bindings_of
-from .data.unkeyed import switching_actions
+from .data.waiting_poses import switching_actions
 from .importer import undone_on_failure
 from .openusd import expose_openusd
 from .read.placement import put_in_own_space
@@ -83,7 +83,7 @@ def add_clips_from_armature(
     theirs = reading.scene
     _stand_at_origin(theirs, holder_of(reading, source))
     normalize_rig(theirs, Report(), edit_meshes=True)
-    follow_own_edits(theirs, report)
+    edit_as_exported(theirs, report)
 
     def add(scene: Scene) -> list[Clip]:
         transfer = Transfer(scene, report, plant_feet=options.plant_feet)

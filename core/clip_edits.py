@@ -9,13 +9,14 @@ from .animation.clip_start import ClipStart, place_starts
 from .animation.cycles import best_cycle
 from .animation.loop import close_loop, seam_degrees
 from .animation.riders import keep_riders
-from .animation.root_motion import Body
+from .animation.root_motion import Body, RootMode, apply_root_motion
 from .animation.timing import at_speed, trimmed
 from .errors import TruePoseError
 from .humanoid.mirror import Mirror
 from .humanoid.poses.reference import is_humanoid
 from .model.clip import Clip, Event
 from .model.scene import Scene
+from .options import ExportOptions
 from .recipe import ClipEdit
 from .report import Advice, Report
 from .rig.skeletons import main_skeleton
@@ -108,6 +109,14 @@ def follow_own_edits(scene: Scene, report: Report) -> None:
                 scene.clips[row] = editor.edited(clip, clip.edit, scene.fps, report)
             except TruePoseError as error:
                 raise TruePoseError(f"The clip '{clip.name}': {error}") from error
+
+
+def edit_as_exported(source: Scene, report: Report) -> None:
+    """For clips that go to another character, to which extracting root motion is left."""
+    follow_own_edits(source, report)
+    asked = {clip: RootMode.of(ExportOptions(), clip.edit) for clip in source.clips}
+    modes = {clip: RootMode(*(kind.replace("extract", "keep") for kind in mode)) for clip, mode in asked.items()}
+    apply_root_motion(source, main_skeleton(source), modes, False, report)
 
 
 def _warn_of_edits_to_others(scene: Scene, report: Report) -> None:

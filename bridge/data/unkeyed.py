@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import bpy
 
-from . import store
 from .actions import assigned
 from .owners import played_paths
 from .takes import resolves
@@ -74,23 +72,3 @@ def write_values(user: Any, values: Mapping[str, Any]) -> None:
     for path, value in values.items():
         if resolves(user, path):
             write_value(user, path, value)
-
-
-@contextmanager
-def switching_actions(users: Iterable[Any]) -> Iterator[None]:
-    """An unkeyed pose waits with the action that it was made on, and comes back when that one is switched to."""
-    evaluate()
-    users = list(dict.fromkeys(users))
-    for user in users:
-        if (playing := assigned(user)) and (values := unkeyed_values(user)):
-            store.put(user, unkeyed=json.dumps(_waiting(user) | {playing.action.name: values}))
-    yield
-    evaluate()
-    for user in users:
-        if (playing := assigned(user)) and playing.action.name in (waiting := _waiting(user)):
-            write_values(user, waiting.pop(playing.action.name))
-            store.put(user, unkeyed=json.dumps(waiting) if waiting else None)
-
-
-def _waiting(user: Any) -> dict[str, dict[str, Any]]:
-    return dict(json.loads(store.get(user, "unkeyed", "{}")))

@@ -8,7 +8,7 @@ from support import rigs
 from support.blender import cube, exported, go_to, imported, keyed, put, shown_points, worst_difference
 from support.characters import WALK_SPEED, Character, walk
 from support.maths import cloud_distance, degrees, turn
-from support.places import EXAMPLE
+from support.places import EXAMPLE, shared
 from support.recipes import built, clip
 from support.viewer import Viewer
 from truepose import api
@@ -295,6 +295,56 @@ def test_no_button_of_the_list_discards_an_unkeyed_pose(blender, robot):
     ops.delete_clip(clip="stroll")
     blender.context.view_layer.update()
     assert bone.rotation_quaternion[:] == pytest.approx((0.8, 0.6, 0, 0))
+
+
+@pytest.mark.parametrize("edit", ["rename the clip", "rename the bone", "apply as rest"])
+def test_an_unkeyed_pose_waits_through_edits(edit, blender, robot):
+    ops, bone = blender.ops.truepose, robot.pose.bones["RightArm"]
+    walking = blender.data.actions["walk"]
+    go_to(12)
+    bone.rotation_quaternion = (0.8, 0.6, 0, 0)
+    blender.context.view_layer.update()
+    posed = np.array(bone.matrix)
+    ops.play_clip(clip="Wave")
+    if edit == "rename the clip":
+        ops.rename_clip(clip="walk", name="stroll")
+    elif edit == "rename the bone":
+        bone.name = "arm"
+    else:
+        ops.generate_pose(pose_type="IPose")
+        ops.apply_as_rest(pose="IPose")
+    ops.play_clip(clip=walking.name)
+    blender.context.view_layer.update()
+    assert np.array(robot.pose.bones["arm" if "bone" in edit else "RightArm"].matrix) == pytest.approx(posed, abs=1e-4)
+
+
+def test_a_deleted_clips_unkeyed_pose_does_not_pass_to_a_namesake(blender, robot):
+    ops = blender.ops.truepose
+    go_to(12)
+    as_keyed = shown_points()
+    robot.pose.bones["RightArm"].rotation_quaternion = (0.8, 0.6, 0, 0)
+    ops.play_clip(clip="Wave")
+    ops.delete_clip(clip="walk")
+    ops.add_clips(filepath=str(WALK))
+    assert shown_points() == pytest.approx(as_keyed, abs=1e-5)
+
+
+def test_duplicating_keeps_a_clip_that_moves_several_objects_whole(blender, tmp_path):
+    hero = imported(shared("cases", "characters", "rocketbox_male04.fbx"))
+    blender.ops.truepose.add_clips(filepath=str(shared("cases", "clips", "ozz_walk.fbx")))
+    before = listed(hero)
+    blender.ops.object.select_all(action="SELECT")
+    blender.ops.object.duplicate()
+    blender.context.view_layer.update()
+    assert blender.context.object != hero and listed(hero) == listed(blender.context.object) == before
+
+
+def test_a_clip_that_is_set_to_play_on_the_spot_comes_so_from_an_armature(blender, robot, tmp_path):
+    settings(blender, "walk").root_motion = "remove"
+    imported(EXAMPLE)
+    blender.ops.truepose.copy_clips(source=robot.name)
+    blender.ops.truepose.export_character(filepath=str(tmp_path / "a.glb"))
+    assert travel(Viewer(tmp_path / "a.glb"), "walk") == pytest.approx([0, 0, 0], abs=0.02)
 
 
 def test_loops_and_events_come_along_from_files_and_from_an_armature(blender, tmp_path):

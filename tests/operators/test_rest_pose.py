@@ -171,3 +171,13 @@ def test_a_mirrored_mesh_takes_an_even_pose_and_refuses_another(is_even, blender
         blender.ops.truepose.apply_as_rest(pose="Bent")
     assert at_rest(armature) == pytest.approx(posed if is_even else rest, abs=1e-4)
     assert (len(blender.data.objects), len(blender.data.meshes)) == blocks
+
+
+def test_an_asset_that_another_character_may_need_is_named(blender, capfd):
+    robot = imported(EXAMPLE)
+    put(robot.animation_data.action.copy(), name="Library wave").asset_mark()
+    imported(EXAMPLE)
+    blender.context.view_layer.objects.active = robot
+    blender.ops.truepose.generate_pose(pose_type="IPose")
+    blender.ops.truepose.apply_as_rest(pose="IPose")
+    assert "no longer fit other characters of this rig: 'Library wave'" in capfd.readouterr().out
