@@ -17,6 +17,7 @@ from .makers import mark_characters, note_maker
 from .owners import follow_rest_edit
 from .pose_actions import keep_poses_up
 from .sharing import follow_renames, rejoin_copied_actions
+from .state import renew_context
 from .takes import bindings_of
 
 _pauses: list[None] = []
@@ -66,6 +67,7 @@ def _after_update(_scene: Any, depsgraph: Any) -> None:
 
 @persistent
 def _after_load(*_: Any) -> None:
+    renew_context()  # for Blender's own glTF add-on, after ours has run in the file that was open before
     _look_at({*bpy.data.objects, *bpy.data.armatures, *bpy.data.shape_keys})
 
 

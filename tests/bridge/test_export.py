@@ -319,3 +319,11 @@ def test_the_exporter_is_not_handed_a_scene_that_has_been_freed(blender, tmp_pat
     cube()
     exported(tmp_path / "a.glb")
     assert blender.context.window.id_data != old
+
+
+def test_nor_is_blenders_own_after_another_file_has_been_opened(blender, tmp_path):
+    blender.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    exported(tmp_path / "a.glb")
+    blender.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    owner = blender.context.window.id_data
+    assert owner is None or owner in (blender.context.scene, blender.context.window_manager)
