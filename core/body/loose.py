@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..maths.arrays import Array, longest_side
+from ..maths.arrays import Array, length, longest_side, nearest
 from ..model.scene import Node, Scene
 from ..model.skeletons import main_skeleton
 from ..rig.parts import shown_parts
@@ -35,7 +35,7 @@ def loose_leaders(scene: Scene, pose: Array, tops: Collection[Node]) -> dict[Nod
         return {}
     worlds, found = scene.worlds(pose), {}
     clouds, carriers = [part.at(worlds) for part in parts], np.concatenate([part.carriers() for part in parts])
-    on_body = _some(np.flatnonzero(np.array([node in body for node in scene.nodes])[carriers]), _MOST_OTHERS)
+    on_body = np.flatnonzero(np.array([node in body for node in scene.nodes])[carriers])
     skin = np.concatenate(clouds)[on_body]
     for head in dict.fromkeys(heads.values()) if len(skin) else ():
         is_own, own, shares = np.array([heads.get(node) is head for node in scene.nodes]), [], []
@@ -44,9 +44,10 @@ def loose_leaders(scene: Scene, pose: Array, tops: Collection[Node]) -> dict[Nod
             own.append(cloud[vertices[is_its := is_own[part.rows[slots]]]])
             shares.append(weights[is_its])
         weights = np.concatenate(shares)
-        points = _some(np.concatenate(own)[weights >= _FAINT * weights.max()], _MOST_OWN)
-        squares = (points**2).sum(axis=1)[:, None] + (skin**2).sum(axis=1) - 2 * points @ skin.T
-        if len(touched := squares.argmin(axis=1)[squares.min(axis=1) < (_TOUCHING * longest_side(skin)) ** 2]):
+        points = np.concatenate(own)[weights >= _FAINT * weights.max()]
+        points = points[:: len(points) // _MOST_OWN + 1]
+        closest = nearest(points, skin, _MOST_OTHERS)
+        if len(touched := closest[length(points - skin[closest]) < _TOUCHING * longest_side(skin)]):
             counts = np.bincount(carriers[on_body[touched]])
             first, *others = (
                 [node, *node.ancestors()]
@@ -55,7 +56,3 @@ def loose_leaders(scene: Scene, pose: Array, tops: Collection[Node]) -> dict[Nod
             shared = (node for node in first if node in body and all(node in line for line in others))
             found[head] = next(shared, first[0])
     return found
-
-
-def _some(values: Array, most: int) -> Array:
-    return values[:: len(values) // most + 1]

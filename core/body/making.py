@@ -1,0 +1,151 @@
+"""Makes a plan of the chains that were found: its hips, its trunk, its build, and what its other joints move with."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..maths.arrays import Array, Y, across, cross, length, unit
+from ..model.body import HEAD, TAIL, Label
+from ..model.scene import Node
+from .kinds import SHORTEST_LIMB
+from .legs import top_of_stilt
+from .outline import Outline
+from .plan import BodyPlan, Build, Chain
+
+_SLENDER = 0.13  # a snake's height, as a share of its length
+_SHOULDER_OUT, _SHOULDER_UP = 0.3, 0.7  # of the way to a floating hand, and to the head
+_SAME_PLACE = 0.01  # of the bone above
+
+Paths = dict[Label, tuple[list[int], int | None]]  # each chain's joints, and a foot that hangs elsewhere
+
+
+def make_plan(outline: Outline, rest: Array, forward: Array, paths: Paths, floating: set[Label]) -> BodyPlan:
+    firsts = [path[0] for path, _ in paths.values()] or [int(outline.mass.argmax())]
+    carried = outline.is_below[firsts].sum(axis=0)
+    # The hips are the joint that carries most, not counting a root that only lies on the ground.
+    aloft = (outline.mass > 0) & outline.has_skin | (
+        outline.at[:, 1] > outline.points[:, 1].min() + 0.05 * outline.size
+    )
+    hips = int(np.lexsort((np.arange(len(carried)), carried * (aloft | ~aloft[carried > 0].any())))[-1])
+    if carried[hips] == 1 and (middle_firsts := [path[0] for label, (path, _) in paths.items() if not label.side]):
+        above = outline.path(-1, middle_firsts[0])  # no two chains are joined, so the spine stands for them all
+        hips = next((joint for joint in above if aloft[joint] and carried[joint] == 1), hips)
+    hips = _pelvis_above(outline, paths, hips)
+    in_chains = {joint for path, _ in paths.values() for joint in path}
+    sides = [path[0] for label, (path, _) in paths.items() if label.side]
+    is_collar = (
+        (carried > 0) & (outline.is_below[sides].sum(axis=0) == carried) & (carried < 2) if sides else carried < 0
+    )
+    middle = np.abs((outline.at - outline.at[hips]) @ cross(Y, forward)) < 0.02 * outline.size
+    is_trunk = (carried > 0) & ~is_collar & middle & ~outline.is_below[hips]
+    trunk = [joint for joint in (hips, *np.flatnonzero(is_trunk).tolist()) if joint not in in_chains]
+    chains = {label: _chain(outline, label, *paths[label], label in floating, hips) for label in paths}
+    build = _build(outline, chains)
+    # A branch that hangs from a root on the ground, or from nothing, follows the hips.
+    beside = [
+        j
+        for j, parent in enumerate(outline.parents)
+        if carried[j]
+        and not outline.is_below[hips, j]
+        and not outline.is_below[j, hips]
+        and (parent < 0 or outline.is_below[hips, parent])
+    ]
+    leaders = outline.leaders | {outline.joints[joint]: outline.joints[hips] for joint in beside}
+    if build is Build.BIPED and not outline.leaders:
+        leaders |= _chest_leaders(outline, paths, trunk)
+    leaders |= _twin_leaders(outline, paths)
+    leaders |= {chain.foot: chain.joints[-1] for chain in chains.values() if chain.foot}
+    return BodyPlan(build, outline.joints[hips], rest, forward, [outline.joints[j] for j in trunk], chains, leaders)
+
+
+def _pelvis_above(outline: Outline, paths: Paths, fork: int) -> int:
+    """Gives the skinned joint at or above a fork that is nearest the legs, if they all hang beside it."""
+    thighs = [path[0] for label, (path, _) in paths.items() if label.kind == "leg"]
+    if not thighs or not outline.has_skin or outline.is_below[thighs, fork].any():
+        return fork
+    above = [joint for joint in outline.path(-1, fork)[:-1] if outline.mass[joint]]
+    return min([fork, *above], key=lambda joint: float(length(outline.at[joint] - outline.at[thighs].mean(axis=0))))
+
+
+def _chest_leaders(outline: Outline, paths: Paths, trunk: list[int]) -> dict[Node, Node]:
+    """Ties arms and a head to the top of the skinned trunk, where constraints that the file lacks once did."""
+    if (chest := max((j for j in trunk if outline.mass[j]), key=lambda j: outline.at[j, 1], default=None)) is None:
+        return {}
+    firsts = (path[0] for label, (path, _) in paths.items() if label.kind in ("arm", "head"))
+    return {
+        outline.joints[first]: outline.joints[chest]
+        for first in firsts
+        if outline.at[first, 1] > outline.at[chest, 1] and not outline.over([first])[chest]
+        if not outline.is_below[chest, first] and not outline.mass[outline.path(-1, first)[:-1]].any()
+    }
+
+
+def _twin_leaders(outline: Outline, paths: Paths) -> dict[Node, Node]:
+    """Ties a bone to the one of a limb that starts at the same place beside it, as a radius does beside an ulna."""
+    taken = outline.over([path[-1] for path, _ in paths.values()])
+    return {
+        outline.joints[twin]: outline.joints[joint]
+        for label, (path, _) in paths.items()
+        for above, joint in pairwise(path if label.side else ())
+        for twin in outline.children[above]
+        if not taken[twin] and outline.span(twin, joint) < _SAME_PLACE * outline.span(above, joint)
+    }
+
+
+def _chain(outline: Outline, label: Label, path: list[int], foot: int | None, floats: bool, hips: int) -> Chain:
+    last, joints = path[-1], tuple(outline.joints[joint] for joint in path)
+    if floats:
+        at, spine = outline.at[last], outline.at[outline.is_below[:, hips] & ~outline.under([last])]
+        middle = spine[
+            np.abs((spine - outline.at[hips]) @ unit(across(at - outline.at[hips], Y))) < 0.02 * outline.size
+        ]
+        # A hip lies over its shoe, and a shoulder near the top of the trunk, part of the way out to the hand.
+        hip = np.array([at[0], outline.at[hips, 1], at[2]])
+        shoulder = outline.at[hips] + _SHOULDER_OUT * across(at - outline.at[hips], Y)
+        shoulder[1] += _SHOULDER_UP * (middle[:, 1].max() - outline.at[hips, 1])
+        return Chain(joints, at, socket=hip if label.kind == "leg" else shoulder)
+    if label.kind == "leg" and len(path) == 1 and foot is None and (top := top_of_stilt(outline, last)) is not None:
+        is_body = outline.is_below[:, hips] & (outline.at[:, 1] > (top[1] + outline.at[last, 1]) / 2)  # no other leg
+        nearest = np.where(is_body[outline.owners], length(outline.points - top), np.inf)
+        hinge = outline.owners[nearest.argmin()] if np.isfinite(nearest.min()) else hips
+        return Chain(joints, outline.at[last], socket=top, hinge=outline.joints[hinge])
+    tip = (
+        outline.at[foot]
+        if foot is not None
+        else outline.far_end(last, None if label.kind == "leg" else outline.at[path[0]])
+    )
+    if not outline.has_skin and foot is None:
+        tip = outline.at[outline.main_path(last)[-1]]
+    return Chain(joints, tip, None if foot is None else outline.joints[foot])
+
+
+def _build(outline: Outline, chains: dict[Label, Chain]) -> Build:
+    kinds = [label.kind for label in chains]
+    if (legs := kinds.count("leg")) > 2:
+        return Build.QUADRUPED if legs < 6 else Build.MANY_LEGGED
+    if legs:
+        starts = [
+            (label.kind, outline.at[outline.number[each.joints[-(label == HEAD)]]]) for label, each in chains.items()
+        ]
+        middles = {kind: np.mean([at for own, at in starts if own == kind], axis=0) for kind in kinds}
+        torso = middles.get("arm", middles.get("head", middles["leg"] + Y)) - middles["leg"]
+        is_ball = "arm" in kinds and length(torso) < SHORTEST_LIMB * outline.size  # all limbs start at its middle
+        is_person = (is_ball or torso[1] >= 0.8 * length(torso)) and ("arm" in kinds or "wing" not in kinds)
+        return Build.BIPED if is_person else Build.BIRD
+    if "wing" in kinds:
+        return Build.BIRD
+    if "arm" in kinds:
+        return Build.BIPED
+    if TAIL not in chains:
+        return Build.SWIMMER if "fin" in kinds else Build.OTHER
+    bones = np.diff([*(outline.at[outline.number[joint]] for joint in chains[TAIL].joints), chains[TAIL].tip], axis=0)
+    if np.abs(bones[:, 1]).sum() > 0.7 * length(bones).sum():
+        return Build.OTHER  # a tree, a lamp or a rope
+    girth = np.ptp(outline.points[:, 1]) if outline.has_skin else length(bones).sum() / len(bones)
+    return (
+        Build.SNAKE
+        if "fin" not in kinds and girth < _SLENDER * max(length(bones).sum(), outline.size)
+        else Build.SWIMMER
+    )
