@@ -18,7 +18,6 @@ from .arguments import recipe_of
 from .batch_run import require_only_reports, run_jobs, sum_up
 from .console import tell
 from .jobs import FAILED, SKIPPED, Job, identity, names_one_file, plan
-from .review_command import require_page, review_outputs
 from .scratch import scratch_folder
 
 
@@ -44,6 +43,8 @@ def run_convert(arguments: Namespace) -> int:
                 previews = [job.recipe.options.preview for job in jobs]
                 write_contact_sheet([each for each in previews if each and each.exists()], arguments.preview)
             if arguments.review and is_finished:
+                from .review_command import review_outputs
+
                 review_outputs(jobs, arguments)
         finally:  # the report is not lost with these
             status = sum_up(jobs, arguments, general, None if is_finished else "--skip-existing resumes")
@@ -75,7 +76,10 @@ def _check_request(arguments: Namespace, jobs: list[Job]) -> None:
             arguments.usage_error(f"{extra} is also an input or an output, or is named like one")
         taken.add(identity(extra))
     require_only_reports(arguments.report)
-    require_page(arguments, arguments.review)
+    if arguments.review:
+        from .review_command import require_page
+
+        require_page(arguments, arguments.review)
     if arguments.preview:
         require_only_previews(arguments.preview)
     for folder in (*(arguments.texture_folders or ()), *(arguments.allowed_folders or ())):

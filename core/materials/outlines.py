@@ -20,9 +20,10 @@ def has_outline(mesh: Mesh) -> bool:
     starts = starts_of(mesh.polygon_sizes)
     firsts, following = np.repeat(starts[:-1], mesh.polygon_sizes), np.arange(1, len(mesh.corners) + 1)
     following[starts[1:] - 1] = starts[:-1]
-    points = mesh.positions[mesh.corners].astype(float)
-    points -= points.mean(axis=0)
-    volumes = dot(points[firsts], cross(points, points[following]))  # of cones from the middle, times six
+    middle = np.bincount(mesh.corners, minlength=len(mesh.positions)) @ mesh.positions / len(mesh.corners)
+    points = (mesh.positions - middle).take(mesh.corners, axis=0)
+    spans = cross(points, points.take(following, axis=0))
+    volumes = dot(points.take(firsts, axis=0), spans)  # of cones from the middle, times six
     if volumes.sum() >= 0:
         return False
     pieces = _pieces(mesh.corners, mesh.corners[following])[mesh.corners]

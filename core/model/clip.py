@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
 
@@ -97,7 +97,7 @@ class Clip:
             assert np.isfinite(track.values).all(), (self.name, target)
 
     def track(self, node: str, path: str, key: str = "") -> Track | None:
-        return self.tracks.get(Target(node, path, key))
+        return self.tracks.get(cast(Target, (node, path, key)))  # an equal tuple is made three times as fast
 
     def set_track(self, node: str, path: str, track: Track, key: str = "") -> None:
         self.tracks[Target(node, path, key)] = track
@@ -122,7 +122,7 @@ class Clip:
 
     def motion_of(self, node: str) -> dict[str, Track]:
         """Gives the tracks of one node's transform, by path."""
-        return {path: track for path in trs.PATHS if (track := self.tracks.get(Target(node, path)))}
+        return {path: track for path in trs.PATHS if (track := self.track(node, path))}
 
     def moved_nodes(self) -> set[str]:
         return {target.node for target in self.tracks if target.path in trs.PATHS}

@@ -14,7 +14,7 @@ _RESERVED = re.compile(r'[<>:"|?*\x00-\x1f]')
 _UNUSUAL = re.compile(r'[<>:"|?*\\\x00-\x1f]|[/. ]/|/(?i:con|prn|aux|nul|com|lpt)')  # most names need no change
 _LEAVING = re.compile(r"^/|^[a-zA-Z]:|(^|/)\.\.(/|$)")
 _MOST_ACCENTED = 0.4  # of a Western word's letters. Japanese that is read as Western has a half or more
-_WORD = re.compile(r"[a-zA-Z]*[^\x00-\x7f][a-zA-Z\x80-\uffff]*")
+_WORD = re.compile(r"[a-zA-Z]*[^\x00-\x7f](?:[a-zA-Z]|[^\x00-\x7f])*")  # a range up to \uffff is slow to compile
 
 
 def objection_to(name: str) -> str | None:

@@ -83,7 +83,8 @@ class Transfer:
         declare_joints(source)
         if not is_normalized(source):
             normalize_rig(source, Report(), edit_meshes=True)
-        if source.mapping is None and is_humanoid(self._character) and not isinstance(source, PathScene):
+        needs_roles = source.mapping is None and is_humanoid(self._character) and not isinstance(source, PathScene)
+        if needs_roles and not self._match(source)[0]:
             join_loose_limbs(source, like=self._character)
         without = Fit.PLANTED_FEET if self._plant_feet else Fit.FLOOR
         fit = {True: Fit.STATED_CONTACTS, None: Fit.CONTACTS, False: without}[contacts]
@@ -230,15 +231,19 @@ class Transfer:
             self._report.warn("doubtful-clip-mapping", [name], roles=listing(sorted(doubtful), _MOST_ROLES_NAMED))
 
     def _find_mapping(self, source: Scene) -> set[Role]:
-        """Gives the doubtful roles. The files of a folder mostly share one rig, so a sure mapping is used again."""
+        """Gives the doubtful roles."""
+        (names, doubtful), nodes = self._match(source), {node.name: node for node in source.nodes}
+        source.mapping = {role: nodes[name] for role, name in names.items()}
+        return doubtful
+
+    def _match(self, source: Scene) -> tuple[dict[Role, str], set[Role]]:
+        """Names each role's joint, and the doubtful roles. A sure match serves each later file of the same rig."""
         rig = tuple((node.name, node.parent and node.parent.name) for node in source.joints())
         names, doubtful = self._matches.get(rig, ({}, set()))
         if not names or doubtful.intersection(LIMB_ROLES):
             match = find_humanoid(source)
             names, doubtful = self._matches[rig] = {role: n.name for role, n in match.roles.items()}, match.doubtful
-        nodes = {node.name: node for node in source.nodes}
-        source.mapping = {role: nodes[name] for role, name in names.items()}
-        return doubtful
+        return names, doubtful
 
     def _source_figure(self, source: Scene, name: str) -> Figure:
         if self._pose_source:

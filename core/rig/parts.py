@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
     def movers(self) -> Array:
         """Gives the rows of the nodes that move any of its vertices."""
-        return self.rows[np.unique(self.influences()[1])]
+        return self.rows[np.flatnonzero(np.bincount(self.influences()[1]))]
 
     def carriers(self) -> Array:
         """Gives for each vertex the row of the node that moves it most."""

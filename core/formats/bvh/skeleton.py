@@ -49,7 +49,8 @@ class Skeleton:
 
     def zero_pose(self) -> Array:
         """Gives the pose with no rotations, and with bones as long as they are in motion."""
-        usual = median(np.moveaxis(self.poses(self.some_frames())[..., trs.T], 0, -1))
+        frames = self.some_frames()
+        usual = median(np.array([joint.translation(frames, joint in self.adding).T for joint in self._joints]))
         keeps_offset = np.array([joint.parent is None or joint in self.travellers for joint in self._joints])
         return trs.make(np.where(keeps_offset[:, None], [joint.offset for joint in self._joints], usual))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from ...model.material import (
     BLACK,
@@ -167,7 +166,7 @@ class _Reader:
             color, factor = BLACK, 1
         material.emission = self._weighted("emission", color, factor, color_map, "emissivefactor")
         factor = inputs.number("transparencyfactor", float(inputs.has("transparentcolor")))
-        material.alpha = inputs.number("opacity", 1 - factor * fmean(inputs.color("transparentcolor")))
+        material.alpha = inputs.number("opacity", 1 - factor * math.fsum(inputs.color("transparentcolor")) / 3)
         self._link("opacity", inputs.map(_TRANSPARENCY, "alpha_or_grey"))
         depth = inputs.number("bumpfactor") or 1
         self._relief("normal normaltexture", "bump", depth if is_principled_blender else 1, depth)
@@ -216,7 +215,7 @@ class _Reader:
         color, weight = inputs.color(names.emission, BLACK), inputs.number(names.emission_weight, 1)
         weight *= inputs.number("emissionluminance", _USUAL_NITS) / _USUAL_NITS
         material.emission = self._weighted("emission", color, weight, inputs.map(names.emission), names.emission_weight)
-        material.alpha = fmean(inputs.color(names.opacity))
+        material.alpha = math.fsum(inputs.color(names.opacity)) / 3
         material.metallic, material.roughness = inputs.number(names.metallic), inputs.number(names.roughness, 0.5)
         material.ior, material.transmission = inputs.number(names.ior, DEFAULT_IOR), inputs.number(names.transmission)
         material.clearcoat = inputs.number(names.clearcoat)

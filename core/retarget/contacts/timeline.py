@@ -48,7 +48,7 @@ class Timeline:
     def speeds(self, points: Array) -> Array:
         if len(self.times) < 2:
             return np.zeros(points.shape[:-1])
-        velocities = np.gradient(resample(points, self.times, self._even), self._even, axis=0)
+        velocities = np.gradient(resample(points, self.times, self._even), self._even[1] - self._even[0], axis=0)
         speeds = resample(length(velocities), self._even, self.times)
         if self.is_loop:
             speeds[[0, -1]] = (speeds[0] + speeds[-1]) / 2

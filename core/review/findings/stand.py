@@ -150,11 +150,8 @@ def _is_blank(part: Part, material: Material | None) -> bool:
     is_painted = material.color_set is not None and colors is not None and np.ptp(colors[:, :3]) > _GREY
     color = np.add(material.base_color, material.emission)
     is_light_grey = color.max() > _LIGHT and np.ptp(color) <= _GREY * color.max()
-    return bool(
-        is_light_grey
-        and not (is_painted or material.is_color_chosen)
-        and np.ptp(next(iter(mesh.uv_sets.values())), axis=0).any()
-    )
+    uvs = next(iter(mesh.uv_sets.values()))
+    return bool(is_light_grey and not (is_painted or material.is_color_chosen) and (uvs[1:] != uvs[:-1]).any())
 
 
 def _company(character: Character, report: Report) -> None:
