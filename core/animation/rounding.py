@@ -13,13 +13,17 @@ from ..maths import trs
 from ..model.clip import WEIGHTS
 from ..model.scene import Scene
 from .error_bounds import ErrorBounds, heaviest_chain
+from .skin_error import SkinPoses
 
 _COARSEST_WEIGHT = 2.0**-9  # half a step of 8 bits
+_FOR_SKIN = 2  # tolerances. With the web's, a vertex then stays within about 0.2% of the height
+_VERTICES_MEASURED = 20_000  # of each mesh
 
 
 class Rounding(NamedTuple):
     share: float  # the tolerance, as a share of the model's size
     errors: dict[tuple[str, str], float]  # how far a value may be off, in its own unit, by node and path
+    has_coarse_skin: bool  # whether skin weights can do with 8 bits
 
 
 def rounding_within(scene: Scene, tolerance: float | None) -> Rounding:
@@ -44,4 +48,13 @@ def rounding_within(scene: Scene, tolerance: float | None) -> Rounding:
         if node.mesh and node.mesh.shapes:
             reach = float(np.linalg.norm([bounds.of_shape(node.name, shape.name) for shape in node.mesh.shapes]))
             errors[node.name, WEIGHTS] = min(tolerance / 2 / max(reach, 1e-12), _COARSEST_WEIGHT)
-    return Rounding(tolerance / bounds.size, errors)
+    return Rounding(tolerance / bounds.size, errors, _error_of_byte_weights(scene) <= _FOR_SKIN * tolerance)
+
+
+def _error_of_byte_weights(scene: Scene) -> float:
+    """Measures how far rounding the skin weights to 8 bits moves a vertex, which is far if its joints part widely."""
+    skins = [(mesh.skin, mesh.positions) for node in scene.nodes if (mesh := node.mesh) and mesh.skin]
+    if not (blended := [(skin, positions) for skin, positions in skins if skin.most_influences() > 1]):
+        return 0
+    poses = SkinPoses(scene)
+    return max(poses.error(skin, at, np.rint(skin.weights * 255), _VERTICES_MEASURED) for skin, at in blended)

@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 
 from ..maths.arrays import Array, batches
-from ..model.track import Track
+from ..model.track import Track, are_steps
 from .bundle import Bundle
 from .motion import merge_times
 
@@ -49,5 +49,7 @@ def _errors(tracks: list[Track], keys: Array, lists: list[Array]) -> Array:
             left = np.clip(np.searchsorted(times, keys, side="right") - 1, 0, len(times) - 2)
             shares, kept = np.clip((keys - times[left]) / np.diff(times)[left], 0, 1), bundle.sample(times)
             line = kind.blend(kept[:, left], kept[:, left + 1], np.broadcast_to(shares, values.shape[:2]))
-            errors[row, batch] = kind.distances(line, values).max(axis=1)
+            steps = np.flatnonzero(are_steps(times))  # keys so close together are written as a hold and a jump
+            jumps = kind.distances(kept[:, steps], kept[:, steps + 1]).max(axis=1, initial=0)
+            errors[row, batch] = np.maximum(kind.distances(line, values).max(axis=1), jumps)
     return errors

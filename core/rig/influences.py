@@ -6,23 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..animation.motion import pose_of, sample_poses
-from ..maths import quaternion, trs
-from ..maths.arrays import Array, length, unit
-from ..model.mesh import Mesh, Skin
+from ..animation.skin_error import SkinPoses
 from ..model.scene import Scene
 from ..report import Report, listing
+from .fitted_weights import fitted_weights
 
 _USUAL_INFLUENCES = 4
-_CLIPS_MEASURED, _FRAMES_MEASURED = 4, 3
-_VERTICES_MEASURED = 300  # of each mesh: those that lose most weight
-_BEND = np.radians(25)  # of each joint, where there are no clips: about the mean of a run
+_VERTICES_MEASURED = 300  # of each mesh: those whose weights change most
 _VISIBLE = 0.01  # of the model's size, at the worst vertex: less is lost among the errors of any skin
 _SUM_ERROR = 0.02  # more than weights of eight bits can be off
 
 
 def limit_influences(scene: Scene, most: int | None, report: Report) -> None:
-    """Keeps each vertex's heaviest joints. With no limit here or in the source, it reports what four would cost."""
+    """Limits the joints of each vertex. With no limit here or in the source, it reports what four would cost.
+
+    A limit that is asked for fits new weights to the clips. The source's own keeps the heaviest, as its engine does.
+    """
     is_asked, most = bool(most), most or scene.most_influences
     skinned = {node: (node.mesh, node.mesh.skin) for node in scene.nodes if node.mesh and node.mesh.skin}
     for node, (_, skin) in skinned.items():
@@ -31,13 +30,16 @@ def limit_influences(scene: Scene, most: int | None, report: Report) -> None:
     counts = {node: skin.most_influences() for node, (_, skin) in skinned.items()}
     if not (crowded := [node for node, count in counts.items() if count > (most or _USUAL_INFLUENCES)]):
         return
-    worlds, index, error = scene.worlds(_some_poses(scene)), scene.index(), 0.0
+    poses, error = SkinPoses(scene, is_for_fit=is_asked), 0.0
     for node in crowded:
         mesh, skin = skinned[node]
-        kept = skin.ranks() < (most or _USUAL_INFLUENCES)
-        error = max(error, _error(mesh, skin, kept, worlds[:, [index[joint.name] for joint in skin.joints]]))
+        if most and is_asked:
+            weights = fitted_weights(skin, mesh.positions, poses.skinning(skin), most)
+        else:
+            weights = skin.weights * (skin.ranks() < (most or _USUAL_INFLUENCES))
+        error = max(error, poses.error(skin, mesh.positions, weights, _VERTICES_MEASURED))
         if most:
-            (limited := _only(skin, kept)).normalize()
+            (limited := replace(skin, weights=weights)).normalize()
             node.mesh = replace(mesh, skin=limited)
     names, is_note, millimetres = [node.label for node in crowded], error < _VISIBLE * scene.size(), error * 1000
     if most and not is_asked:
@@ -49,33 +51,3 @@ def limit_influences(scene: Scene, most: int | None, report: Report) -> None:
         )
     else:
         report.warn("many-influences", names, is_note=is_note, most=max(counts.values()), millimetres=millimetres)
-
-
-def _only(skin: Skin, kept: Array) -> Skin:
-    return replace(skin, vertices=skin.vertices[kept], slots=skin.slots[kept], weights=skin.weights[kept])
-
-
-def _some_poses(scene: Scene) -> Array:
-    """Gives the stand, the reference poses, and frames of some clips. With no clips, joints are bent instead."""
-    clips = [clip for clip in scene.clips if clip.duration]
-    shares = (np.arange(_FRAMES_MEASURED) + 1) / _FRAMES_MEASURED
-    chosen = clips[:: len(clips) // _CLIPS_MEASURED + 1]
-    poses = [sample_poses(scene, clip, shares * clip.duration) for clip in chosen]
-    if not poses:
-        poses = [bent := np.repeat(scene.saved_pose()[None], _FRAMES_MEASURED, axis=0)]
-        axes = unit(np.cos(np.arange(bent[..., :3].size) ** 2.0).reshape(bent[..., :3].shape))  # every way, each time
-        bent[..., trs.R] = quaternion.multiply(bent[..., trs.R], quaternion.from_vector(axes * _BEND))
-    return np.concatenate([[scene.saved_pose(), *(pose_of(scene, pose) for pose in scene.poses)], *poses])
-
-
-def _error(mesh: Mesh, skin: Skin, kept: Array, poses: Array) -> float:
-    """Measures how far vertices move when only the kept influences count, given the joints' worlds in some poses."""
-    count = len(mesh.positions)
-    whole, left = (np.bincount(skin.vertices, weights, count) for weights in (skin.weights, skin.weights * kept))
-    own = np.isin(skin.vertices, np.argsort(left - whole)[:_VERTICES_MEASURED])
-    part = _only(skin, own)
-    changes = (part.weights * (kept[own] / left[part.vertices] - 1 / whole[part.vertices]))[:, None]
-    moves = np.array([part.apply(pose @ skin.mesh_to_joint, mesh.positions) * changes for pose in poses])
-    order = np.argsort(part.vertices, kind="stable")
-    firsts = np.flatnonzero(np.diff(part.vertices[order], prepend=-1))
-    return float(length(np.add.reduceat(moves[:, order], firsts, axis=1)).max())

@@ -72,6 +72,14 @@ def _mesh_references(document: Document) -> Iterator[Reference]:
     yield from _under(document.extension("VRM"), ("mesh",))
 
 
+def _skin_references(document: Document) -> Iterator[Reference]:
+    """Counts as used a skin with a joint that no mesh's skin has, since engines build their skeletons from skins."""
+    skins, users = document.json.get("skins", []), [node for node in document.json.get("nodes", []) if "skin" in node]
+    drawn = {joint for index in {node["skin"] for node in users} for joint in skins[index]["joints"]}
+    users += [{"skin": index} for index, skin in enumerate(skins) if not drawn.issuperset(skin["joints"])]
+    return ((holder, "skin") for holder in users)
+
+
 def _material_references(document: Document) -> Iterator[Reference]:
     for primitive in document.primitives():
         yield from _under([primitive.get("extensions")], ("material",))
@@ -95,6 +103,7 @@ def _image_references(document: Document) -> Iterator[Reference]:
 # Each kind is referred to only by those before it.
 REFERENCES: dict[str, Callable[[Document], Iterator[Reference]]] = {
     "meshes": _mesh_references,
+    "skins": _skin_references,
     "materials": _material_references,
     "textures": _texture_references,
     "samplers": lambda document: _under(document.json.get("textures"), ("sampler",)),

@@ -73,7 +73,7 @@ def test_each_material_is_one_draw_call_and_all_plays_as_before(is_gltf, knight)
         "dent",
         "puff",
     ]
-    assert set(apart.paths()) < set(merged.paths())
+    assert set(apart.paths()) < set(merged.paths()) and len(merged.json["skins"]) == 1
     validate(knight.with_name("out.glb"))
 
 

@@ -3,6 +3,7 @@ import pytest
 from support import rigs
 from support.characters import A_POSE, Character, walk
 from support.converting import converted
+from support.fbx import BOX, Fbx
 from support.gltf import Gltf, skinned
 from support.maths import cloud_distance
 from support.places import run, validate
@@ -192,3 +193,43 @@ def test_far_instances_count_in_the_tolerance_of_the_node_that_turns_them(tmp_pa
     viewer = converted(gltf.write(tmp_path / "a.gltf"), tolerance=1e-3)
     ends = np.array([viewer.worlds("sway", time)[0][:3, 0] for time in times])
     assert ends[:, 2] == pytest.approx(-np.sin(2 * half), abs=1e-3)
+
+
+def pulled_box(tmp_path, weights, pulls):
+    """A box of 1 m whose joints each have one weight for all of it, and move along X by `pulls` in a second."""
+    fbx = Fbx()
+    layer, root = fbx.take("pull", 0, 1), fbx.model("root", kind="LimbNode")
+    joints = [fbx.model(f"j{i}", root, kind="LimbNode") for i in range(len(weights))]
+    for joint, pull in zip(joints, pulls, strict=True):
+        fbx.animate(layer, joint, "T", [0, 1], X=[0, pull])
+    clusters = [(joint, np.eye(4), range(8), [weight] * 8) for joint, weight in zip(joints, weights, strict=True)]
+    fbx.skin(fbx.box(fbx.model("box", kind="Mesh")), clusters)
+    return fbx.write(tmp_path / "box.fbx")
+
+
+def test_four_influences_are_fitted_to_move_as_five_did(tmp_path):
+    weights, pulls = [0.3, 0.25, 0.2, 0.15, 0.1], [0, 0.1, 0, 0.1, 1]
+    result = converted(pulled_box(tmp_path, weights, pulls), max_influences=4)
+    assert "JOINTS_1" not in result.primitives()[0][1]["attributes"]
+    assert cloud_distance(result.points("pull", 1), BOX + np.array([np.dot(weights, pulls), 0, 0])) < 1e-3
+    validate(tmp_path / "out.glb")
+
+
+@pytest.mark.parametrize(("pull", "component"), [(0.1, 5121), (30, 5123)])
+def test_weights_get_sixteen_bits_where_their_joints_part_widely(pull, component, tmp_path):
+    result = converted(pulled_box(tmp_path, [0.7, 0.3], [0, pull]), target="web")
+    assert result.json["accessors"][result.primitives()[0][1]["attributes"]["WEIGHTS_0"]]["componentType"] == component
+    assert cloud_distance(result.points("pull", 1), BOX + np.array([0.3 * pull, 0, 0])) < 0.002
+    validate(tmp_path / "out.glb")
+
+
+def test_keys_of_two_tracks_that_nearly_coincide_do_not_become_a_step(tmp_path):
+    fbx, times = Fbx(), np.arange(31) / 30
+    layer, places = fbx.take("dart", 0, 1), 20 * np.sin(np.arange(31) ** 2)
+    for name, late in (("a", 0), ("b", 6e-4), ("c", 6e-4)):
+        fbx.box(model := fbx.model(name, kind="Mesh"))
+        fbx.animate(layer, model, "T", times + late * (np.arange(31) % 10 == 5), X=places)
+    source = fbx.write(tmp_path / "darts.fbx")
+    small, plain = converted(source, target="web"), converted(source, name="plain.glb")
+    for time in times[5::10] + 5e-4:
+        assert cloud_distance(small.points("dart", time), plain.points("dart", time)) < 0.004

@@ -34,7 +34,7 @@ def shrink(
         simplify(document, options.max_triangles, report)
         stale |= used_accessors(document)
     if options.mesh_compression == "meshopt":
-        compress_meshes(document, streams := Streams(document), rounding.share)
+        compress_meshes(document, streams := Streams(document), rounding)
         compress_clips(document, streams, errors)
         shorten_nodes(document, errors)
         streams.close()

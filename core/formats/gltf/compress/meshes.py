@@ -5,9 +5,12 @@ Positions and UVs stay floats, so that no node, skin or material has to scale th
 
 from __future__ import annotations
 
+from typing import Any
+
 import meshopt
 import numpy as np
 
+from ....animation.rounding import Rounding
 from ....maths.arrays import Array, longest_side, unit
 from ..document import ATTRIBUTES, INDICES, QUANTIZATION, Document, Json, accessor_of, index_type
 from ..read.meshes import drawn_primitives
@@ -22,16 +25,14 @@ _MATRIX_STEP = 2.0**-4  # of the vertices' step, since a matrix's error adds to 
 _SPARSE_JSON = 130  # bytes that a sparse accessor takes more than a dense one
 
 
-def compress_meshes(document: Document, streams: Streams, tolerance: float) -> None:
-    """Rounds and compresses meshes and their inverse bind matrices.
-
-    `tolerance` is a share of the model's size, of which the rounding of a vertex takes a part.
-    """
-    share, sizes = min(_SHARE_OF_TOLERANCE * tolerance, _COARSEST), _sizes(document)
+def compress_meshes(document: Document, streams: Streams, rounding: Rounding) -> None:
+    """Rounds and compresses meshes and their inverse bind matrices. A vertex takes a part of the tolerance."""
+    share, sizes = min(_SHARE_OF_TOLERANCE * rounding.share, _COARSEST), _sizes(document)
+    weight_type = np.dtype(np.uint8 if rounding.has_coarse_skin else np.uint16)
     for primitives in primitives_by_geometry(document):
         geometry = Geometry.of(document, primitives[0])
         if len(geometry.indices):
-            _Packer(document, streams, share, share * sizes[id(primitives[0])]).pack(primitives, geometry)
+            _Packer(document, streams, share, share * sizes[id(primitives[0])], weight_type).pack(primitives, geometry)
     for skin in (skin for skin in document.json.get("skins", []) if "inverseBindMatrices" in skin):
         matrices = document.read(skin["inverseBindMatrices"], [16]).astype(np.float32)
         rows = exponential(matrices, _matrix_sizes(matrices) * share * _MATRIX_STEP)
@@ -64,14 +65,17 @@ def _sizes(document: Document) -> dict[int, float]:
 
 
 class _Packer:
-    def __init__(self, document: Document, streams: Streams, share: float, step: float) -> None:
+    def __init__(
+        self, document: Document, streams: Streams, share: float, step: float, weight_type: np.dtype[Any]
+    ) -> None:
         self._document, self._streams, self._share, self._step = document, streams, share, step
         self._normal_bits = _NORMAL_BITS[share == _COARSEST]
+        self._weight_type = weight_type
 
     def pack(self, primitives: list[Json], geometry: Geometry) -> None:
         for name, values in geometry.attributes.items():
             geometry.attributes[name] = self._rounded(name, values)
-        _round_weights(geometry.attributes)
+        _round_weights(geometry.attributes, np.iinfo(self._weight_type).max)
         for target in geometry.targets:
             target |= {name: rounded(values, self._offset_step(name)) for name, values in target.items()}
         geometry = geometry.welded()
@@ -111,7 +115,7 @@ class _Packer:
         if kind == "JOINTS":
             return streams.add(stream, rows := values.astype(np.uint8 if values.max() < 256 else np.uint16), rows)
         if kind == "WEIGHTS":
-            return streams.add(stream, rows := values.astype(np.uint8), rows, normalized=True)
+            return streams.add(stream, rows := values.astype(self._weight_type), rows, normalized=True)
         if kind == "COLOR":
             colors = np.rint(np.clip(values, 0, 1) * 0xFFFF).astype(np.uint16)
             return streams.add(stream, np.pad(colors, ((0, 0), (0, 4 - colors.shape[1]))), colors, normalized=True)
@@ -140,8 +144,8 @@ def _kind(name: str) -> str:
     return name.rstrip("0123456789").removesuffix("_")
 
 
-def _round_weights(attributes: dict[str, Array]) -> None:
-    """Turns the weights into 255ths that keep their sum, in the order of their joints, which neighbours share.
+def _round_weights(attributes: dict[str, Array], whole: int) -> None:
+    """Rounds weights to parts of `whole` that keep their sum, in the order of their joints, which neighbours share.
 
     Each stays in its set of four, since many players read only the first.
     """
@@ -149,8 +153,8 @@ def _round_weights(attributes: dict[str, Array]) -> None:
         return
     joints, weights = (np.hstack([attributes[kind + each] for each in sets]) for kind in ("JOINTS", "WEIGHTS"))
     weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
-    order = np.lexsort((np.where(weights > 0.5 / 255, joints, np.inf), np.indices(joints.shape)[1] // 4))
+    order = np.lexsort((np.where(weights > 0.5 / whole, joints, np.inf), np.indices(joints.shape)[1] // 4))
     joints, weights = (np.take_along_axis(each, order, axis=1) for each in (joints, weights))
-    weights = np.diff(np.rint(weights.cumsum(axis=1) * 255), axis=1, prepend=0).astype(np.float32)
+    weights = np.diff(np.rint(weights.cumsum(axis=1) * whole), axis=1, prepend=0).astype(np.float32)
     for kind, values in (("JOINTS", joints * (weights > 0)), ("WEIGHTS", weights)):
         attributes.update(zip((kind + each for each in sets), np.hsplit(values, len(sets)), strict=True))

@@ -172,7 +172,10 @@ def test_influences_are_limited_and_the_error_is_reported(tmp_path):
     converted(source, warned, write_poses=False)
     assert "up to 5 influences" in warned.warnings[0]
     result = converted(source, limited, max_influences=4, write_poses=False)
-    assert "JOINTS_1" not in result.primitives()[0][1]["attributes"] and "50.00 mm" in limited.warnings[0]
+    assert "JOINTS_1" not in result.primitives()[0][1]["attributes"]
+    moved = max(np.linalg.norm(result.points("nod", t) - Viewer(source).points("nod", t), axis=1).max() for t in (0, 1))
+    reported = float(limited.warnings[0].split()[-2]) / 1000
+    assert moved <= reported + 1e-5 < 0.05  # which is what leaving out the head's tenth would cost
     assert len(result.json["accessors"]) == len(gltf.json["accessors"]) - 2 and not result.poses
     validate(tmp_path / "out.glb")
 
