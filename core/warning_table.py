@@ -288,6 +288,11 @@ WARNINGS = {
     ),
     "clip-mapping-unused": Entry("The clips' mapping names {bone}, and was not used for files that lack such bones"),
     "contacts-not-kept": Entry("The character's {miss} in", "Look at the clip there, and edit it if that shows"),
+    "doubtful-body": Entry(
+        "The character was taken for {body}, and these bones stay stiff though they are named as limbs",
+        "If they are limbs, state them with {}",
+        "mapping_file",
+    ),
     "doubtful-clip-mapping": Entry(
         "Check the bones that were found for {roles} in these clips",
         "If one is wrong, correct it with {}",
@@ -305,6 +310,11 @@ WARNINGS = {
         "These clips end far from the pose that they begin in, so looping has changed them much",
         "Choose a range that holds a cycle",
         is_about_motion=True,
+    ),
+    "limbs-not-carried": Entry(
+        "The character's skeleton shows no legs, arms or wings, so only its trunk and head follow these clips",
+        "If it has limbs, state them with {}",
+        "mapping_file",
     ),
     "no-body-to-measure": Entry(
         "The character's arms have no mesh to measure, so only its feet keep their contacts", is_note=True

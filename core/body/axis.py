@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths.arrays import Array, Y, cross, length, unit
+from ..maths.arrays import Array, Y, Z, cross, length, unit
 from ..names.sides import sides_in
 from .legs import ARM_NAME, FIN_NAME, LEG_NAME, NO_LIMB_NAME, WING_NAME, Pair
 from .outline import Outline
@@ -12,11 +12,12 @@ from .symmetry import Mirror
 
 HEAD_NAME, _FRONT_NAME = r"head|skull|頭", r"head|skull|neck|jaw|mouth|nose|beak|tongue|snout"
 TAIL_NAME = r"(?<!pony )\btail|abdomen"
+_CREST_NAME = r"\b(hair|crest|hat)\b"
 _MARKER_NAME = r"\b(end|nub|tip|top|leaf|site)\b"
 _END = 0.2  # of the body's length
 _LONGEST_HEAD = 0.4  # of the body's size: a fork that is further from the snout is in the trunk
 _BALL = 1.1  # its length as a share of its height: a bird, with beak and tail, is longer
-_SHORTEST_TAIL = 0.04  # of the body's size
+_SHORTEST_TAIL, _PLUMB = 0.04, 0.05  # of the body's size
 
 
 def find_forward(
@@ -24,6 +25,8 @@ def find_forward(
 ) -> Array:
     """Weighs the evidence for each end being the front. Each kind gives from -1 to 1, times how well it is trusted."""
     along = cross(mirror.normal, Y)
+    if not pairs and np.ptp(outline.at[:, ::2], axis=0).max() < _PLUMB * outline.size:
+        return Z  # a stack of bones, as in a slime, faces no way of its own
     surface = outline.points
     if len(legs) > 2 and central[outline.owners].any():  # so many legs reach past both ends of the body
         surface = surface[~outline.under([path[0] for pair in legs for path in pair.paths])[outline.owners]]
@@ -55,6 +58,8 @@ def find_forward(
             * _vote(4 * (np.mean([pair.root(outline) @ along for pair in limbs]) - middle) / half)
             * (len(legs) != 2)
         )
+    elif np.ptp(joints) > half:  # a fish's or a snake's bones run from its head
+        score += 1.5 * _vote(2 * (joints[(outline.mass > 0).argmax()] - middle) / half)
     # Ears, eyes and a jaw fork from the head, and a tail is one line.
     holds_limbs = outline.over([path[0] for pair in limbs for path in pair.paths])
     forks = [j for j in np.flatnonzero(central & ~holds_limbs).tolist() if len(outline.children[j]) > 1]
@@ -99,7 +104,8 @@ def find_head(outline: Outline, central: Array, ahead: Array, limbs: list[Pair])
     tops = [j for j in named if outline.is_below[j, named].sum() == 1]
     if tops:
         return outline.path(-1, max(tops, key=lambda joint: outline.mass[outline.is_below[:, joint]].sum()))
-    leaves = [j for j in np.flatnonzero(central).tolist() if not outline.is_named(j, TAIL_NAME)] or [
+    is_other = outline.under(outline.named(_CREST_NAME))
+    leaves = [j for j in np.flatnonzero(central & ~is_other).tolist() if not outline.is_named(j, TAIL_NAME)] or [
         int(central.argmax())
     ]
     own_ends = {j: outline.points[outline.owners == j] for j in leaves}
@@ -124,7 +130,8 @@ def find_tail(outline: Outline, central: Array, forward: Array, head: list[int],
     lasts = set(np.flatnonzero(central & outline.under(named) if named else behind).tolist())
     ways = (outline.path(-1, last) for last in sorted(lasts) if lasts.isdisjoint(outline.children[last]))
     paths = [[joint for joint in way if not carriers[joint]] for way in ways]
-    paths = [path for path in paths if not (legs and head and outline.is_below[path[0], head[-1]] and len(head) > 1)]
+    if legs and len(head) > 1 and not outline.is_below[legs[0].paths[0][0], head[-1]]:
+        paths = [path for path in paths if not outline.is_below[path[0], head[-1]]]
 
     def way(path: list[int]) -> float:
         return float(length(np.diff([*outline.at[path], outline.ends[path[-1]]], axis=0)).sum())

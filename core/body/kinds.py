@@ -35,6 +35,11 @@ def sort_limbs(
             if is_on_face(outline, pair, head)
             else _kind(outline, pair, central, len(legs), stands_up)
         )
+    has_wings = any(pair.kind == "wing" and pair.is_named(outline, WING_NAME) for pair in pairs)
+    if len(legs) < 2 and (has_wings or (legs and not has_wingspan(outline, pairs))):  # some call a wing's bones arms
+        for pair in pairs:
+            if pair.kind and pair.kind != "leg" and pair.is_named(outline, ARM_NAME):
+                pair.kind = pair.kind if pair.is_named(outline, f"{WING_NAME}|{FIN_NAME}") else "arm"
     if not legs and (flappers := [pair for pair in pairs if pair.kind in ("wing", "fin")]):  # the longest decides
         for pair in flappers:
             pair.kind = max(flappers, key=lambda each: each.length(outline)).kind

@@ -18,7 +18,8 @@ NO_LIMB_NAME = (
     r"horns?|antler|antenna|tooth|teeth|fang|tusk|mandible|whisker|cheek|lip|palp)"
 )
 _COLLAR_NAME = r"clavicle|collar|scapula|anchor|pelvis"
-_UPPER_ARM_NAME, _THIGH_NAME = r"up(per)? ?arm|humerus", r"\bleg$|thigh"
+_UPPER_NAME, _LOWER_NAME = r"up(per)? ?arm|humerus|thigh|femur", r"elbow|knee|\bshin|calf"
+_THIGH_NAME = r"\bleg$|thigh"
 
 # Lengths are shares of a limb's own, unless they say otherwise.
 _AT_THE_TIP = 0.25  # a foot that hangs elsewhere starts this near its leg's end
@@ -99,8 +100,8 @@ def mark_floating(outline: Outline, pairs: list[Pair]) -> None:
         own = outline.surface(first := pair.paths[0][0])
         if len(own) > 3 and not pair.feet:
             size = longest_side(own)
-            is_compact = length(own.mean(axis=0) - outline.at[first]) < 0.4 * size or pair.is_named(
-                outline, "hand|foot|shoe"
+            is_compact = length(own.mean(axis=0) - outline.at[first]) < 0.4 * size or outline.is_named(
+                first, "hand|foot|shoe"
             )
             gap = np.maximum(trunk.min(axis=0) - own.max(axis=0), own.min(axis=0) - trunk.max(axis=0)).max()
             pair.floats = bool(is_compact and gap > _GAP * size)
@@ -143,7 +144,8 @@ def find_legs(outline: Outline, mirror: Mirror, pairs: list[Pair], heights: Arra
         return legs if belly > -_AFLOAT * outline.size or usual > 0.3 * outline.size else []
     trunk = outline.points[~outline.under([path[0] for path in legs[0].paths])[outline.owners], 1]
     is_afloat = belly < -_AFLOAT * outline.size and trunk.min(initial=np.inf) - floor < _ON_THE_FLOOR * outline.size
-    return legs if _is_stood_on(outline, mirror, legs[0]) and not is_afloat else []
+    has_ankles = len(legs[0].paths[0]) > 2
+    return legs if _is_stood_on(outline, mirror, legs[0]) and (has_ankles or not is_afloat) else []
 
 
 def _is_stood_on(outline: Outline, mirror: Mirror, pair: Pair) -> bool:
@@ -183,12 +185,14 @@ def _without_collar(outline: Outline, mirror: Mirror, path: list[int], is_leg: b
         is_collar &= length(bone) < _COLLAR * whole and (is_sideways or (is_leg and abs(bone[1]) < 0.3 * length(bone)))
         is_central = abs(mirror.aside(outline.at[path[0]])) < _NO_LENGTH * whole and not (is_leg and bone[1] < 0)
         is_collar |= len(path) > 2 and (is_central or outline.is_named(path[0], _COLLAR_NAME))
-        if len(path) > 2 and not is_leg and outline.is_named(path[0], "shoulder"):  # some call the upper arm so
-            is_collar |= outline.is_named(path[1], _UPPER_ARM_NAME)
+        if len(path) > 2 and outline.is_named(path[0], "shoulder"):  # some call the upper arm so
+            is_collar |= outline.is_named(path[1], _UPPER_NAME)
         # On a ball, a bone from the very middle may carry a whole side of the body, with a stub at its end.
         is_flank = stands_up and outline.mass[path[0]] > _FLANK * outline.mass[outline.under(path[1:2])].sum() > 0
+        is_flank = is_flank and not outline.is_named(path[0], LEG_NAME)
         is_collar |= is_flank and abs(mirror.aside(outline.at[path[0]])) < _NO_LENGTH * whole
-        if not (is_collar or is_in_the_back or length(bone) < _NO_LENGTH * whole):
+        is_collar = (is_collar or is_in_the_back) and not outline.is_named(path[1], _LOWER_NAME)
+        if not (is_collar or length(bone) < _NO_LENGTH * whole):
             break
         path = path[1:]
     return path

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
 
 from ..maths.arrays import Array, Y, across, cross, length, unit
+from ..maths.tolerances import OFF_THE_FLOOR
 from ..model.body import HEAD, TAIL, Label
+from ..model.roles import Side
 from ..model.scene import Node
 from .kinds import SHORTEST_LIMB
 from .legs import top_of_stilt
@@ -21,19 +24,25 @@ _SAME_PLACE = 0.01  # of the bone above
 Paths = dict[Label, tuple[list[int], int | None]]  # each chain's joints, and a foot that hangs elsewhere
 
 
-def make_plan(outline: Outline, rest: Array, forward: Array, paths: Paths, floating: set[Label]) -> BodyPlan:
+def make_plan(
+    outline: Outline,
+    rest: Array,
+    forward: Array,
+    paths: Paths,
+    floating: Collection[Label] = (),
+    stated: Collection[Label] = (),
+) -> BodyPlan:
+    """Gives the plan that has these chains. Some float, and some were stated and stay as they are."""
     firsts = [path[0] for path, _ in paths.values()] or [int(outline.mass.argmax())]
     carried = outline.is_below[firsts].sum(axis=0)
-    # The hips are the joint that carries most, not counting a root that only lies on the ground.
-    aloft = (outline.mass > 0) & outline.has_skin | (
-        outline.at[:, 1] > outline.points[:, 1].min() + 0.05 * outline.size
-    )
-    hips = int(np.lexsort((np.arange(len(carried)), carried * (aloft | ~aloft[carried > 0].any())))[-1])
-    if carried[hips] == 1 and (middle_firsts := [path[0] for label, (path, _) in paths.items() if not label.side]):
-        above = outline.path(-1, middle_firsts[0])  # no two chains are joined, so the spine stands for them all
-        hips = next((joint for joint in above if aloft[joint] and carried[joint] == 1), hips)
-    hips = _pelvis_above(outline, paths, hips)
-    in_chains = {joint for path, _ in paths.values() for joint in path}
+    hips = _hips(outline, paths, carried)
+    chains = {label: _chain(outline, label, *paths[label], label in floating, hips) for label in paths}
+    build = _build(outline, chains)
+    is_all_head = HEAD in paths and paths[HEAD][0][0] == hips and HEAD not in stated
+    if is_all_head and (build is Build.OTHER or Label("leg", 1, Side.LEFT) in paths):  # it turns as a trunk
+        chains[HEAD] = chains[HEAD]._replace(joints=chains[HEAD].joints[1:])
+        chains = {label: chain for label, chain in chains.items() if chain.joints}
+    in_chains = {outline.number[joint] for chain in chains.values() for joint in chain.joints}
     sides = [path[0] for label, (path, _) in paths.items() if label.side]
     is_collar = (
         (carried > 0) & (outline.is_below[sides].sum(axis=0) == carried) & (carried < 2) if sides else carried < 0
@@ -41,8 +50,6 @@ def make_plan(outline: Outline, rest: Array, forward: Array, paths: Paths, float
     middle = np.abs((outline.at - outline.at[hips]) @ cross(Y, forward)) < 0.02 * outline.size
     is_trunk = (carried > 0) & ~is_collar & middle & ~outline.is_below[hips]
     trunk = [joint for joint in (hips, *np.flatnonzero(is_trunk).tolist()) if joint not in in_chains]
-    chains = {label: _chain(outline, label, *paths[label], label in floating, hips) for label in paths}
-    build = _build(outline, chains)
     # A branch that hangs from a root on the ground, or from nothing, follows the hips.
     beside = [
         j
@@ -60,13 +67,19 @@ def make_plan(outline: Outline, rest: Array, forward: Array, paths: Paths, float
     return BodyPlan(build, outline.joints[hips], rest, forward, [outline.joints[j] for j in trunk], chains, leaders)
 
 
-def _pelvis_above(outline: Outline, paths: Paths, fork: int) -> int:
-    """Gives the skinned joint at or above a fork that is nearest the legs, if they all hang beside it."""
-    thighs = [path[0] for label, (path, _) in paths.items() if label.kind == "leg"]
-    if not thighs or not outline.has_skin or outline.is_below[thighs, fork].any():
-        return fork
-    above = [joint for joint in outline.path(-1, fork)[:-1] if outline.mass[joint]]
-    return min([fork, *above], key=lambda joint: float(length(outline.at[joint] - outline.at[thighs].mean(axis=0))))
+def _hips(outline: Outline, paths: Paths, carried: Array) -> int:
+    """Gives the joint that carries most chains, not counting a root that only lies on the ground.
+
+    `carried` counts them for each joint. A pelvis above that one would stay behind with its skin, so it is taken.
+    """
+    has_skin = (outline.mass > 0) & outline.has_skin
+    is_raised = outline.at[:, 1] > outline.points[:, 1].min() + 0.05 * outline.size
+    aloft = has_skin | is_raised
+    hips = int(np.lexsort((np.arange(len(carried)), carried * (aloft | ~aloft[carried > 0].any())))[-1])
+    if carried[hips] == 1 and (middle_firsts := [path[0] for label, (path, _) in paths.items() if not label.side]):
+        above = outline.path(-1, middle_firsts[0])  # no two chains are joined, so the spine stands for them all
+        hips = next((joint for joint in above if aloft[joint] and carried[joint] == 1), hips)
+    return next((joint for joint in outline.path(-1, hips) if has_skin[joint] and is_raised[joint]), hips)
 
 
 def _chest_leaders(outline: Outline, paths: Paths, trunk: list[int]) -> dict[Node, Node]:
@@ -138,14 +151,22 @@ def _build(outline: Outline, chains: dict[Label, Chain]) -> Build:
         return Build.BIRD
     if "arm" in kinds:
         return Build.BIPED
-    if TAIL not in chains:
-        return Build.SWIMMER if "fin" in kinds else Build.OTHER
-    bones = np.diff([*(outline.at[outline.number[joint]] for joint in chains[TAIL].joints), chains[TAIL].tip], axis=0)
-    if np.abs(bones[:, 1]).sum() > 0.7 * length(bones).sum():
+    tail = [outline.number[joint] for joint in chains[TAIL].joints] if TAIL in chains else []
+    return legless_build(outline, tail, "fin" in kinds) if tail else Build.OTHER
+
+
+def legless_build(outline: Outline, tail: list[int], has_fins: bool) -> Build:
+    """Tells a swimmer and a snake from a slime or a turtle, whose tails are too short or too steep to move them."""
+    line = np.vstack([outline.at[tail], outline.ends[tail[-1]]])
+    bones, floor = length(np.diff(line, axis=0)), outline.points[:, 1].min()
+    if np.abs(np.diff(line[:, 1])).sum() > 0.7 * bones.sum():
         return Build.OTHER  # a tree, a lamp or a rope
-    girth = np.ptp(outline.points[:, 1]) if outline.has_skin else length(bones).sum() / len(bones)
-    return (
-        Build.SNAKE
-        if "fin" not in kinds and girth < _SLENDER * max(length(bones).sum(), outline.size)
-        else Build.SWIMMER
-    )
+    if has_fins:
+        return Build.SWIMMER
+    girth = np.ptp(outline.points[:, 1]) if outline.has_skin else bones.mean()
+    if girth < _SLENDER * max(bones.sum(), outline.size):
+        return Build.SNAKE
+    if outline.has_skin and abs(floor) < OFF_THE_FLOOR * outline.size:  # it was modelled on the ground
+        is_reared = len(bones) > 2 and line[1:, 1].mean() - floor < _SLENDER * outline.size
+        return Build.SNAKE if is_reared else Build.SWIMMER if len(bones) > 3 else Build.OTHER
+    return Build.SWIMMER if len(bones) > 1 else Build.OTHER

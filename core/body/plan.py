@@ -13,7 +13,7 @@ from ..model.scene import Node
 
 
 class Build(StrEnum):
-    """The kind of a body. Clips go between bodies of one build. A humanoid and a biped count as one."""
+    """The kind of a body. `BodyPlan.takes_clips_of` says between which kinds clips go."""
 
     HUMANOID = "humanoid"
     BIPED = "biped"  # upright, but with too few joints for the humanoid's roles
@@ -23,6 +23,9 @@ class Build(StrEnum):
     SWIMMER = "swimmer"
     SNAKE = "snake"
     OTHER = "thing of no known build"
+
+
+PERSONS = (Build.HUMANOID, Build.BIPED)
 
 
 class Chain(NamedTuple):
@@ -46,9 +49,16 @@ class BodyPlan:
     def limbs(self, kind: LimbKind) -> dict[Label, Chain]:
         return {label: chain for label, chain in self.chains.items() if label.kind == kind}
 
-    def is_like(self, other: BodyPlan) -> bool:
-        builds = {self.build, other.build}
-        return builds <= {Build.HUMANOID, Build.BIPED} or (len(builds) == 1 and self.build is not Build.OTHER)
+    def takes_clips_of(self, source: BodyPlan) -> bool:
+        """Tells whether a source's motion means anything on this body.
+
+        Little tells a penguin from a biped, so each takes the other's. Any trunk can move one that has no limbs.
+        """
+        if self.build in (Build.BIPED, Build.BIRD):
+            return source.build in (*PERSONS, Build.BIRD)
+        if self.build is Build.HUMANOID:
+            return source.build in PERSONS
+        return self.build in (source.build, Build.OTHER)
 
     def description(self) -> str:
         """Says what it was taken for, such as "a quadruped with 4 legs and a tail"."""

@@ -9,7 +9,7 @@ from ..model.body import HEAD, TAIL, Label
 from ..model.roles import ARMS, LEGS, SPINE, TOES, Role, Side
 from ..model.scene import Scene
 from ..model.skeletons import main_skeleton
-from .axis import find_forward, find_head, find_tail, is_upper_body, is_upright
+from .axis import TAIL_NAME, find_forward, find_head, find_tail, is_upper_body, is_upright
 from .kinds import LONG_LIMB, SHORTEST_LIMB, has_wingspan, sort_limbs
 from .legs import (
     ARM_NAME,
@@ -22,7 +22,7 @@ from .legs import (
     with_feet,
 )
 from .loose import loose_leaders
-from .making import Paths, make_plan
+from .making import Paths, legless_build, make_plan
 from .outline import Outline, frames_of, rest_of
 from .plan import BodyPlan, Build
 from .stated import corrected, stated_forward
@@ -44,7 +44,7 @@ def find_body(scene: Scene) -> BodyPlan | None:
     if stated:
         paths = corrected(outline, paths, stated)
         forward = stated_forward(outline, paths, forward)
-    plan = make_plan(outline, rest, forward, paths, floating)
+    plan = make_plan(outline, rest, forward, paths, floating, stated)
     plan.leaders |= loose_leaders(scene, rest, [plan.hips, *plan.leaders])
     return plan
 
@@ -65,7 +65,7 @@ def humanoid_body(scene: Scene, t_pose: Array) -> BodyPlan:
             None if is_joined else foot,
         )
         paths[Label("arm", 1, side)] = outline.path(at[arm.upper], at[arm.end]), None
-    plan = make_plan(outline, t_pose, np.array([0.0, 0, 1]), paths, set())
+    plan = make_plan(outline, t_pose, np.array([0.0, 0, 1]), paths)
     plan.build = Build.HUMANOID
     return plan
 
@@ -103,7 +103,8 @@ def _search(outline: Outline, heights: Array) -> tuple[Array, Paths, set[Label]]
     over_arms = outline.over([pair.paths[0][0] for pair in limbs if pair.kind == "arm" and stands_up])
     back = np.flatnonzero(over_arms & ~outline.over([*head[-1:], *(pair.paths[0][0] for pair in legs)])).tolist()
     tail = find_tail(outline, central & ~outline.under(back), forward, head, legs)
-    paths |= {TAIL: (tail, None)} if tail else {}
+    if tail and (limbs or outline.is_named(tail, TAIL_NAME) or legless_build(outline, tail, False) is not Build.OTHER):
+        paths[TAIL] = tail, None
     carriers = outline.over([path[0] for path, _ in paths.values()])
     if (
         neck := [

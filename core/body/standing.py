@@ -34,7 +34,7 @@ def _skin_heights(scene: Scene, pose: Array) -> Array:
 def standing_pose(scene: Scene, plan: BodyPlan) -> tuple[Array, float]:
     """Gives a body's rest pose and the height of its soles, which is that of the floor if it has legs.
 
-    A rest that was modelled off the floor is moved onto it, unless the clips were made where it stands.
+    A rest that was modelled off the floor is moved onto it, unless its stand and its clips are off it too.
     """
     legs, worlds, index = plan.limbs("leg").values(), scene.worlds(plan.rest), scene.index()
     if not (legs and len(heights := _skin_heights(scene, plan.rest))):
@@ -42,7 +42,10 @@ def standing_pose(scene: Scene, plan: BodyPlan) -> tuple[Array, float]:
     soles = max(float(heights.min()), min(float(leg.tip[1]) for leg in legs) - 2 * OFF_THE_FLOOR * np.ptp(heights))
     if abs(soles) < OFF_THE_FLOOR * np.ptp(heights):
         return plan.rest, soles
-    if not is_flier(scene, plan) and len(frames := frames_of(scene)):
+    stands_on_it = abs(_skin_heights(scene, scene.saved_pose()).min()) < min(
+        abs(soles) / 2, OFF_THE_FLOOR * np.ptp(heights)
+    )
+    if not (stands_on_it or is_flier(scene, plan)) and len(frames := frames_of(scene)):
         feet = [index[leg.joints[-1].name] for leg in legs]
         lows = [(scene.worlds(poses)[:, feet, 1, 3] - worlds[feet, 1, 3]).min() for poses in frames]
         if abs(drop := float(median(np.array(lows)))) < abs(soles + drop):

@@ -14,22 +14,13 @@ from .contacts.arms import correct_arms
 from .contacts.body import BodyShape, measure_body
 from .contacts.feet import plant_feet, steady_pelvis, straighten_stiff_legs
 from .contacts.floor import Floor
+from .contacts.misses import warn_of_miss
 from .contacts.motion import Motion
 from .contacts.support import Support
 from .contacts.surface import Surface
 from .contacts.touches import find_touches
 from .contacts.trailing import Trailer, clear_trailers, find_trailers, find_wielded
 from .extra_joints import find_twist_joints, follow, share_twist
-
-# Shares of the character's height. A wider gap, or an arm that stays deeper in the body, is a note. It is a warning
-# if it is about as long as a hand, and plain to see.
-_LEAST_MISS, _PLAIN_MISS = 0.02, 0.08
-_MISSES = {
-    "each_other": "hands cannot reach each other, or the thing that they hold,",
-    "body": "hands cannot reach the place where they rest on the body",
-    "floor": "hands cannot reach the floor",
-    "inside": "arms cannot be kept out of its body",
-}
 
 
 class Fit(IntEnum):
@@ -111,7 +102,4 @@ class Fitter:
             touches = touches._replace(resting=np.zeros_like(touches.resting))
         times, misses = correct_arms(target, self._body, touches)
         for kind, distances in misses._asdict().items():
-            if distances.max() > _LEAST_MISS * self._body.height:
-                where = f"{target.clip.name} ({100 * distances.max():.0f} cm at {times[distances.argmax()]:.1f} s)"
-                is_slight = bool(distances.max() < _PLAIN_MISS * self._body.height)
-                self._report.warn("contacts-not-kept", [where], is_note=is_slight, miss=_MISSES[kind])
+            warn_of_miss(self._report, kind, target.clip.name, times, distances, self._body.height)

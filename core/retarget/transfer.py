@@ -137,7 +137,7 @@ class Transfer:
     def _matcher(self) -> Matcher:
         from .creatures.matching import Matcher
 
-        return Matcher(self._character, self._target_figure if is_humanoid(self._character) else None)
+        return Matcher(self._character, self._target_figure if is_humanoid(self._character) else None, self._report)
 
     @cached_property
     def _fitter(self) -> Fitter:
@@ -198,7 +198,7 @@ class Transfer:
             if same and not has_binds and is_humanoid(character):
                 return same.copy_clip, same.used
             by_plan = self._matcher.retargeter(
-                source, self._source_figure(source, name) if is_humanoid(source) else None, pairs
+                source, name, self._source_figure(source, name) if is_humanoid(source) else None, pairs
             )
             return lambda clip: by_plan.retarget(clip, fit >= Fit.PLANTED_FEET), by_plan.used
         figure = self._source_figure(source, name)

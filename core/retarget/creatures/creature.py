@@ -11,14 +11,16 @@ from ...body.plan import BodyPlan, Build, Chain
 from ...body.posed import Posed
 from ...body.standing import heading, stance
 from ...maths import quaternion, trs
-from ...maths.arrays import Array, Y, Z, length, unit
+from ...maths.arrays import Array, Y, Z, length, longest_side, unit
 from ...maths.tolerances import FLOAT_NOISE
 from ...model.body import HEAD, TAIL, Label
-from ...model.scene import Scene
+from ...model.scene import Node, Scene
+from ...model.skeletons import main_skeleton
 from ...rig.parts import Probes, shown_parts
 
 LEGLESS = (Build.SWIMMER, Build.SNAKE)
 _NO_LENGTH = 0.02  # of a chain: a last bone that is shorter only marks its end
+_REARED = 0.6  # a snake's height, as a share of the length of its tail
 _ANKLE = 0.18  # of a leg's length: the foot begins at the first joint that is this near the sole
 
 
@@ -65,12 +67,20 @@ class Creature(Posed):
         index, self.plan = scene.index(), plan
         super().__init__(scene, pose, index[plan.hips.name])
         at_rest, self.trunk = scene.worlds(plan.rest), [index[joint.name] for joint in plan.trunk]
-        self.lead({index[node.name]: index[leader.name] for node, leader in plan.leaders.items()})
+        leaders = {index[node.name]: index[leader.name] for node, leader in plan.leaders.items()}
+        if stragglers := _stragglers(scene, plan):
+            leaders |= {index[joint.name]: self.hips for joint in stragglers} | {self.hips: -1}
+        self.lead(leaders)
         self.facing = quaternion.from_axis_angle(Y, quarters * np.pi / 2)
         self.forward = quaternion.rotate(self.facing, Z).round()
         turn = quaternion.to_matrix(quaternion.from_axis_angle(Y, quarters * np.pi / 2 - heading(plan.forward)))
         self.move(self.subtree(self.hips), trs.affine(turn))
         self.limbs = {label: self._limb(chain, index, at_rest) for label, chain in plan.chains.items()}
+        # A snake that was modelled with its neck up would fold over if it reared again, so only its tail follows.
+        rise = np.ptp(np.vstack([self.at_row(self.hips), *(each.rest for each in self.limbs.values())])[:, 1])
+        self.is_reared = plan.build is Build.SNAKE and scene.has_bind and rise > _REARED * self.limbs[TAIL].length
+        if self.is_reared:
+            self.limbs.pop(HEAD, None)
         if plan.build is Build.SNAKE:
             self._straighten()
         self.legs = {label: limb for label, limb in self.limbs.items() if label.kind == "leg"}
@@ -79,7 +89,7 @@ class Creature(Posed):
         ]
         if plan.build in LEGLESS:
             spans = [sum(limb.length for label, limb in self.limbs.items() if not label.side)]
-        self.size = float(np.mean(spans or [scene.size()])) or 1.0
+        self.size = float(np.mean(spans if spans and plan.build is not Build.OTHER else [scene.size()])) or 1.0
 
     def _limb(self, chain: Chain, index: dict[str, int], at_rest: Array) -> Limb:
         rows = [index[joint.name] for joint in chain.joints]
@@ -127,6 +137,8 @@ class Creature(Posed):
     @cached_property
     def levels(self) -> dict[int, float]:
         """How far along the trunk each of its bones lies, from the rear. A legless one is all trunk."""
+        if self.plan.build is Build.OTHER:
+            return {row: (number + 0.5) / len(self.trunk) for number, row in enumerate(self.trunk)}
         middles = {}
         carried = {row for limb in self.limbs.values() for row in limb.rows[:1]}.union(self.trunk)
         for row in self.trunk:
@@ -138,7 +150,7 @@ class Creature(Posed):
             for limb in chains:
                 middles |= dict(zip(limb.rows, (limb.rest[1:] + limb.rest[:-1]) / 2, strict=True))
             along = np.vstack([self.at_row(self.hips), *(limb.rest for limb in chains)]) @ self.forward
-            rear, front = along.min() * self.forward, along.max() * self.forward
+            rear, front = along.min() * self.forward, (along.max() + self.is_reared * np.ptp(along)) * self.forward
         line = front - rear if length(front - rear) > _NO_LENGTH * self.size else self.forward * self.size
         found = {row: float((at - rear) @ unit(line) / length(line)) for row, at in middles.items()}
         return dict(sorted(found.items(), key=lambda pair: pair[1]))
@@ -148,11 +160,36 @@ class Creature(Posed):
         parts = [part for part in shown_parts(self.scene) if part.mesh.skin or part.rows[0] in self.subtree(self.hips)]
         return Probes(self.scene, parts, [part.at(self.worlds) for part in parts], self.size) if parts else None
 
+    @cached_property
+    def extent(self) -> float:
+        """The longest side of the box round its skin, or else round its joints."""
+        joints = self.worlds[self.subtree(self.hips), :3, 3]
+        return longest_side(self.probes.at(self.worlds[None])[0] if self.probes else joints) or self.size
+
     def probes_of(self, label: Label | None) -> Array:
         """Tells which probes a chain carries. None gives those that bear on the floor, which arms and wings do not."""
         assert self.probes
         if label:
-            return np.isin(self.probes.carriers, self.subtree(self.limbs[label].rows[0]))
+            limb, twin = self.limbs[label], self.legs.get(label.mirror)
+            # Two legs that start at one place each carry half of the belly.
+            is_flank = twin and len(limb.rows) > 1 and length(limb.rest[0] - twin.rest[0]) < _NO_LENGTH * limb.length
+            return np.isin(self.probes.carriers, self.subtree(limb.rows[bool(is_flank)]))
         free = [self.probes_of(each) for each in self.limbs if each.kind in ("arm", "wing")]
         solid: Array = np.isin(self.probes.carriers, self.subtree(self.hips)) & ~np.any(free, axis=0)
         return solid
+
+
+def _stragglers(scene: Scene, plan: BodyPlan) -> list[Node]:
+    """Lists the joints outside a body that hold some of its skin, and would stretch it as the body travels.
+
+    A root may have stray weights, and a helper holds the vertices that have none. Other joints may be a prop's.
+    """
+    above, outside = (
+        set(plan.hips.ancestors()),
+        scene.weighted_joints() - scene.with_descendants([plan.hips, *plan.leaders]),
+    )
+    return [
+        joint
+        for joint in (main_skeleton(scene) if outside else ())
+        if joint in outside and (joint in above or joint.is_helper or plan.build is Build.OTHER)
+    ]

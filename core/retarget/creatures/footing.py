@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ...body.plan import Build
@@ -21,6 +23,7 @@ _NEAR_THE_FLOOR, _ALOFT = 0.15, 0.8
 _BURIED = 0.25  # a source that goes deeper into the floor means to
 _GRAZE = 0.02  # a belly or a snout may touch the floor this deep
 _MOST_SLIP, _MOST_CROUCH = 0.25, 0.15
+_LEAST_DROP = 0.5  # a leg that reaches for its place stays within 60 degrees of upright
 _STRAIGHT = 0.985  # a leg that reaches this share of its length shows no way to bend
 _SLACK = 0.015  # a foot in the air may miss its place by this, which would bend a straight knee by 20 degrees
 _BIAS = 0.03  # radians
@@ -30,6 +33,7 @@ _LIFTS = {
     TAIL: np.radians(60),
 }  # about the body's left, as far as each may go to clear the floor
 _HEAD_LIFT, _ARM_LIFT = np.radians([60, 75])  # upwards, for a biped that crawls or lies
+_TIP = np.radians(20)
 _SEATED, _SQUATTING = 0.12, 0.28  # the height of a person's hips: on the floor, and at their lowest on the feet
 _FIRMEST = 4  # the power of a foot's bearing by which it counts, so that one that skims the floor carries little
 _SPLAY = 0.3  # of an arm's length
@@ -60,7 +64,8 @@ class Footing:
             stands = np.maximum(self._upright, self._on_legs[label] * self._is_stiff)
             self._bearing[label] = ease(self._soles[label] / self._size, _UP, _DOWN) * stands
 
-    def fit(self, plants_feet: bool) -> None:
+    def fit(self, plants_feet: bool, arms: Collection[Label]) -> None:
+        """Sets the body on its feet. `arms` are the limbs that move as the source's arms do."""
         posing, limbs = self._posing, self._target.limbs
         worlds = posing.worlds()
         own = {label: limbs[label].points(worlds) for label in self._legs}
@@ -97,7 +102,7 @@ class Footing:
             - lowest
         )
         posing.shift[:, 1] += np.maximum(miss, ease(self._lowest / self._size, _ALOFT, _NEAR_THE_FLOOR) * miss)
-        self._clear_the_arms()
+        self._clear_the_arms(arms)
 
     def _ride(self, tops: dict[Label, Array], goals: dict[Label, Array]) -> dict[Label, Array]:
         """Moves the body away from each planted foot by as much as its stiff leg is too long, and gives the new tops.
@@ -173,6 +178,10 @@ class Footing:
                 quaternion.multiply(swing, self._body)[:, None], bends / (np.abs(bends).max() or 1)
             )
             way = goal - (points[:, -1] - points[:, count]) - points[:, 0]
+            # A planted foot that is out of reach rises over its place, and is not dragged from it.
+            reach = length(rest).sum()
+            drop = np.sqrt(np.maximum(reach**2 - length(across(way, Y)) ** 2, (_LEAST_DROP * reach) ** 2))
+            way[:, 1] += self._bearing[label] * np.maximum(-way[:, 1] - drop, 0)
             slack = _SLACK * limb.length * (1 - self._bearing[label])
             way += unit(way) * np.clip(length(bones.sum(axis=1)) - length(way), -slack, slack)[:, None]
             turns = reaching(bones, 2 * _BIAS * bias, way)
@@ -194,7 +203,21 @@ class Footing:
             # One who lies down lifts a large head, and does not hang from it.
             self._raise_body(is_trunk & ~target.probes_of(HEAD))
             self._swing(HEAD, unit(cross(quaternion.rotate(self._body, Y), Y)), _HEAD_LIFT, 1 - self._upright)
+        elif len(target.legs) > 2:
+            self._level(is_trunk, left)
         self._raise_body(is_trunk)
+
+    def _level(self, probes: Array, left: Array) -> None:
+        """Tips a body whose snout or rump is in the floor, since raising all of it would lift its feet."""
+        posing, target = self._posing, self._target
+        assert target.probes
+        worlds = posing.worlds()
+        centre, points = target.centre(worlds), target.probes.at(worlds)[:, probes]
+        if (points[..., 1].min(axis=1, initial=np.inf) < self._floor).any():
+            offsets, floor = points - centre[:, None], self._floor - centre[:, 1]
+            tips = [swing_clear(offsets, floor, left, most, self._timeline, self._upright) for most in (-_TIP, _TIP)]
+            posing.turn(list(posing.turns), quaternion.multiply(*tips))
+            posing.shift += centre - target.centre(posing.worlds())
 
     def _raise_body(self, probes: Array) -> None:
         assert self._target.probes
@@ -211,10 +234,10 @@ class Footing:
             turns = swing_clear(own - top, self._floor - top[:, 0, 1], axes, most, self._timeline, weights, eases)
             self._posing.turn(limb.rows, turns)
 
-    def _clear_the_arms(self) -> None:
+    def _clear_the_arms(self, arms: Collection[Label]) -> None:
         """Swings each arm out of the floor the way that it points, or to the side if it points straight down."""
         for label, limb in self._target.limbs.items():
-            if self._target.probes and label.kind == "arm" and label.side and not limb.floats:
+            if self._target.probes and (label.kind == "arm" or label in arms) and label.side and not limb.floats:
                 points = limb.points(self._posing.worlds())
                 outward = quaternion.rotate(self._body, label.side.outward * cross(Y, self._target.forward))
                 way = self._timeline.smoothed(points[:, -1] - points[:, 0], _EASE) + _SPLAY * limb.length * outward

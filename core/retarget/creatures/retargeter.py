@@ -5,15 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from ...animation.motion import frame_times, sample_poses
+from ...body.plan import PERSONS, Build
 from ...humanoid.chains import Turns
 from ...maths import quaternion, trs
-from ...maths.arrays import Array, length, unit
+from ...maths.arrays import Array, Y, length, unit
 from ...model.body import HEAD, TAIL, Label
 from ...model.clip import Clip
 from ...names.bones import pair_by_name
+from ...report import Report
 from ...rig.axes import quarter_turn
-from ..contacts.timeline import Timeline
+from ..contacts.misses import warn_of_miss
+from ..contacts.timeline import Timeline, ease
 from ..target import TargetRig
+from .arms import fit_arms
 from .chains import followed, laid_along, turn_at
 from .creature import LEGLESS, Creature, Limb
 from .footing import Footing
@@ -22,14 +26,19 @@ from .posing import Posing
 _RAISED, _CURLED = 0.4, 0.7  # the sine of a tail's rise, and its reach as a share of its length
 _MOST_DROP = 0.8  # of the way to the floor
 _FINE_FPS = 60  # a foot that hangs elsewhere goes straight between keys, while its leg swings round
+_STOUT, _LONG, _MOST_LEVELLED = 0.7, 1.4, 0.85  # length over height: a penguin's is 0.6, a duck's 1 and a raptor's 2
+_EASE = 0.1  # seconds
+_FOLDED = 0.7  # the share of a wing's length by which it points back
 _LEAST_TRUNK = 0.1  # of the body's size
 
 
 class CreatureRetargeter:
-    def __init__(self, source: Creature, target: Creature, quarters: int) -> None:
+    def __init__(self, source: Creature, target: Creature, quarters: int, report: Report) -> None:
         """Pairs two bodies that face the same way at rest. The source's clips do so after `quarters` quarter turns."""
         self._source, self._target, self._turn = source, target, trs.affine(quarter_turn(quarters))
-        self._scale, self._pairs = target.size / source.size, _paired_labels(source, target)
+        self._is_limbless, self._report = target.plan.build is Build.OTHER, report
+        self._scale = target.extent / source.extent if self._is_limbless else target.size / source.size
+        self._pairs = _paired_labels(source, target)
         self._from_rest = trs.invert(source.worlds)
         own = {row for label in self._pairs for row in _rows_of(target.limbs[label])} | {target.hips, *target.levels}
         theirs = {row for limb in source.limbs.values() for row in _rows_of(limb)} | {source.hips, *source.levels}
@@ -57,17 +66,26 @@ class CreatureRetargeter:
                 turns |= self._chain(label, source.limbs[other], worlds, theirs, turn_at(label == HEAD, *spine))
             elif label == HEAD:
                 turns[target.limbs[HEAD].rows[-1]] = theirs[source.limbs[HEAD].rows[-1]]
-        turns.setdefault(target.hips, theirs[source.hips])
+        turns.setdefault(target.hips, turn_at(0.5, *spine) if target.is_reared else theirs[source.hips])
         posing = Posing(target, self._rig, turns, self._turned)
         self._correct_trunk(posing, worlds)
+        timeline, body = Timeline(times, clip.loops), turn_at(0.5, *spine)
+        if target.plan.build is Build.BIRD and source.plan.build in PERSONS:
+            body = self._level_the_back(posing, body)
         way = source.centre(worlds) - source.centre(source.worlds[None])
         if not source.scene.has_bind:
             way += (source.centre(source.worlds[None]) - source.centre(worlds[:1])) * [1, 0, 1]
+        way[:, 1] *= not target.is_reared
         posing.shift = self._scale * way + target.centre(target.worlds[None]) - target.centre(posing.worlds())
         self._float(posing, worlds)
+        arms = {label: source.limbs[other] for label, other in self._pairs.items() if other.kind == "arm"}
+        if plants_feet and source.plan.build in PERSONS:
+            misses = fit_arms(posing, arms, worlds, timeline)
+            warn_of_miss(self._report, "each_other", clip.name, times, misses, target.extent)
         if legs := {label: other for label, other in self._pairs.items() if label.kind == "leg"}:
-            timeline = Timeline(times, clip.loops)
-            Footing(posing, source, worlds, turn_at(0.5, *spine), legs, timeline).fit(plants_feet)
+            Footing(posing, source, worlds, body, legs, timeline).fit(plants_feet, arms)
+        elif source.legs or self._is_limbless or target.is_reared:
+            _hold_up(posing, timeline)
         for row, twin in self._extras.items():
             own = quaternion.multiply(quaternion.inverse(theirs[source.leaders[twin]]), theirs[twin])
             turns[row] = quaternion.multiply(posing.turn_of(target.leaders[row]), own)
@@ -139,6 +157,19 @@ class CreatureRetargeter:
             wanted = quaternion.rotate(quaternion.multiply(tipped, body), lines[1])
             posing.turn(list(target.levels), quaternion.between(np.subtract(*target.girdles(posing.worlds())), wanted))
 
+    def _level_the_back(self, posing: Posing, body: Array) -> Array:
+        """Tips a long body less than a person's, or a fall would stand it on its beak. Gives the trunk's new turn."""
+        target = self._target
+        if not target.probes:
+            return body
+        skin = target.probes.at(target.worlds[None])[0, target.probes_of(None)]
+        share = _MOST_LEVELLED * ease(np.ptp(skin @ target.forward) / (np.ptp(skin[:, 1]) or 1), _STOUT, _LONG)
+        upright = quaternion.between(quaternion.rotate(body, Y), Y)
+        back = quaternion.slerp(quaternion.IDENTITY, upright, np.full(len(body), share))
+        middle = [row for label, limb in target.limbs.items() if not label.side for row in limb.rows]
+        posing.turn(list({target.hips, *target.levels, *middle}), back)
+        return quaternion.multiply(back, body)
+
     def _float(self, posing: Posing, worlds: Array) -> None:
         """Puts floating hands where the source's are, seen from the shoulders and at their own distance."""
         for label, other in self._pairs.items():
@@ -146,6 +177,13 @@ class CreatureRetargeter:
                 theirs = self._source.limbs[other]
                 path = np.diff(theirs.points(worlds)[:, [0, -1]], axis=1)[:, 0] * limb.length / theirs.length
                 posing.slides[limb.rows[0]] = path - np.diff(limb.points(posing.worlds()), axis=1)[:, 0]
+
+
+def _hold_up(posing: Posing, timeline: Timeline) -> None:
+    """Keeps a body that has no legs out of the floor, or no deeper in it than at rest."""
+    if probes := (body := posing.body).probes:
+        rest, lowest = (probes.at(each)[..., 1].min(axis=1) for each in (body.worlds[None], posing.worlds()))
+        posing.shift[:, 1] += timeline.smoothed(np.maximum(np.minimum(rest, 0) - lowest, 0), _EASE)
 
 
 def _rows_of(limb: Limb) -> list[int]:
@@ -162,6 +200,9 @@ def _paired_labels(source: Creature, target: Creature) -> dict[Label, Label]:
         kinds = [label.kind, *{"arm": ["wing"], "wing": ["arm"]}.get(label.kind, [])]
         kinds = [kind for kind in kinds if kind == label.kind or not any(each.kind == kind for each in target.limbs)]
         others = [other for kind in kinds for other in source.limbs if (other.kind, other.side) == (kind, label.side)]
+        way = target.limbs[label].rest[-1] - target.limbs[label].rest[0]
+        if label.kind == "wing" and unit(way) @ target.forward < -_FOLDED:  # it stays folded while arms swing
+            others = [other for other in others if other.kind == "wing"]
         if label in others:
             pairs[label] = label
         elif others and (label.kind == "leg" or label.order == 1):

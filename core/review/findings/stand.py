@@ -14,7 +14,7 @@ from ...materials.lookup import polygon_slots
 from ...maths.arrays import Y, degrees_between, length, longest_side
 from ...maths.polygons import polygon_normals
 from ...maths.tolerances import OFF_THE_FLOOR
-from ...model.body import HEAD
+from ...model.body import HEAD, TAIL
 from ...model.material import Material
 from ...model.roles import ARMS, LEGS, Role
 from ...model.scene import Node
@@ -89,11 +89,11 @@ def _facing(character: Character, report: Report) -> bool:
 
 
 def _creature_facing(character: Character, report: Report) -> None:
-    """Warns only where a head and limbs make the facing sure."""
+    """Warns only where limbs and a head or a tail make the facing sure."""
     if (
         (plan := character.plan)
         and plan.build is not Build.OTHER
-        and HEAD in plan.chains
+        and not plan.chains.keys().isdisjoint((HEAD, TAIL))
         and len(plan.chains) > 3
         and (facing := stand_quarters(character.scene, plan))
     ):

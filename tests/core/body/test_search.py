@@ -223,3 +223,54 @@ def test_a_flat_skeleton_with_a_pelvis_in_halves_is_joined_from_its_hips(tmp_pat
     assert body["trunk"] == [f"spine{i}" for i in range(4)]
     assert body["chains"]["tail"] == ["tail0", "tail1"] and body["chains"]["leg_2_left"][0] == "hind_leg0.L"
     assert "arm_1_left" not in body["chains"]
+
+
+def test_a_body_of_one_bone_is_a_trunk_with_a_tail_and_its_crest_is_no_head(tmp_path):
+    rig = rigs.Rig()
+    rig.add("root", None, (0, 0, 0), is_weighted=False)
+    rig.add("body", "root", (0, 0.4, 0))
+    rig.add("hair", "body", (0, 0.8, 0.4))
+    rig.chain(["tail0", "tail1"], "body", (0, 0.5, -0.4), (0, 0, -0.15))
+    for side, sign in beasts.SIDES:
+        for end, z in (("front", 0.25), ("hind", -0.25)):
+            rig.chain([f"{end}_leg{i}.{side}" for i in range(2)], "body", (sign * 0.15, 0.35, z), (0, -0.33, 0))
+    body = body_of(Character(rig), tmp_path)
+    assert body["trunk"] == ["body"] and body["chains"]["tail"] == ["tail0", "tail1"] and "head" not in body["chains"]
+
+
+def test_a_pelvis_above_the_joint_that_the_legs_hang_from_is_the_hips(tmp_path):
+    rig = beasts.four_legged()
+    rig.bones = {"root": rig.bones["root"], "pelvis": None} | rig.bones
+    rig.bones["spine0"].parent = rig.add("pelvis", "root", (0, 0.65, -0.5))
+    assert body_of(Character(rig), tmp_path)["trunk"][:2] == ["pelvis", "spine0"]
+
+
+def test_a_short_thigh_is_kept_for_the_name_of_the_shin_below_it(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["hips", "chest", "head"], None, (0, 0.6, -0.3), (0, 0, 0.5))
+    for side, sign in beasts.SIDES:
+        for parent, z in (("hips", -0.3), ("chest", 0.2)):
+            above = parent
+            for bone, x, y in (("top", 0.05, 0.6), ("knee", 0.17, 0.55), ("low", 0.17, 0.02)):
+                above = rig.add(
+                    f"{parent}_{bone}.{side}".replace("hips", "a").replace("chest", "b"), above, (sign * x, y, z)
+                )
+    assert body_of(Character(rig), tmp_path)["chains"]["leg_2_left"][0] == "a_top.L"
+
+
+def test_arms_beside_wings_are_arms(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["body", "neck", "head"], None, (0, 1, 0), (0, 0.1, 0.1))
+    for side, sign in beasts.SIDES:
+        rig.chain([f"arm{i}.{side}" for i in range(3)], "body", (sign * 0.1, 1, 0.1), (sign * 0.3, 0, 0))
+        rig.chain([f"wing{i}.{side}" for i in range(3)], "body", (sign * 0.1, 1.2, -0.1), (sign * 0.2, 0.1, -0.1))
+    chains = body_of(Character(rig), tmp_path)["chains"]
+    assert (chains["arm_1_left"][0], chains["wing_1_left"][0]) == ("arm0.L", "wing0.L")
+
+
+def test_a_shell_is_no_tail_to_swim_with(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["body", "spine", "head"], None, (0, 0.04, -0.3), (0, 0, 0.3))
+    rig.chain(["shell", "horn"], "spine", (0, 0.35, -0.1), (0, 0.02, -0.3))
+    body = body_of(Character(rig), tmp_path)
+    assert body["build"] == "thing of no known build" and "tail" not in body["chains"]

@@ -5,8 +5,8 @@ from support import beasts, rigs
 from support.characters import Character, walk
 from support.converting import converted
 from support.dolls import Doll
-from support.gestures import ACTOR, squat
-from support.maths import degrees, turn
+from support.gestures import ACTOR, STANDING, clap, lying, squat
+from support.maths import degrees, move, turn
 from support.recipes import built
 from support.retargeting import WALKER, clip_file
 from support.scenes import read
@@ -185,3 +185,89 @@ def test_a_short_thigh_does_not_fold_through_a_long_shin():
     bones = np.tile([[0, -0.15, 0.05], [0, -0.35, -0.05]], (40, 1, 1))
     turns = reaching(bones, np.zeros_like(bones), np.outer(np.linspace(0.45, 0.05, 40), [0, -1, 0]))
     assert (Rotation.from_quat(turns[:, 0]).apply(bones[:, 0])[:, 2] > 0).all()  # the knee stays in front
+
+
+def codes(report):
+    return {each["code"] for each in report.warning_details}
+
+
+def penguin(long=0.0):
+    """Its flippers start deep in a wide chest. A `long` one has a level neck and tail, as a raptor has."""
+    rig = rigs.Rig()
+    rig.chain(["hips", "chest"], None, (0, 0.35, 0), (0, 0.25, 0))
+    rig.chain(["neck", "head"], "chest", (0, 0.7, long / 2), (0, 0.1, long / 2))
+    rig.chain(["tail0", "tail1"], "hips", (0, 0.35, -0.1), (0, 0, -0.05 - long))
+    for side, sign in beasts.SIDES:
+        rig.chain([f"rib{i}.{side}" for i in range(2)], "hips", (sign * 0.2, 0.3, 0), (0, 0.02, 0))
+        rig.chain([f"flipper{i}.{side}" for i in range(3)], "chest", (sign * 0.08, 0.62, 0), (sign * 0.15, 0, 0))
+        rig.chain([f"leg{i}.{side}" for i in range(3)], "hips", (sign * 0.1, 0.32, 0), (0, -0.15, 0.005))
+    return rig
+
+
+def test_a_penguin_walks_as_a_person_does_with_its_flippers_outside_its_belly(tmp_path):
+    result, at = onto(Character(penguin()), WALKER, walk(), tmp_path, report := Report())
+    ours = [(at("leg2.L", f / 30) - at("hips", f / 30))[2] for f in range(1, 30)]
+    theirs = [((places := WALKER.places(pose))["leftFoot"] - places["hips"])[2] for pose in walk()[1:30]]
+    assert not report.errors and np.corrcoef(ours, theirs)[0, 1] > 0.95
+    tip = at("flipper2.L", 0.5) - at("chest", 0.5)
+    assert tip[1] < -0.15 and tip[0] > 0.19 and result.points("clip", 0.5)[:, 1].min() > -0.02
+
+
+def test_a_long_bird_lies_on_its_belly_and_does_not_stand_on_its_beak(tmp_path):
+    _, at = onto(
+        Character(penguin(long=0.6)), ACTOR, [STANDING | {"hips": (90, 0, 0), "shift": (0, -0.8, 0)}] * 4, tmp_path
+    )
+    assert degrees(at("head", 0.05) - at("tail0", 0.05), (0, 0, 1)) < 30
+
+
+def test_a_simple_bipeds_hands_meet_in_a_clap_or_it_is_warned_of(tmp_path):
+    for shoulder, meets in ((0.3, True), (0.6, False)):
+        rig = rigs.Rig()
+        rig.chain(["hips", "chest", "head"], None, (0, 0.6, 0), (0, 0.4, 0))
+        for side, sign in beasts.SIDES:
+            rig.chain([f"arm{i}.{side}" for i in range(2)], "chest", (sign * shoulder, 1.2, 0), (sign * 0.5, 0, 0))
+            rig.chain([f"leg{i}.{side}" for i in range(2)], "hips", (sign * 0.1, 0.55, 0), (0, -0.53, 0))
+        (folder := tmp_path / str(meets)).mkdir()
+        _, at = onto(Character(rig), ACTOR, clap(), folder, report := Report())
+        assert (np.linalg.norm(at("arm1.L", 0.4) - at("arm1.R", 0.4)) < 0.22) == meets
+        assert ("contacts-not-kept" in codes(report)) != meets
+
+
+def test_a_slime_goes_and_falls_with_a_person_and_stays_out_of_the_floor(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["base", "middle", "top"], None, (0, 0.01, 0), (0, 0.3, 0))
+    result, at = onto(Character(rig), ACTOR, [lying()] * 4, tmp_path, report := Report())
+    assert degrees(at("top", 0.05) - at("base", 0.05), (0, 1, 0)) == pytest.approx(90, abs=10)
+    assert result.points("clip", 0.05)[:, 1].min() == pytest.approx(0, abs=0.02) and "limbs-not-carried" in codes(
+        report
+    )
+
+
+def test_a_root_with_skin_of_its_own_travels_with_the_body(tmp_path):
+    source, rig = DOG.fbx(), beasts.four_legged(legs=0.5, bones=4)
+    source.animate(source.take("far", 0, 1), DOG.models["root"], "T", [0, 1], X=[0, 0], Y=[0, 0], Z=[0, 5])
+    rig.bones["root"].is_weighted = True
+    result = converted(Character(rig).fbx().write(tmp_path / "a.fbx"), clip_files=[source.write(tmp_path / "far.fbx")])
+    moved = (result.points("far", 1) - result.points("far", 0))[:, 2]
+    assert moved.min() > 3.5 and np.ptp(moved) < 0.01
+
+
+def test_a_snake_that_was_modelled_reared_stays_so(tmp_path):
+    rig = beasts.legless(4)
+    del rig.bones["head"]
+    rig.chain(["neck0", "neck1", "head"], "front", (0, 0.4, 0), (0, 0.35, 0.02))
+    poses = [{"front": (-60, 0, 0), "tail0": (30, 0, 0), "tail1": (30, 0, 0)}] * 4
+    _, at = onto(
+        Character(rig, place=move(0, -0.005, 0)), Character(beasts.legless(12)), poses, tmp_path, report := Report()
+    )
+    assert not report.errors and degrees(at("head", 0.05) - at("neck0", 0.05), (0, 1, 0)) < 15
+
+
+def test_a_named_leg_that_is_in_no_chain_is_warned_of(tmp_path):
+    rig = beasts.four_legged(bones=4)
+    onto(Character(rig), DOG, beasts.stride(), tmp_path, report := Report())
+    assert not codes(report) & {"doubtful-body", "limbs-not-carried"}
+    rig.chain(["odd_leg0.L", "odd_leg1.L"], "spine1", (0.15, 0.6, 0), (0, -0.2, 0))
+    (folder := tmp_path / "odd").mkdir()
+    onto(Character(rig), DOG, beasts.stride(), folder, report := Report())
+    assert "doubtful-body" in codes(report)
