@@ -11,7 +11,7 @@ from ..model.skeletons import main_skeleton
 from ..names.bones import pair_by_name
 from ..rig.reparent import reparent
 from .mapping.bone_names import Hint
-from .mapping.search import find_humanoid, is_named_humanoid
+from .mapping.search import find_humanoid, match_joints
 from .mapping.tree import TINY, Tree
 
 _SIDES = frozenset((Hint.LEFT, Hint.RIGHT))
@@ -26,7 +26,7 @@ def join_loose_limbs(scene: Scene, like: Scene | None = None) -> list[Node]:
     joints = [joint for joint in main_skeleton(scene) if not joint.is_helper]
     if not joints or not (parents := _limb_parents(Tree(scene, joints, scene.bind_pose()))):
         return []
-    if find_humanoid(scene).roles or not is_named_humanoid(scene, joints, parents):
+    if find_humanoid(scene).roles or not match_joints(scene, joints, parents).is_named:
         return []
     if _is_stretched(scene, set(parents.values())):
         return []

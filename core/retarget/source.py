@@ -76,7 +76,7 @@ def paired_rows(source: Figure, target: Figure) -> dict[int, int]:
     }
     pairs[_pelvis(target)] = _pelvis(source)
     for side in Side:
-        pairs |= dict.fromkeys(target.palm_bones[side], source.rows[ARMS[side].end])
+        pairs = dict.fromkeys(target.palm_bones[side], source.rows[ARMS[side].end]) | pairs  # one may be a thumb
         source_roles: tuple[Role, ...] = ()
         for finger in LONG_FINGERS:
             roles = FINGERS[side][finger]

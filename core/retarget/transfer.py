@@ -11,6 +11,7 @@ import numpy as np
 
 from ..animation.appearance import match_appearance, unmatched_appearance
 from ..errors import TruePoseError
+from ..humanoid.lacking_joints import add_joints_like
 from ..humanoid.loose_limbs import join_loose_limbs
 from ..humanoid.mapping.file import MappingFile, apply_mapping_file, lacking_bones
 from ..humanoid.mapping.search import find_humanoid
@@ -84,6 +85,8 @@ class Transfer:
         if not is_normalized(source):
             normalize_rig(source, Report(), edit_meshes=True)
         needs_roles = source.mapping is None and is_humanoid(self._character) and not isinstance(source, PathScene)
+        if needs_roles:
+            add_joints_like(source, self._character)
         if needs_roles and not self._match(source)[0]:
             join_loose_limbs(source, like=self._character)
         without = Fit.PLANTED_FEET if self._plant_feet else Fit.FLOOR

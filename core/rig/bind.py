@@ -70,8 +70,12 @@ def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
         else:
             spaces[node] = binds[skin.joints[known]] @ skin.mesh_to_joint[known]
         stated = spaces[node] @ trs.invert(skin.mesh_to_joint)
+        is_placed = np.count_nonzero(skin.mesh_to_joint[:, :3, 3], axis=1).tolist()
+        placed_joints = {joint for joint, flag in zip(skin.joints, is_placed, strict=True) if flag}
         for joint, bind, total in zip(skin.joints, stated, totals.tolist(), strict=True):
-            (binds if total > 0 else hints).setdefault(joint, bind)
+            # Sketchfab leaves a joint with no weight at the origin, however far that is from its parent.
+            if total > 0 or joint in placed_joints or joint.parent not in placed_joints:
+                (binds if total > 0 else hints).setdefault(joint, bind)
     if unweighted := [joint for joint in holders if joint not in binds]:
         placed = _in_holder_space(scene, hints | binds)
         binds.update(zip(unweighted, trs.rigid(np.array([placed[joint] for joint in unweighted])), strict=True))

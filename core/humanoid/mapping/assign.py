@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
+from functools import partial
+from itertools import chain
 
 from ...maths.arrays import Array, Z, across, cross, length, unit
 from ...model.roles import ARMS, LEGS, SHOULDERS, SPINE, TOES, Role, Side
@@ -28,11 +31,11 @@ _NEARER_HIPS = (
     0.4  # the fork's parent is then the hips, if it is within this share of the fork's distance to the thighs
 )
 _LOWEST_NECK = 0.98
+_LOWEST_LOOSE_NECK = 0.6  # a lower joint is part of a trunk that the arms do not hang from, and would tear it from them
 
 _SHORTEST_COLLAR = 0.05  # of the upper arm
 _COLLAR_DIGITS = 2  # collar lengths that agree to this many places are equal, and the joint nearer the arm wins
 _NEAREST_TOES = 0.45  # of the way from the ankle to the tip of the foot
-_NEAREST_LAST_TOES = 0.25  # for the last joint with skin before an end marker: a turtle has its toes at 0.37
 _SAME_PLACE = 1e-4  # of the skeleton's size, which allows for rounding
 _NUMBERING = "0123456789._"
 
@@ -48,11 +51,12 @@ def assign_roles(tree: Tree, body: LimbMatch) -> tuple[dict[Role, int], bool]:
     roles = _trunk_roles(tree, body) | (find_face(tree, body.head, left) if body.is_named else {})
     for side, arm, leg in zip(Side, arms, legs, strict=True):
         roles |= zip((*ARMS[side], *LEGS[side]), (*arm.joints, *leg.joints), strict=True)
-        roles |= find_fingers(tree, arm.end, side, cross(left, up), body.is_named)
         if (toes := _find_toes(tree, leg.end)) is not None:
             roles[TOES[side]] = toes
         if (shoulder := _find_shoulder(tree, body.arms.fork, arm)) is not None:
             roles[SHOULDERS[side]] = shoulder
+    hands = {side: arm.end for side, arm in zip(Side, arms, strict=True)}
+    roles |= find_fingers(tree, hands, cross(left, up), body.is_named)
     defies_names = any(Hint.RIGHT in tree.hints[limb.upper] for limb in (arms[0], legs[0]))
     roles = {role: _outermost_copy(tree, joint, roles.values()) for role, joint in roles.items()}
     return roles, abs(votes) > _SURE_VOTES and not defies_names
@@ -79,8 +83,7 @@ def _facing_votes(tree: Tree, body: LimbMatch, forward: Array) -> float:
     for leg, sign in zip(body.legs.limbs, (1, -1), strict=True):
         hip, knee, ankle = at[list(leg.joints)]
         shin_front = cross(unit(ankle - knee), cross(forward, unit(-body.torso)))  # however the knee is bent
-        tip = _foot_tip(tree, leg.end)
-        toes = at[tip] if tip is not None else tree.mass_centres[leg.end] if tree.mass[leg.end] else ankle
+        toes = _foot(tree, leg.end)[1]
         votes += _TOE_VOTES * agreement(toes - ankle, shin_front, _TOE_OFFSET * leg.length)
         votes += _KNEE_VOTES * agreement(across(knee - hip, unit(ankle - hip)), forward, _KNEE_OFFSET * leg.length)
         votes += _NAME_VOTES * sign * ((Hint.LEFT in tree.hints[leg.upper]) - (Hint.RIGHT in tree.hints[leg.upper]))
@@ -102,10 +105,13 @@ def _trunk_roles(tree: Tree, body: LimbMatch) -> dict[Role, int]:
     necks = column[len(spine) :]
     if len(spine) > 1 and not necks and heights[spine[-1]] > _LOWEST_NECK:
         necks.append(spine.pop())  # Biped also hangs the arms from its neck
+    if hips != body.hips and not necks and heights[spine[0]] > _LOWEST_NECK:
+        spine, necks = [body.hips], spine  # with one spine joint, it hangs the legs from the only one
     spine = [joint for joint in spine if heights[joint] > 0] or spine[-1:]
     if len(spine) > len(SPINE):
         spine = [spine[0], spine[len(spine) // 2], spine[-1]]
     roles = {Role.HIPS: hips, Role.HEAD: body.head} | dict(zip(SPINE, spine, strict=False))
+    necks = [joint for joint in necks if heights[joint] > _LOWEST_LOOSE_NECK]
     return roles | ({Role.NECK: necks[0]} if necks else {})
 
 
@@ -119,20 +125,30 @@ def _find_shoulder(tree: Tree, fork: int, arm: LimbCandidate) -> int | None:
     return max(collars, key=lambda joint: (bool(tree.mass[joint]), lengths[joint]), default=None)
 
 
-def _foot_tip(tree: Tree, foot: int) -> int | None:
-    return max(tree.descendants(foot), key=lambda joint: tree.distance(foot, joint), default=None)
+def _foot(tree: Tree, ankle: int) -> tuple[list[int], Array]:
+    """Gives the joints that lead from an ankle to the tip of its foot, and where that tip is.
 
-
-def _find_toes(tree: Tree, foot: int) -> int | None:
-    """Finds the first joint that is well on the way to the tip of the foot."""
-    tip = _foot_tip(tree, foot)
-    if tip is None:
-        return None
-    nearest = _NEAREST_TOES * tree.distance(foot, tip)
-    toes = next(joint for joint in (*tree.between(foot, tip), tip) if tree.distance(foot, joint) >= nearest)
-    if tree.has_skin and Hint.END in tree.hints[toes] and not tree.subtree_mass[toes]:  # it may have markers of its own
-        skinned = (joint for joint in reversed(tree.between(foot, toes)) if tree.mass[joint])
-        return next(
-            (j for j in skinned if tree.distance(foot, j) > _NEAREST_LAST_TOES * tree.distance(foot, toes)), None
+    Skin shows the way better than joints with none, which may mark the heel or lie anywhere.
+    """
+    below, at = tree.descendants(ankle), tree.positions
+    if skinned := [joint for joint in below if tree.mass[joint]]:
+        most = max(skinned, key=lambda joint: tree.mass[joint] * tree.distance(ankle, joint))
+        last = max((joint for joint in skinned if tree.is_above(most, joint)), key=partial(tree.distance, ankle))
+        return [*tree.between(ankle, last), last], max(
+            at[last], tree.mass_centres[last], key=partial(math.dist, at[ankle])
         )
-    return None if tree.is_end_marker(toes) else toes
+    last = max(below, key=partial(tree.distance, ankle), default=ankle)
+    reach = math.dist(at[ankle], tree.mass_centres[ankle]) if tree.mass[ankle] else 0
+    is_marked = last != ankle and (tree.is_named(last, Hint.TOES) or not tree.is_end_marker(last) or len(below) > 1)
+    if not is_marked and reach > _NEAREST_TOES * tree.distance(ankle, last):
+        return [], tree.mass_centres[ankle]
+    return tree.paths[last][len(tree.paths[ankle]) :], at[last]
+
+
+def _find_toes(tree: Tree, ankle: int) -> int | None:
+    """Finds the first joint that is well on the way to the tip of the foot."""
+    joints, tip = _foot(tree, ankle)
+    nearest = _NEAREST_TOES * math.dist(tree.positions[ankle], tip)
+    bones = [joint for joint in joints if not tree.is_end_marker(joint) or tree.is_named(joint, Hint.TOES)]
+    named = (joint for joint in bones if tree.is_named(joint, Hint.TOES) and tree.mass[joint])
+    return next(chain((joint for joint in bones if tree.distance(ankle, joint) >= nearest), named), None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...maths.arrays import Array, Y, degrees_between, length, unit
 from .bone_names import Hint
 from .head import find_head
-from .limbs import LimbPair
+from .limbs import LimbCandidate, LimbPair
 from .tree import Tree
 
 _UPRIGHT_BONUS = 0.5  # in points; legs in line with the torso earn 1
@@ -33,7 +33,7 @@ class LimbMatch:
     hips: int
     head: int
     torso: Array  # from between the thighs to between the shoulders
-    is_named: bool  # whether the names fit all four limbs, and so can be trusted for the rest
+    is_named: bool  # whether the names fit an arm and a leg, and so can be trusted for the rest
 
 
 def pair_start(tree: Tree, pair: LimbPair) -> Array:
@@ -53,7 +53,7 @@ def join_limbs(tree: Tree, arms: LimbPair, legs: LimbPair) -> LimbMatch | None:
     """Joins arms and legs into a body, if they hang from one trunk, the arms further along, with a head beyond."""
     (arm, other_arm), leg = arms.limbs, legs.limbs[0]
     hips = tree.common_ancestor(arms.fork, legs.fork)
-    is_named = all(limb.is_named for limb in (*arms.limbs, *legs.limbs))
+    is_named = all(any(limb.is_named for limb in pair.limbs) for pair in (arms, legs))  # one side may be misspelt
     if (
         is_named
         and hips == arms.fork
@@ -63,6 +63,8 @@ def join_limbs(tree: Tree, arms: LimbPair, legs: LimbPair) -> LimbMatch | None:
     if hips in (-1, arms.fork) or any(tree.is_above(limb.upper, arms.fork) for limb in legs.limbs):
         return None
     if any(tree.is_above(a.upper, b.upper) or tree.is_above(b.upper, a.upper) for a in arms.limbs for b in legs.limbs):
+        return None
+    if any(limb.is_named for limb in arms.limbs) and any(_is_named_arm(tree, limb) for limb in legs.limbs):
         return None
     if not is_named and abs(_sideways(tree, arms) @ _sideways(tree, legs)) < _LEAST_ALIGNMENT:
         return None
@@ -81,6 +83,10 @@ def join_limbs(tree: Tree, arms: LimbPair, legs: LimbPair) -> LimbMatch | None:
     fork_cost = sum(length(tree.positions[pair.fork] - pair_start(tree, pair)) for pair in (arms, legs)) / height
     score = arms.score + legs.score + straightness + _UPRIGHT_BONUS * up @ Y - fork_cost
     return LimbMatch(score, arms, legs, hips, head, torso, is_named)
+
+
+def _is_named_arm(tree: Tree, limb: LimbCandidate) -> bool:
+    return Hint.UPPER_ARM in tree.hints[limb.upper] and Hint.LOWER_ARM in tree.hints[limb.lower]
 
 
 def has_human_posture(tree: Tree, body: LimbMatch) -> bool:

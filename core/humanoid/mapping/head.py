@@ -11,7 +11,8 @@ from .tree import TINY, Tree
 # Lengths are shares of the torso's height. The head lies in a cone that opens upwards from the shoulders.
 _CONE_DEPTH, _CONE_SLOPE = 0.15, 0.5  # how far below the shoulders its tip lies, and how steeply its sides rise
 _LOWEST_HEAD = 0.1  # below the shoulders
-_MOST_NECK_JOINTS = 5
+_MOST_NECK_JOINTS = 8  # a skeleton may have every vertebra
+_MOST_BELOW_CHEST = 2  # a few rigs hang the neck from a joint that is this many before the arms' fork
 _SHORTEST_NECK, _LONGEST_NECK = 0.05, 0.55
 _SHORTEST_SKULL = 0.25
 _SKULL_TO_NECK = 1.4  # a skull is at least this many times as long as the bone below it
@@ -38,6 +39,8 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
     rises = ((at - shoulders) @ up).tolist()
     cone = (_CONE_SLOPE * length(across(at - shoulders, up)) - _CONE_DEPTH * height).tolist()
 
+    collars = [tree.paths[arm][len(tree.paths[chest])] for arm in arms]  # what hangs from one is part of a shoulder
+
     def follows_neck(joint: int) -> bool:
         return "neck" in words_of(tree.joints[tree.parents[joint]].label)  # then the hierarchy agrees with its name
 
@@ -45,10 +48,10 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
         is_hunched = tree.is_named(joint, Hint.HEAD) and follows_neck(joint)
         judged = (joint, tree.parents[joint]) if is_hunched else (joint,)
         is_high = any(rises[each] > max(-_LOWEST_HEAD * height, cone[each]) for each in judged)
-        return is_high and not any(tree.is_above(arm, joint) or tree.is_above(joint, arm) for arm in arms)
+        return is_high and not any(tree.is_above(top, joint) or tree.is_above(joint, top) for top in collars)
 
     candidates: list[int] = []
-    for start in reversed(tree.paths[chest][-2:]):  # a few rigs hang the neck from the chest's parent
+    for start in reversed(tree.paths[chest][-_MOST_BELOW_CHEST - 1 :]):
         candidates = candidates or [
             joint
             for joint in tree.descendants(start)

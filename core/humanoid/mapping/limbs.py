@@ -6,20 +6,23 @@ A candidate has a score, in points, from which costs are taken. An arm that is 1
 from __future__ import annotations
 
 import math
+from bisect import insort
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from ...maths.arrays import degrees_between, length
 from ...names.spelling import words_of
-from .bone_names import ARM_HINTS, FINGER_HINTS, LEG_HINTS, Hint
+from .bone_names import ARM_HINTS, FINGER_HINTS, LEG_HINTS, LIMB_PARTS, Hint
 from .tree import TINY, Tree
 
 # A segment is half of a limb. It may skip twist and helper joints.
 _MOST_SKIPPED = 4
 _SHORTEST_SEGMENT = 0.03  # of the skeleton's size
-_SHORTEST_NAMED_SEGMENT = 0.01  # for the two bones above a named foot: cartoon figures have shins of 0.02
+_SHORTEST_NAMED_SEGMENT = 0.01  # for the two bones above a named part of a limb: cartoon figures have shins of 0.02
 _MOST_SKIP_COST = 2.5  # a segment that costs this much is not considered
 _COINCIDENT, _COINCIDENT_COST = 0.03, 0.05  # of the segment: a joint this near either end is almost free to skip
 _SKIP_COST = 0.3  # for any other joint
@@ -30,7 +33,8 @@ _OFF_CENTRE_COST = 1.2  # otherwise, for each segment's length that it lies from
 # A limb should be long, have even halves, carry skin, and reach nearly to the end of its branch.
 _LENGTH_WEIGHT = 2  # times the logarithm of its length
 _USUAL_RATIO, _MOST_RATIO = 1.03, 3.5  # of the upper half to the lower
-_MOST_NAMED_RATIO = 5  # for an arm whose names fit: a penguin's flipper has 4.1
+_MOST_NAMED_RATIO = 5  # for a limb whose names fit: a penguin's flipper has 4.1
+_MOST_NAMED_SHAPE_COST = 2  # for its ratio and its hand's length together, which is less than its names earn
 _RATIO_COST = 2.5  # times the squared logarithm of the departure from the usual ratio
 _LONGEST_HAND, _LONG_HAND_COST = 0.55, 3  # of the limb: how far joints may go on past its end, and the cost of more
 _END_MARKER_COST = 0.8  # for ending in a marker
@@ -93,24 +97,21 @@ def find_pairs(tree: Tree) -> tuple[list[LimbPair], list[LimbPair]]:
     for joint, path in enumerate(tree.paths):
         for above in () if tree.is_detour[joint] else path[:-1]:
             reach[above] = max(reach[above], tree.distance(above, joint))
-    hand_cost = cache(partial(_hand_cost, tree))
-    arms, legs = [], []
+    hand_cost, sole_cost = cache(partial(_hand_cost, tree)), cache(partial(_sole_cost, tree))
+    arms: list[LimbCandidate] = []
+    legs: list[LimbCandidate] = []
     for upper, starting in enumerate(segments):
         for lower, first, cost in starting:
             for end, second, more in segments[lower]:
                 joints, lengths = (upper, lower, end), (first, second)
-                is_stubby = _MOST_RATIO <= first / second < _MOST_NAMED_RATIO and _names_fit(tree, ARM_HINTS, joints)
-                if is_stubby or 1 / _MOST_RATIO < first / second < _MOST_RATIO:
-                    overhang = max(reach[end] / (first + second) - _LONGEST_HAND, 0)
-                    score = _shape_score(tree, joints, lengths) - cost - more - _LONG_HAND_COST * overhang
-                    arms.append(_candidate(tree, ARM_HINTS, joints, lengths, score - hand_cost(lower, end)))
-                    if not is_stubby:
-                        score -= _SOLE_COST * _is_sole(tree, lower, end)
-                        legs.append(_candidate(tree, LEG_HINTS, joints, lengths, score))
+                if not 1 / _MOST_NAMED_RATIO < first / second < _MOST_NAMED_RATIO:
+                    continue
+                overhang = reach[end] / (first + second)
+                arms += _candidate(tree, ARM_HINTS, joints, lengths, overhang, cost + more + hand_cost(lower, end))
+                legs += _candidate(tree, LEG_HINTS, joints, lengths, overhang, cost + more + sole_cost(lower, end))
             for end, more in _detached_feet(tree, upper, lower, first):
-                joints, lengths = (upper, lower, end), (first, tree.distance(lower, end))
-                score = _shape_score(tree, joints, lengths) - cost - more
-                legs.append(_candidate(tree, LEG_HINTS, joints, lengths, score))
+                lengths = first, tree.distance(lower, end)
+                legs += _candidate(tree, LEG_HINTS, (upper, lower, end), lengths, 0, cost + more)
     return _best_pairs(tree, arms, _LONGEST_COLLAR, _NARROWEST_SHOULDERS), _best_pairs(tree, legs, 0, 0)
 
 
@@ -119,7 +120,7 @@ def _segments(tree: Tree) -> Iterator[tuple[int, int, float, float]]:
     for lower, path in enumerate(tree.paths):
         for upper in path[-_MOST_SKIPPED - 2 : -1]:
             span, cost = tree.distance(upper, lower), 0.0
-            is_named = upper == path[-2] and (_holds_foot(tree, upper) or _holds_foot(tree, lower))
+            is_named = upper == path[-2] and any(_is_named_part(tree, j) for j in (lower, *tree.children[lower]))
             if span <= (_SHORTEST_NAMED_SEGMENT if is_named else _SHORTEST_SEGMENT) * tree.size:
                 continue
             for joint in tree.between(upper, lower):
@@ -130,10 +131,10 @@ def _segments(tree: Tree) -> Iterator[tuple[int, int, float, float]]:
                 yield upper, lower, span, cost
 
 
-def _holds_foot(tree: Tree, joint: int) -> bool:
-    """Tells whether a joint is the last one above a named foot."""
-    is_part_of_leg = tree.hints[joint].isdisjoint({Hint.FOOT, Hint.HELPER})
-    return is_part_of_leg and any(tree.is_named(child, Hint.FOOT) for child in tree.children[joint])
+def _is_named_part(tree: Tree, joint: int) -> bool:
+    """Tells whether a joint is named as another part of a limb than its parent is."""
+    hints = tree.hints[joint]
+    return hints.isdisjoint(_NOT_A_LIMB) and bool(hints & LIMB_PARTS) and hints != tree.hints[tree.parents[joint]]
 
 
 def _is_shin(tree: Tree, joint: int) -> bool:
@@ -141,16 +142,16 @@ def _is_shin(tree: Tree, joint: int) -> bool:
     return tree.is_named(joint, Hint.LOWER_LEG) and Hint.UPPER_LEG not in tree.hints[joint]
 
 
-def _is_sole(tree: Tree, start: int, end: int) -> bool:
-    """Tells whether a bone lies level at the bottom of a skinned skeleton, under two upright bones of its own limb."""
-    above = tree.paths[start][-3:]
+def _sole_cost(tree: Tree, start: int, end: int) -> float:
+    """Gives the cost of a shin that lies level at the bottom of a skinned skeleton, under two upright bones."""
+    above, heights = tree.paths[start][-3:], tree.heights
     if not tree.has_skin or len(above) < 3 or _is_shin(tree, start) or tree.is_named(end, Hint.FOOT):
-        return False
-    heights, slack = tree.positions[:, 1], _MOST_SOLE_SLOPE * tree.distance(start, end)
-    return bool(max(heights[start], heights[end]) - heights[tree.mass > 0].min() < slack) and all(
+        return 0
+    is_level = max(heights[start], heights[end]) < _MOST_SOLE_SLOPE * tree.distance(start, end)
+    return _SOLE_COST * (is_level and all(
         len(tree.children[top]) == 1 and heights[top] - heights[below] > _LEAST_LEG_SLOPE * tree.distance(top, below)
         for top, below in pairwise(above)
-    )
+    ))  # fmt: skip
 
 
 def _skip_cost(tree: Tree, joint: int, upper: int, lower: int, span: float) -> float:
@@ -206,10 +207,11 @@ def _detached_feet(tree: Tree, upper: int, lower: int, thigh: float) -> Iterator
     tips, at = tree.children[lower], tree.positions
     if tree.subtree_mass[lower] > tree.mass[lower] or (tips and not (tree.has_skin or Hint.END in tree.hints[tips[0]])):
         return
-    shins = {foot: tree.distance(foot, lower) / thigh for foot in tree.possible_feet}
+    depth = len(tree.paths[upper])
+    shins = {foot: tree.distance(foot, lower) / thigh for foot in tree.possible_feet if len(tree.paths[foot]) <= depth}
     shins = {foot: shin for foot, shin in shins.items() if _SHORTEST_SHIN < shin < _LONGEST_SHIN}
     for foot, shin in shins.items():
-        if len(tree.paths[foot]) > len(tree.paths[upper]) or tree.is_above(upper, foot):
+        if foot == upper:
             continue
         if shins.get(ankle := tree.parents[foot], shin) < shin and not tree.is_above(ankle, upper):
             continue  # the ball of a foot whose ankle is a joint too
@@ -220,51 +222,63 @@ def _detached_feet(tree: Tree, upper: int, lower: int, thigh: float) -> Iterator
             yield foot, _NO_MARKER_COST + bend / _KNEE_DEGREES_PER_POINT
 
 
-def _shape_score(tree: Tree, joints: tuple[int, int, int], lengths: tuple[float, float]) -> float:
-    (upper, _, end), (first, second) = joints, lengths
-    score = _LENGTH_WEIGHT * math.log((first + second) / tree.size)
-    score -= _RATIO_COST * math.log(min(first / second, _MOST_RATIO) / _USUAL_RATIO) ** 2
-    score -= _END_MARKER_COST * tree.is_end_marker(end)
-    if tree.has_skin:
-        score -= _NO_SKIN_COST * (not tree.subtree_mass[upper])
-        score -= _UNSKINNED_JOINT_COST * sum(not tree.mass[joint] for joint in joints)
-    return score
-
-
 def _candidate(
-    tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int], lengths: tuple[float, float], score: float
-) -> LimbCandidate:
-    is_named = _names_fit(tree, wanted, joints)
-    return LimbCandidate(score + _NAME_BONUS * is_named, *joints, lengths, is_named)
+    tree: Tree,
+    wanted: tuple[Hint, ...],
+    joints: tuple[int, int, int],
+    lengths: tuple[float, float],
+    overhang: float,
+    cost: float,
+) -> list[LimbCandidate]:
+    """Scores three joints as a limb. The list is empty if its halves are too uneven."""
+    (upper, lower, end), (first, second) = joints, lengths
+    is_named = wanted[1] in tree.hints[lower] and _names_fit(tree, wanted, joints)
+    if not (is_named or 1 / _MOST_RATIO < first / second < _MOST_RATIO):
+        return []
+    shape_cost = _RATIO_COST * math.log(first / second / _USUAL_RATIO) ** 2
+    shape_cost += _LONG_HAND_COST * max(overhang - _LONGEST_HAND, 0)
+    cost += min(shape_cost, _MOST_NAMED_SHAPE_COST) - _NAME_BONUS if is_named else shape_cost
+    cost += _END_MARKER_COST * tree.is_end_marker(end)
+    if tree.has_skin:
+        cost += _NO_SKIN_COST * (not tree.subtree_mass[upper])
+        cost += _UNSKINNED_JOINT_COST * ((not tree.mass[upper]) + (not tree.mass[lower]) + (not tree.mass[end]))
+    return [LimbCandidate(_LENGTH_WEIGHT * math.log((first + second) / tree.size) - cost, *joints, lengths, is_named)]
 
 
 def _names_fit(tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int]) -> bool:
     """Tells whether three joints have the names of a limb.
 
-    Of consecutive joints with like names, only the first counts. A joint named "shoulder" counts as the upper arm,
-    unless a joint named "arm" follows it. So does a "hip" as the thigh. A joint that lies at its own parent or at its
-    mirror only leads to the limb. The joint above a named shin needs only a side in its name.
+    Of consecutive joints with like names, only the first counts, unless it lies at its own parent or at its mirror and
+    so only leads to the limb. No joint may be skipped whose name rules out what the one above it may be, as an "arm"
+    does below a "shoulder". Beside a name that can only mean one half, the upper joint needs only a side in its name,
+    and the last needs none if no other below it is named as the end.
     """
-    upper, lower, end = joints
-    for hint, joint in zip(wanted, joints, strict=True):
-        hints, parent = tree.hints[joint], tree.parents[joint]
-        is_implied = hint is Hint.UPPER_LEG and hints in _ONLY_A_SIDE and tree.parents[lower] == joint
-        if not (hint in hints or (is_implied and _is_shin(tree, lower))) or hints & _NOT_A_LIMB:
+    (upper, lower, end), hints = joints, tree.hints
+    parts = [hints[joint] & LIMB_PARTS for joint in joints]
+    is_plain = [len(each) == 1 for each in parts]
+    is_implied = (
+        is_plain[1] and hints[upper] in _ONLY_A_SIDE and tree.parents[lower] == upper,
+        False,
+        (is_plain[0] or is_plain[1])
+        and tree.is_above(lower, end)
+        and wanted[2] not in parts[2]
+        and parts[2] <= parts[1]
+        and Hint.HELPER not in hints[end]
+        and not any(tree.is_named(joint, wanted[2]) for joint in tree.descendants(lower)),
+    )
+    for hint, joint, implied in zip(wanted, joints, is_implied, strict=True):
+        if implied:
+            continue
+        if hint not in hints[joint] or hints[joint] & _NOT_A_LIMB:
             return False
-        if parent >= 0 and parent not in joints and tree.hints[parent] == hints and not _leads_out(tree, parent):
+        parent = tree.parents[joint]
+        if parent >= 0 and parent not in joints and hints[parent] == hints[joint] and not _leads_out(tree, parent):
             return False
-    is_collar = Hint.COLLAR in tree.hints[upper] and any(
-        tree.hints[joint] & {Hint.UPPER_ARM, Hint.COLLAR, Hint.HELPER} == {Hint.UPPER_ARM}
-        for joint in tree.between(upper, lower)
-    )
-    is_pelvis = Hint.HIP in tree.hints[upper] and any(
-        tree.hints[joint] & {Hint.UPPER_LEG, Hint.LOWER_LEG, Hint.HIP, Hint.HELPER} == {Hint.UPPER_LEG}
-        for joint in tree.between(upper, lower)
-    )
-    skips_its_end = any(
-        tree.hints[joint] & {wanted[-1], Hint.HELPER} == {wanted[-1]} for joint in tree.between(lower, end)
-    )
-    return not (is_collar or is_pelvis or skips_its_end or _is_accessory(tree, end))
+    for above, below, own in ((upper, lower, parts[0]), (lower, end, parts[1])):
+        for joint in tree.between(above, below):
+            if Hint.HELPER not in hints[joint] and (skipped := hints[joint] & LIMB_PARTS) and not skipped >= own:
+                return False
+    return not _is_accessory(tree, end)
 
 
 def _is_accessory(tree: Tree, joint: int) -> bool:
@@ -291,30 +305,34 @@ def _best_pairs(tree: Tree, limbs: list[LimbCandidate], longest_collar: float, n
     A collar here is the bone that leads from the pair's fork to a limb. Both limits are shares of the limb.
     """
     limbs = sorted(limbs, reverse=True)[:_MOST_LIMBS]
+    logs, scores = np.log([limb.lengths for limb in limbs]).reshape(-1, 2), np.array([limb.score for limb in limbs])
+    uppers, ends = np.array([(limb.upper, limb.end) for limb in limbs]).reshape(-1, 2).T
+    asymmetries = np.abs(logs[:, None] - logs).sum(axis=2)
+    # Bones that were measured in one frame of a video are foreshortened, so there the names must be believed.
+    is_estimated = np.array([limb.is_named and not tree.has_skin for limb in limbs], bool)
+    limits = np.where(is_estimated[:, None] & is_estimated, _MOST_ESTIMATED_ASYMMETRY, _MOST_ASYMMETRY)
+    first, second = np.nonzero(np.triu((asymmetries <= limits) & (uppers[:, None] != uppers) & (ends[:, None] != ends)))
+    sums = scores[first] + scores[second] - _ASYMMETRY_COST * asymmetries[first, second]
     pairs: list[LimbPair] = []
-    for i, a in enumerate(limbs):
-        score_to_beat = pairs[-1].score if len(pairs) == _MOST_PAIRS else -math.inf
-        for b in limbs[i + 1 :]:
-            if a.score + b.score < score_to_beat:  # pairing only adds costs
-                break
-            if pair := _pair(tree, a, b, longest_collar, narrowest):
-                pairs.append(pair)
-        pairs = sorted(pairs, reverse=True)[:_MOST_PAIRS]
+    for score, i, j in sorted(zip(sums.tolist(), first.tolist(), second.tolist(), strict=True), reverse=True):
+        if len(pairs) == _MOST_PAIRS and score < pairs[-1].score:  # what remains to be judged only adds costs
+            break
+        if pair := _pair(tree, limbs[i], limbs[j], score, longest_collar, narrowest):
+            insort(pairs, pair, key=lambda each: -each.score)
+            del pairs[_MOST_PAIRS:]
     return pairs
 
 
-def _pair(tree: Tree, a: LimbCandidate, b: LimbCandidate, longest_collar: float, narrowest: float) -> LimbPair | None:
-    asymmetry = abs(math.log(a.lengths[0] / b.lengths[0])) + abs(math.log(a.lengths[1] / b.lengths[1]))
-    # Bones that were measured in one frame of a video are foreshortened, so there the names must be believed.
-    is_estimated = a.is_named and b.is_named and not tree.has_skin
-    if asymmetry > (_MOST_ESTIMATED_ASYMMETRY if is_estimated else _MOST_ASYMMETRY) or a.end == b.end:
-        return None
+def _pair(
+    tree: Tree, a: LimbCandidate, b: LimbCandidate, score: float, longest_collar: float, narrowest: float
+) -> LimbPair | None:
+    """Judges where two limbs start. `score` is what they have earned so far."""
     fork, width = tree.common_ancestor(a.upper, b.upper), tree.distance(a.upper, b.upper)
     if fork in (-1, a.upper, b.upper) or width < _NARROWEST_PAIR * tree.size:
         return None
-    asymmetry += abs(tree.distance(fork, a.upper) - tree.distance(fork, b.upper)) / a.length
+    asymmetry = abs(tree.distance(fork, a.upper) - tree.distance(fork, b.upper)) / a.length
     asymmetry += _ASYMMETRY_PER_LEVEL * abs(len(tree.paths[a.upper]) - len(tree.paths[b.upper]))
     collar = tree.distance(tree.paths[a.upper][len(tree.paths[fork])], a.upper) / a.length
     cost = _ASYMMETRY_COST * asymmetry + _LONG_COLLAR_COST * max(collar - longest_collar, 0)
     cost += _NARROW_SHOULDERS_COST * max(narrowest - width / a.length, 0)
-    return LimbPair(a.score + b.score - cost, (a, b), fork)
+    return LimbPair(score - cost, (a, b), fork)

@@ -10,20 +10,22 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 
 from ...maths.arrays import Y, degrees_between, length
 from ...model.body import TAIL
-from ...model.roles import ARMS, FINGERS, LEGS, LIMB_ROLES, REQUIRED, ROLES, BodyPart, Finger, Role, Side, roles_of
+from ...model.roles import ARMS, LEGS, LIMB_ROLES, REQUIRED, ROLES, Role, Side
 from ...model.scene import Node, Scene
 from ...model.skeletons import skeletons
 from ...names.spelling import words_of
 from ..poses.labels import role_positions
 from ..posture import Places, can_rest_in, frames_of_clips, is_plain
+from ..skin_mass import skin_moments
 from .assign import assign_roles
 from .body import MOST_POSTURE_BONUS, LimbMatch, could_be_crawling, has_human_posture, join_limbs
+from .bone_names import ARM_HINTS, LEG_HINTS, LIMB_PARTS, Hint
 from .limbs import find_pairs
 from .tree import Tree
 
@@ -32,7 +34,7 @@ _FRAMES_ASKED = 5
 _CLOSE_CALL = 0.5  # in points: a body that scores within this of the best casts doubt on it
 _STOOP = 30  # degrees: people are modelled leaning less
 _LONGEST_ARM = 0.8  # of the way from the ankle to the shoulder: a person's is 0.4, and a gorilla's 0.7
-_ONE_WRIST = 0.002  # of the skeleton's size
+_ONE_PLACE = 0.002  # of the skeleton's size
 _ROLE_BONUS = 0.02  # of two skeletons that are otherwise alike, the one that fills more roles wins
 
 
@@ -41,28 +43,30 @@ class Match:
     roles: dict[Role, Node] = field(default_factory=dict)  # empty for a creature
     doubtful: set[Role] = field(default_factory=set)
     score: float = -math.inf
-    is_named: bool = False  # whether the names fit all four limbs
+    is_named: bool = False  # whether the names fit an arm and a leg
 
 
 def find_humanoid(scene: Scene) -> Match:
     """Finds the humanoid among a scene's skeletons. One that carries a mesh wins over its control rig."""
-    groups = [
-        [joint for joint in joints if not (joint.is_helper or _marks_a_marker(joint))]
-        for joints in skeletons(scene).values()
-    ]
-    trees = [Tree(scene, joints, scene.bind_pose()) for joints in groups if len(joints) >= _FEWEST_JOINTS]
+    groups = [own_joints(joints) for joints in skeletons(scene).values()]
+    pose, moments = scene.bind_pose(), skin_moments(scene) if groups else {}
+    trees = [Tree(scene, joints, pose, None, moments) for joints in groups if len(joints) >= _FEWEST_JOINTS]
     trees = [tree for tree in trees if tree.has_skin] or trees
     best = max((_match_in_any_pose(scene, tree) for tree in trees), key=lambda match: match.score, default=Match())
     return Match() if best.roles and scene.has_bind and _is_creature(scene, best) else best
 
 
-def _marks_a_marker(joint: Node) -> bool:
-    """Tells whether a joint ends an end marker. Each export from Blender to FBX may add one more."""
-    return joint.label.lower().endswith("_end_end")
+def own_joints(joints: list[Node]) -> list[Node]:
+    """Leaves out helpers, and joints that end an end marker. Each export from Blender to FBX may add one more."""
+
+    def marks_a_marker(name: str) -> bool:
+        return name.lower().endswith("_end") and "end" in words_of(name).split()[:-1]
+
+    return [joint for joint in joints if not (joint.is_helper or marks_a_marker(joint.label))]
 
 
-def is_named_humanoid(scene: Scene, joints: list[Node], parents: dict[Node, Node]) -> bool:
-    """Tells whether joints would make a humanoid with named limbs, if some had these other parents."""
+def match_joints(scene: Scene, joints: list[Node], parents: dict[Node, Node]) -> Match:
+    """Finds the humanoid that joints would make in the bind pose, if some had these other parents."""
     depths: dict[Node | None, int] = {None: 0}
 
     def depth(node: Node | None) -> int:
@@ -70,7 +74,8 @@ def is_named_humanoid(scene: Scene, joints: list[Node], parents: dict[Node, Node
             depths[node] = 1 + depth(parents.get(node, node.parent))
         return depths[node]
 
-    return _match(Tree(scene, sorted(joints, key=depth), scene.bind_pose(), parents), scene.has_bind).is_named
+    match = _match(Tree(scene, sorted(joints, key=depth), scene.bind_pose(), parents), scene.has_bind)
+    return Match() if match.roles and _is_creature(scene, match) else match
 
 
 def _is_creature(scene: Scene, match: Match) -> bool:
@@ -113,7 +118,8 @@ def _match_in_any_pose(scene: Scene, rest: Tree) -> Match:
         return own
     saved = [scene.saved_pose()] if scene.has_bind else []
     matches = (
-        _match(Tree(scene, rest.joints, pose), False) for pose in (*frames_of_clips(scene, _FRAMES_ASKED), *saved)
+        _match(Tree(scene, rest.joints, pose, None, rest.local_moments), False)
+        for pose in (*frames_of_clips(scene, _FRAMES_ASKED), *saved)
     )
     first = next(matches, own)
     if first.roles == own.roles and (
@@ -170,15 +176,29 @@ def _doubtful_roles(
 ) -> set[Role]:
     doubtful = set() if is_sure_of_sides else set(LIMB_ROLES)
     for rival in rivals:
-        used = {joint for limb in (*rival.arms.limbs, *rival.legs.limbs) for joint in limb.joints}
-        for hand in (limb.end for limb in rival.arms.limbs):  # palm bones that start at one wrist move as one
-            beside = tree.children[tree.parents[hand]]
-            used |= {joint for joint in beside if tree.distance(joint, hand) < _ONE_WRIST * tree.size}
-        doubtful |= {role for role in LIMB_ROLES if roles[role] not in used}
-    if tree.is_above(body.arms.fork, body.legs.fork):  # a trunk of one bone
+        for limbs, pair in ((ARMS, rival.arms), (LEGS, rival.legs)):
+            for own, *others in zip(
+                zip(*limbs.values(), strict=True), *(limb.joints for limb in pair.limbs), strict=True
+            ):
+                doubtful |= {  # joints that start at one place move as one, as palm bones do
+                    role for role in own if min(tree.distance(roles[role], j) for j in others) > _ONE_PLACE * tree.size
+                }
+    is_far = tree.distance(roles[Role.HIPS], roles[Role.LEFT_UPPER_LEG]) > body.legs.limbs[0].length
+    if is_far and tree.is_above(body.arms.fork, body.legs.fork):  # the root stands in, under a trunk of one bone
         doubtful |= {Role.HIPS, Role.SPINE}
-    for side in Side:
-        has_some = FINGERS[side][Finger.MIDDLE][0] in roles and FINGERS[side][Finger.LITTLE][0] not in roles
-        if has_some and not body.is_named:  # nothing shows which finger is missing
-            doubtful |= roles.keys() & roles_of(side, BodyPart.FINGERS)
-    return doubtful
+    return doubtful | _misnamed_roles(tree, roles)
+
+
+def _misnamed_roles(tree: Tree, roles: dict[Role, int]) -> set[Role]:
+    """Finds the roles of limbs whose joints are named as other parts, and a head that passes over a named one."""
+    found = set()
+    for limbs, wanted in ((ARMS, ARM_HINTS), (LEGS, LEG_HINTS)):
+        for limb in limbs.values():
+            for role, hint in zip(limb, wanted, strict=True):
+                own, above = (tree.hints[joint] & LIMB_PARTS for joint in (roles[role], tree.parents[roles[role]]))
+                if own and hint not in own and own != above:
+                    found.add(role)
+    heads = [joint for joint, mass in enumerate(tree.mass) if mass and tree.is_named(joint, Hint.HEAD)]
+    if heads and not any(tree.is_above(*pair) for head in heads for pair in permutations((head, roles[Role.HEAD]))):
+        found.add(Role.HEAD)
+    return found

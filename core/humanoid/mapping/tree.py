@@ -23,8 +23,15 @@ _BACK_FROM_DETOUR = 0.25  # of the way out; a limb seldom rests folded so far
 class Tree:
     """A skeleton's joints, with parents first. Bone axes play no part, because every rig has its own convention."""
 
-    def __init__(self, scene: Scene, joints: list[Node], pose: Array, parents: dict[Node, Node] | None = None) -> None:
-        """`parents` replace those that the joints have."""
+    def __init__(
+        self,
+        scene: Scene,
+        joints: list[Node],
+        pose: Array,
+        parents: dict[Node, Node] | None = None,
+        local_moments: dict[Node, Array] | None = None,
+    ) -> None:
+        """`parents` replace those that the joints have. `local_moments` are the scene's, if they are known already."""
         index, number = scene.index(), {joint: i for i, joint in enumerate(joints)}
         worlds = scene.worlds(pose)[[index[joint.name] for joint in joints]]
         self.joints = joints
@@ -40,17 +47,19 @@ class Tree:
             if parent >= 0:
                 self.children[parent].append(joint)
         self.hints = [name_hints(joint.label) for joint in joints]
-        local_moments, no_moment = skin_moments(scene), np.zeros(4)
-        moments = (worlds @ np.array([local_moments.get(joint, no_moment) for joint in joints])[..., None])[..., 0]
+        self.local_moments, none = skin_moments(scene) if local_moments is None else local_moments, np.zeros(4)
+        moments = (worlds @ np.array([self.local_moments.get(joint, none) for joint in joints])[..., None])[..., 0]
         self.mass, self.mass_centres = moments[:, 3], moments[:, :3] / np.maximum(moments[:, 3:], TINY)
         self.has_skin = bool(np.count_nonzero(self.mass) >= _FEWEST_SKINNED_JOINTS)
         self.mass *= self.has_skin
         self.subtree_mass, self.depth_below = self.mass.copy(), [0] * len(joints)
+        lowest = self.positions[self.mass > 0 if self.has_skin else ..., 1].min()
+        self.heights: list[float] = (self.positions[:, 1] - lowest).tolist()  # above the lowest joint with skin
         for joint, parent in reversed(list(enumerate(self.parents))):
             if parent >= 0:
                 self.subtree_mass[parent] += self.subtree_mass[joint]
                 self.depth_below[parent] = max(self.depth_below[parent], self.depth_below[joint] + 1)
-        feet = (j for j in range(len(joints)) if (self.mass[j] > 0 if self.has_skin else self.is_named(j, Hint.FOOT)))
+        feet = (joint for joint in range(len(joints)) if self.mass[joint] or self.is_named(joint, Hint.FOOT))
         self.possible_feet = sorted(sorted(feet, key=lambda joint: len(self.paths[joint]))[:_MOST_POSSIBLE_FEET])
         self.is_detour = [self._is_detour(joint) for joint in range(len(joints))]
         self.is_palm = [self._is_palm(joint) for joint in range(len(joints))]

@@ -11,13 +11,13 @@ from ...maths import quaternion, trs
 from ...maths.arrays import Array, Y, across, length, unit
 from ...maths.tolerances import CHAIN_NOISE
 from ...model.clip import Clip
-from ...model.roles import Role
+from ...model.roles import REQUIRED, Role
 from ...model.scene import Scene
 from ...model.skeletons import skeletons
 from ...names.spelling import NamePool
-from ...report import Report
+from ...report import Report, listing
 from ...rig.rebind import rebind
-from ..mapping.file import MappingFile, apply_mapping_file, mapping_faults
+from ..mapping.file import MappingFile, apply_mapping_file, lacking_bones, mapping_faults
 from ..mapping.search import find_humanoid
 from .figure import Figure
 from .followers import bring_followers
@@ -29,16 +29,33 @@ _SAME_POSE = np.radians(0.5)  # two poses are one if no joint differs by more
 
 
 def map_humanoid(scene: Scene, mapping_file: MappingFile | None, report: Report) -> None:
-    """Finds a mapping unless the scene came with one. The entries of a mapping file replace those of either."""
+    """Finds a mapping unless the scene came with one. The entries of a mapping file replace those of either.
+
+    A skeleton that only lacks hands, feet or hips is given them, unless the file says what it is.
+    """
     if scene.mapping and not mapping_file and (faults := mapping_faults(scene.mapping)):
         report.warn("unusable-mapping", faults="; ".join(faults))
     if scene.mapping is None:
         match = find_humanoid(scene)
+        if not (match.is_named or scene.keeps_axes or scene.deformer or _states_all(scene, mapping_file)):
+            from ..lacking_joints import add_lacking_joints
+
+            match, added = add_lacking_joints(scene, match)
+            if added:
+                names = listing(joint.label for joint in added)
+                report.correct(f"Added joints with no skin, for the hands, feet or hips that it lacks: {names}")
         scene.mapping = match.roles
         if match.doubtful and not mapping_file:
             report.warn("doubtful-mapping", sorted(role.value for role in match.doubtful))
     if mapping_file and scene.joints():
         apply_mapping_file(scene, mapping_file)
+
+
+def _states_all(scene: Scene, file: MappingFile | None) -> bool:
+    """Tells whether a file states a creature, or every required role with bones that the scene has."""
+    if not file:
+        return False
+    return file.body is not None or (file.bones.keys() >= set(REQUIRED) and not lacking_bones(scene, file))
 
 
 def is_humanoid(scene: Scene) -> bool:

@@ -1,11 +1,12 @@
 """The bind pose of a glTF whose mesh lies in another space than the one that it stands in."""
 
+import numpy as np
 import pytest
 from support import rigs
 from support.characters import Character
 from support.converting import converted
 from support.gltf import skinned
-from support.maths import turn
+from support.maths import move, turn
 from support.scenes import read
 
 
@@ -18,3 +19,14 @@ def test_a_posed_character_is_still_bound_upright_once_its_roots_turn_is_baked(t
     scene = read(tmp_path / "out.glb")
     head = scene.worlds(scene.bind_pose())[scene.index()[lying.roles["head"]], :3, 3]
     assert head == pytest.approx(rig.at("head"), abs=0.02)
+
+
+def test_a_joint_with_no_weight_and_a_blank_bind_stays_on_its_parent(tmp_path):
+    (rig := rigs.smpl()).bones[rig.roles["leftToes"]].is_weighted = False
+    character = Character(rig)
+    binds = [np.eye(4) if not bone.is_weighted else move(-bone.at) for bone in character.bones]
+    gltf = skinned(character)
+    gltf.json["skins"][0]["inverseBindMatrices"] = gltf.accessor([each.T.ravel() for each in binds])
+    scene = read(gltf.write(tmp_path / "a.gltf"))
+    toes = scene.worlds(scene.bind_pose())[scene.index()[rig.roles["leftToes"]], :3, 3]
+    assert toes == pytest.approx(rig.at("leftToes"), abs=1e-5)

@@ -74,7 +74,7 @@ def _write_skins(
     document: Document, scene: Scene, origin: Origin, new_joints: list[Node], indices: dict[str, int]
 ) -> None:
     binds = dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True)) if new_joints else {}
-    overwriter = Overwriter(document)
+    overwriter, mapped = Overwriter(document), set((scene.mapping or {}).values())
     for skin in document.json.get("skins", []):
         joints = [origin.nodes[index] for index in skin["joints"]]
         if not origin.shown.issuperset(joints):
@@ -84,7 +84,7 @@ def _write_skins(
                 del skin["skeleton"]
         changes = np.array([joint.axes_change for joint in joints])
         above = {ancestor for joint in joints for ancestor in joint.ancestors()} if new_joints else set()
-        joining = [joint for joint in new_joints if joint in above]
+        joining = [joint for joint in new_joints if joint in above or (joint in mapped and joint.parent in joints)]
         if not joining and np.allclose(changes, np.eye(4), rtol=0, atol=1e-12):
             continue
         matrices = np.linalg.inv(changes) @ inverse_binds(document, skin)

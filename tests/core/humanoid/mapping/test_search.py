@@ -330,3 +330,78 @@ def test_a_weapons_bones_are_no_finger(tmp_path):
     rig.add("group", rig.roles["rightHand"], (0, 0, 0), is_weighted=False)
     rig.add("spear", "group", rig.at("rightHand") + np.array([-0.08, -0.03, 0]))
     assert found(Character(rig), tmp_path)[1] == rig.roles
+
+
+def with_hands(finger=None):
+    return rigs.plain(
+        "hips spine chest - neck head", "- arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} toe.{}", finger
+    )
+
+
+def test_fingers_that_hang_from_the_forearm(tmp_path):
+    rig = rigs.plain("hips spine chest - neck head", "- arm.{} forearm.{} - thigh.{} shin.{} foot.{} -", None)
+    for side, sign in (("Left", 1), ("Right", -1)):
+        for finger, ahead in (("thumb", 0.06), ("index", 0.02), ("middle", 0), ("pinky", -0.03)):
+            names = [f"{finger}{i}.{side}" for i in range(3)]
+            rig.chain(names, f"forearm.{side}", (sign * 0.71, 1.43, -0.02), (sign * 0.05, 0, ahead))
+    roles = found(Character(rig), tmp_path)[1]
+    assert [roles[role] for role in ("leftThumbMetacarpal", "leftIndexProximal", "rightLittleIntermediate")] == [
+        "thumb0.Left",
+        "index1.Left",
+        "pinky2.Right",
+    ]
+
+
+def test_controls_beside_the_fingers_are_no_fingers(tmp_path):
+    rig = with_hands("f{}{n}{i}")
+    for role in [role for role in rig.roles if "Little" in role or "Ring" in role]:
+        del rig.bones[rig.roles[role]]
+    names = ["Ctrl_Index1", "Ctrl_Index2", "Ctrl_Index3"]
+    rig.chain(names, "hand.Left", rig.at("leftIndexProximal"), (0.03, 0, 0), is_weighted=False)
+    assert found(Character(rig), tmp_path)[1] == rig.roles
+
+
+def test_one_long_knuckle_does_not_make_a_metacarpal(tmp_path):
+    rig = with_hands("f{}{n}{i}")
+    for role in [role for role in rig.roles if role.endswith("Distal")]:
+        rig.add(f"{role} 4", rig.roles[role], rig.at(role) * (1.02, 1, 1), is_weighted=False)
+    rig.at("rightRingProximal")[0] += 0.06
+    assert found(Character(rig), tmp_path)[1] == rig.roles
+
+
+def test_toes_are_found_by_their_skin_beside_a_long_heel(tmp_path):
+    rig = with_hands()
+    for side in ("Left", "Right"):
+        rig.add(f"heel.{side}", f"foot.{side}", rig.bones[f"foot.{side}"].at - (0, 0.09, 0.3), is_weighted=False)
+    assert found(Character(rig), tmp_path)[1] == rig.roles
+
+
+@pytest.mark.parametrize(
+    "names", ["Shoulder{} Arm{} ForeArm{}", "shoulder_{} arm_{}_upper arm_{}_lower", "Clavicle{} Shoulder{} Arm{}"]
+)
+def test_names_outweigh_a_very_short_upper_arm(names, tmp_path):
+    rig = rigs.plain("hips spine chest - neck head", f"{names} Hand{{}} Thigh{{}} Shin{{}} Foot{{}} -", None)
+    for side, sign in (("left", 1), ("right", -1)):
+        rig.at(side + "UpperArm")[0] = sign * 0.38
+    assert found(Character(rig), tmp_path)[1] == rig.roles
+
+
+def test_a_biped_with_one_spine_joint_keeps_its_neck(tmp_path):
+    rig = rigs.plain("Pelvis Spine - - Neck Head", "- UpperArm{} Forearm{} Hand{} Thigh{} Calf{} Foot{} -", None)
+    for side in ("Left", "Right"):
+        rig.bones[f"UpperArm{side}"].parent, rig.bones[f"Thigh{side}"].parent = "Neck", "Spine"
+    rig.at("hips")[1] = 0.93
+    assert found(Character(rig), tmp_path)[1] == rig.roles
+
+
+def test_a_shoulder_blade_is_not_the_head_and_a_loose_head_casts_doubt(tmp_path):
+    rig = rigs.plain("hips spine chest - neck atlas", "c{} arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} -", None)
+    rig.add("Head", None, (0, 1.65, 0))
+    rig.chain(["blade", "blade2", "blade3"], "cLeft", (0.05, 1.5, -0.1), (0, 0.2, 0))
+    scene, roles = found(Character(rig), tmp_path)
+    assert roles == rig.roles and find_humanoid(scene).doubtful == {"head"}
+
+
+def test_a_forearm_that_serves_as_the_hand_casts_doubt(tmp_path):
+    rig = rigs.plain("hips spine chest - neck head", "- shoulder.{} arm.{} forearm.{} thigh.{} shin.{} foot.{} -", None)
+    assert find_humanoid(found(Character(rig), tmp_path)[0]).doubtful == {"leftHand", "rightHand"}

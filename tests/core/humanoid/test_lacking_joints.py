@@ -1,0 +1,81 @@
+import json
+
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import A_POSE, Character, walk
+from support.converting import converted
+from support.gltf import skinned
+from support.scenes import read
+from truepose.core.report import Report
+
+NAMED = "hips spine chest - neck head", "shoulder.{} arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} -"
+UNNAMED = "a b c - d e", "- g{} h{} i{} j{} k{} l{} -"
+
+
+class Stumps(Character):
+    """Has the skin of whole limbs, but no joints for these roles."""
+
+    def __init__(self, names=NAMED, lacking=("Hand", "Foot"), loose=(), **settings):
+        whole, rig = (rigs.plain(*names, None) for _ in range(2))
+        self.whole = Character(whole, **settings)
+        rig.bones = {name: bone for name, bone in rig.bones.items() if not bone.role.endswith(lacking)}
+        for bone in rig.bones.values():
+            bone.parent = None if bone.role.endswith(loose) else bone.parent
+        super().__init__(rig, **settings)
+        self.moves = self.whole.moves
+
+    def boxes(self, pose):
+        return {name: box for name, box in self.whole.boxes(pose).items() if name in self.rig.bones}
+
+
+def t_pose(character, tmp_path):
+    result = converted(character.fbx().write(tmp_path / "a.fbx"), report := Report())
+    assert "doubtful-mapping" not in report.warnings
+    return {role: result.places("TPose", 0)[name] for role, name in result.mapping().items()}, result.mapping()
+
+
+@pytest.mark.parametrize("names", [NAMED, UNNAMED])
+def test_limbs_with_no_hands_or_feet_get_a_t_pose(names, tmp_path):
+    at, mapping = t_pose(character := Stumps(names, rest=A_POSE, seed=1), tmp_path)
+    assert character.roles.items() <= mapping.items()
+    assert at["leftHand"] - at["leftUpperArm"] == pytest.approx((0.49, 0, 0), abs=0.03)
+    assert at["rightFoot"] - at["rightUpperLeg"] == pytest.approx((0, -0.76, 0), abs=0.03)
+
+
+def test_legs_that_start_beside_the_spine_get_hips(tmp_path):
+    character = Stumps(UNNAMED, lacking=(), loose=("UpperLeg",), rest=A_POSE)
+    at, mapping = t_pose(character, tmp_path)
+    assert (mapping["hips"], mapping["spine"], mapping["leftFoot"]) == ("hips", "a", "lLeft")
+    assert at["hips"] == pytest.approx((0, 0.98, 0), abs=0.01)
+
+
+def test_the_joints_that_are_added_to_a_gltf_are_in_its_skin(tmp_path):
+    converted(skinned(Stumps()).write(tmp_path / "a.gltf"))
+    joints = read(tmp_path / "out.glb").joints()
+    assert {"forearm.Left_end", "shin.Right_end"} <= {joint.label for joint in joints}
+
+
+@pytest.mark.parametrize(
+    ("stated", "added"), [({"neck": None}, 4), ({"leftHand": "forearm.Left_end"}, 4), ({"humanoid": False}, 0)]
+)
+def test_a_mapping_file_may_correct_the_result_or_refuse_it(stated, added, tmp_path):
+    (path := tmp_path / "map.json").write_text(json.dumps(stated))
+    converted((character := Stumps()).fbx().write(tmp_path / "a.fbx"), mapping_file=path)
+    assert len(read(tmp_path / "out.glb").joints()) == len(character.bones) + added
+
+
+def test_legs_of_one_bone_get_no_feet(tmp_path):
+    converted((character := Stumps(lacking=("LowerLeg", "Foot"))).fbx().write(tmp_path / "a.fbx"))
+    assert len(read(tmp_path / "out.glb").joints()) == len(character.bones)
+
+
+@pytest.mark.parametrize("settings", [{}, {"lacking": ("Hand",)}, {"loose": ("UpperLeg",)}])
+def test_a_clip_of_its_own_rig_is_still_copied(settings, tmp_path):
+    character, report = Stumps(seed=2, **settings), Report()
+    clips = [character.fbx({"own": walk()[:12]}, skinned=False).write(tmp_path / "step.fbx")]
+    result = converted(character.fbx().write(tmp_path / "a.fbx"), report, clip_files=clips, on_floor=False)
+    assert "leftHand" in result.mapping() and not report.clips[0]["unmatched_channels"]
+    places = result.places(report.clips[0]["name"], 9 / 30)
+    for name, world in character.worlds(walk()[9]).items():
+        assert np.linalg.norm(places[name] - world[:3, 3]) < 2e-3, name
