@@ -17,8 +17,18 @@ WARNINGS = {
     # Findings
     "feet-slide": Entry(
         "In '{clip}', {foot} slides {distance} over the floor at {seconds:.2f} s",
-        "Keep {} on for a borrowed clip. If it slides even so, match its travel to its stride, or edit it there",
+        "Match its travel to its stride, or edit it there. A borrowed clip also slides if {} is switched off",
         "contacts",
+    ),
+    "hand-on-edge": Entry(
+        "In {where}, the palm of '{bone}' does not face down, so borrowed clips turn it a quarter wrong{when}",
+        "State its thumb with {}, or give the file a T-pose with the palms down",
+        "mapping_file",
+    ),
+    "joint-twisted": Entry(
+        "In {where}, '{bone}' is twisted by {degrees:.0f} degrees{when}",
+        "Check the roles of that limb's bones, and correct them with {}. If they are right, give the file a T-pose",
+        "mapping_file",
     ),
     "loop-seam": Entry(
         "'{clip}' loops, but '{node}' jumps {distance} as it starts again at {seconds:.2f} s",
@@ -26,19 +36,22 @@ WARNINGS = {
     ),
     "odd-facing": Entry(
         "{what} {fault}",
-        "{} turns a character round. One that lies down needs another up axis, or to stand in its T-pose",
+        "{} turns a character round, and is on already when clips are borrowed. One that lies down needs another up "
+        "axis, or to stand in its T-pose",
         "face_forward",
     ),
     "odd-size": Entry("The character is {size}", "Give it its true size with {}", "height"),
     "off-the-floor": Entry(
         "{what} {fault} the floor by {distance}{when}",
-        "{} moves a character that was made there. If only the stand is off, stand it in its T-pose. If only a clip "
-        "is, check the bone map",
+        "If a clip is off, check the bone map, or edit the clip. If the stand alone is, stand it in its T-pose. {} "
+        "moves a whole character, and is on already when clips are borrowed",
         "on_floor",
     ),
     "part-left-behind": Entry(
-        "In '{clip}', '{mesh}' is left {distance} behind the body at {seconds:.2f} s",
-        "Skin it to the body's bones, or parent it to one",
+        "In {where}, {part} is left {distance} away from the body{when}",
+        "If its bone has a role that is not its own, correct that with {}. Otherwise parent it to the bone that should "
+        "carry it, or skin it to the body's bones",
+        "mapping_file",
     ),
     "part-not-fastened": Entry(
         "These meshes lie on the body but hang from no bone, so poses and clips leave them behind",
@@ -52,13 +65,22 @@ WARNINGS = {
         "In '{clip}', {part} is in the floor for {seconds:.1f} s, by up to {distance}",
         "Take a clip that was made with it, or list a prop under character.drop in a recipe",
     ),
+    "skin-collapsed": Entry(
+        "The bind matrices of '{mesh}' are for a mesh {times:.0f} times as large, so it collapses",
+        "Apply the mesh's transform in the source, bind it again, and export it afresh",
+    ),
+    "skin-torn": Entry(
+        "In {where}, the skin between '{bone}' and '{other}' is pulled {distance} apart{when}",
+        "If either has the wrong role, correct it with {}. Otherwise parent the one that stays behind to the other",
+        "mapping_file",
+    ),
     "stacked-characters": Entry(
         "{count} {kind} stand in one place",
-        "Convert a prefab that shows one, or list its meshes under character.keep in a recipe",
+        "List the meshes of one under character.keep in a recipe, or convert a Unity prefab that shows one",
     ),
     "untextured": Entry(
         "{share:.0%} of the character is plain white or grey, though it has UVs, in the materials",
-        "Point at its images with {}, or give them in a recipe's materials",
+        "Point at its images with {}, or give it images or a colour in a recipe's materials",
         "texture_folders",
     ),
     # Files

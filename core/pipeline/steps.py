@@ -36,6 +36,7 @@ from ..rig.content import drop_hidden_meshes, drop_spare_lods
 from ..rig.copies import join_skeleton_copies
 from ..rig.influences import limit_influences
 from ..rig.lifting import lift_scene
+from ..rig.misbound import mend_binds
 from ..rig.normalize import is_normalized, normalize_rig
 from .conversion import Conversion
 
@@ -103,6 +104,8 @@ def drop_unseen_meshes(job: Conversion) -> None:
 def normalize(job: Conversion) -> None:
     """Takes scale and turn off the root."""
     if not job.scene.keeps_axes:
+        if job.scene.origin:
+            mend_binds(job.scene, job.report)
         normalize_rig(job.scene, job.report, edit_meshes=False)
     elif job.scene.nodes_must_stay and not is_normalized(job.scene):
         warn_of_fixed_nodes(job, "The scale and turn of the root were not removed")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,18 @@ from ..animation.appearance import ever_shown
 from ..body.plan import BodyPlan
 from ..humanoid.poses.reference import is_humanoid, stated_or_generated
 from ..humanoid.puppets import with_joints
-from ..maths.arrays import Array, length, longest_side
-from ..maths.tolerances import LONGEST_HAND
+from ..maths.arrays import Array, longest_side, starts_of
 from ..model.roles import ARMS, Role
 from ..model.scene import Scene
 from ..rig.parts import Part, shown_parts
+from ..rig.props import held_vertices, nearest_roles, rigid_props
+
+
+class Seams(NamedTuple):
+    """Where the skin passes from one joint to another."""
+
+    pairs: Array  # the two rows
+    middles: Array  # in the stand
 
 
 class Character:
@@ -23,7 +31,7 @@ class Character:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.index, self.is_humanoid = scene, scene.index(), is_humanoid(scene)
         self.rows = {role: self.index[node.name] for role, node in (scene.mapping or {}).items() if self.is_humanoid}
-        self.parts = shown_parts(scene)
+        self.parts, self._parents = shown_parts(scene), scene.parents().tolist()
 
     @classmethod
     def of(cls, scene: Scene) -> Character:
@@ -55,57 +63,65 @@ class Character:
     @cached_property
     def roles(self) -> list[Role | None]:
         """The role of each node, or else the nearest one above it."""
-        own, found = {row: role for role, row in self.rows.items()}, list[Role | None]()
-        for row, parent in enumerate(self.scene.parents().tolist()):
-            found.append(own.get(row) or (found[parent] if parent >= 0 else None))
-        return found
+        return nearest_roles(self.scene, self.rows)
 
     @cached_property
     def carried(self) -> list[Part]:
         """The parts that the skeleton moves, which leaves out a floor or a backdrop. With none, all parts."""
-        is_carried = self.below([row for row, node in enumerate(self.scene.nodes) if node.is_joint])
-        return [part for part in self.parts if is_carried[part.rows].any()] or self.parts
+        return [part for part in self.parts if self.on_skeleton[part.rows].any()] or self.parts
+
+    @cached_property
+    def on_skeleton(self) -> Array:
+        """Which nodes are joints, or hang from one."""
+        return self.below([row for row, node in enumerate(self.scene.nodes) if node.is_joint])
+
+    @cached_property
+    def frame(self) -> Array:
+        """Which nodes have a role or a part in the body, or lie above one that has."""
+        return self.above(list(self.labels))
+
+    @cached_property
+    def is_carrier(self) -> Array:
+        """Which nodes move some vertex more than any other does."""
+        found = np.zeros(len(self.scene.nodes), bool)
+        for part in self.parts:
+            found[part.carriers()] = True
+        return found
+
+    @cached_property
+    def seams(self) -> Seams:
+        count, keys, points = len(self.scene.nodes), [np.zeros(0, int)], [np.zeros((0, 3))]
+        for part in (part for part in self.parts if part.mesh.skin):
+            corners, sizes = part.mesh.corners, part.mesh.polygon_sizes
+            own = part.carriers()[corners]
+            first = np.repeat(own[starts_of(sizes)[:-1]], sizes)
+            across = np.flatnonzero(own != first)
+            own, first = own[across], first[across]
+            keys.append(np.minimum(own, first) * count + np.maximum(own, first))
+            points.append(self.standing_points[part][corners[across]])
+        pairs, seam, counts = np.unique(np.concatenate(keys), return_inverse=True, return_counts=True)
+        middles = [np.bincount(seam, axis) / counts for axis in np.concatenate(points).T]
+        return Seams(np.column_stack(np.divmod(pairs, count)), np.column_stack(middles))
 
     @cached_property
     def body(self) -> list[Part]:
         """The parts that are the character itself, and not what it holds or another character."""
-        if not self.is_humanoid:
-            return self._without_props()
-        rows = np.array([role is not None for role in self.roles], bool)
-        return [part for part in self.carried if rows[part.rows].any() and not self._is_held(part)] or self.carried
-
-    def _without_props(self) -> list[Part]:
-        """Lists the carried parts, except rigid meshes on a skinned arm, which are props."""
+        if self.is_humanoid:
+            rows = np.array([role is not None for role in self.roles], bool)
+            own = [part for part in self.carried if rows[part.rows].any()]
+            return [part for part in own if not (self._is_on_an_arm(part) and self.held[part].all())] or self.carried
         if len({part.mesh.skin is None for part in self.carried}) < 2:
             return self.carried
-        on_arm = self.below([row for row, label in self.labels.items() if label.startswith("arm")])
-        has_skin = any(on_arm[part.carriers()].any() for part in self.carried if part.mesh.skin)
-        return [part for part in self.carried if part.mesh.skin or not (has_skin and on_arm[part.rows[0]])]
+        props = rigid_props(self.carried, self.below([row for row, label in self.labels.items() if "arm" in label]))
+        return [part for part in self.carried if part not in props]
 
-    def _is_held(self, part: Part) -> bool:
-        """Tells whether a part is held: one hand carries it alone, and it is rigid or reaches further than a glove.
-
-        A rigid mesh on a forearm that has a skin, such as a shield, is held too.
-        """
-        roles = {self.roles[row] for row in part.movers()}
-        if not part.mesh.skin and roles & {arm.lower for arm in ARMS.values()}:
-            return roles <= self._skinned_roles
-        if len(roles) > 1 or not roles & {arm.end for arm in ARMS.values()}:
-            return False
-        return not part.mesh.skin or bool(self.beyond_hands(self.standing_points[id(part)], part.carriers()).any())
+    def _is_on_an_arm(self, part: Part) -> bool:
+        return {self.roles[row] for row in part.movers()} <= {role for arm in ARMS.values() for role in arm}
 
     @cached_property
-    def _skinned_roles(self) -> set[Role | None]:
-        return {self.roles[row] for part in self.parts if part.mesh.skin for row in np.unique(part.carriers())}
-
-    def beyond_hands(self, points: Array, carriers: Array) -> Array:
-        """Tells which points of the stand a hand carries too far from its wrist to be part of it."""
-        is_far = np.zeros(len(points), bool)
-        for arm in ARMS.values() if self.is_humanoid else ():
-            joints = self.stand[[self.rows[role] for role in arm], :3, 3]
-            reach = LONGEST_HAND * length(np.diff(joints, axis=0)).sum()
-            is_far |= self.below([self.rows[arm.end]])[carriers] & (length(points - joints[-1]) > reach)
-        return is_far
+    def held(self) -> dict[Part, Array]:
+        """Which vertices of each part a humanoid holds."""
+        return held_vertices(self.scene, self.rows, self.stand, self.standing_points)
 
     @cached_property
     def stand(self) -> Array:
@@ -118,23 +134,32 @@ class Character:
         return self.scene.worlds(self._t_pose) if self.is_humanoid else self.stand
 
     @cached_property
-    def standing_points(self) -> dict[int, Array]:
-        """The vertices of each part in the stand, by the part's identity."""
-        return {id(part): part.at(self.stand) for part in self.parts}
+    def standing_points(self) -> dict[Part, Array]:
+        """The vertices of each part in the stand."""
+        return {part: part.at(self.stand) for part in self.parts}
 
     def below(self, rows: list[int]) -> Array:
         """Tells which nodes are these, or hang from them."""
         is_below = np.zeros(len(self.scene.nodes) + 1, bool)
         is_below[rows] = True
-        for row, parent in enumerate(self.scene.parents().tolist()):
-            is_below[row] |= is_below[parent]
-        return is_below[:-1]
+        found = is_below.tolist()
+        for row, parent in enumerate(self._parents):
+            found[row] |= found[parent]
+        return np.array(found[:-1], bool)
+
+    def above(self, rows: list[int]) -> Array:
+        """Tells which nodes are these, or have one hanging from them."""
+        found = np.zeros(len(self.scene.nodes), bool)
+        for row in rows:
+            while row >= 0 and not found[row]:
+                found[row], row = True, self._parents[row]
+        return found
 
     def points(self, worlds: Array) -> Array:
         """Gives the body's vertices in a pose, or the joints if nothing is drawn."""
         if self.body:
             is_stand = worlds is self.stand
-            return np.concatenate([self.standing_points[id(p)] if is_stand else p.at(worlds) for p in self.body])
+            return np.concatenate([self.standing_points[p] if is_stand else p.at(worlds) for p in self.body])
         joints = [row for row, node in enumerate(self.scene.nodes) if (self.roles[row] if self.rows else node.is_joint)]
         return worlds[joints or slice(None), :3, 3] if len(worlds) else np.zeros((1, 3))
 

@@ -15,12 +15,13 @@ from ..model.scene import Node, Scene
 from ..model.skeletons import is_prop, main_skeleton, skeletons
 from ..report import Report
 from .parts import Part, shown_parts
+from .rebind import rebind
 
 # Lengths are shares of the body's size.
 _TOUCHING = 0.05  # a shaft has few vertices, so it is measured along its edges too
 _BROADEST = 0.45  # across the middle one of its three axes: a shield is narrower, and a cart or a door is not
 _MOMENTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # shares of a clip at which the hand must be on the thing
-_MOST_CLIPS, _MOST_POINTS = 8, 300  # that are asked
+_MOST_CLIPS = 8  # that are asked
 
 
 class _Grip(NamedTuple):
@@ -78,22 +79,12 @@ def _grips(
     index = scene.index()
     rows = [row for row, node in enumerate(scene.nodes) if node is hand or (node.is_joint and hand in node.ancestors())]
     for worlds in moments:
-        clouds, gaps = [_surface(thing, each) for each in worlds], []
+        clouds, gaps = [np.concatenate([part.surface(each) for part in thing]) for each in worlds], []
         for cloud, joints in zip(clouds, worlds[..., :3, 3][:, rows], strict=True):
             gaps.append(float(length(joints - cloud[nearest(joints, cloud)]).min()))
         if max(gaps) < _TOUCHING * size and _breadth(clouds[0]) < _BROADEST * size:
             middle = worlds[len(worlds) // 2]
             yield _Grip(max(gaps), hand, trs.invert(middle[index[hand.name]]) @ middle[index[top.name]])
-
-
-def _surface(thing: list[Part], worlds: Array) -> Array:
-    """Gives the vertices, and points along the longest edges."""
-    found = []
-    for part in thing:
-        corners = (points := part.at(worlds))[part.mesh.corners]
-        longest = np.argsort(-length(np.diff(corners, axis=0)))[:_MOST_POINTS]
-        found += [points, np.linspace(corners[longest], corners[longest + 1], 16).reshape(-1, 3)]
-    return np.concatenate(found)
 
 
 def _breadth(points: Array) -> float:
@@ -114,3 +105,7 @@ def _hang(scene: Scene, top: Node, grip: _Grip) -> None:
     top.bind = trs.from_matrix(trs.invert(bound[hand]) @ bound[row]) if top.is_joint else None
     top.parent, top.saved = grip.hand, trs.from_matrix(grip.offset)
     scene.sort()
+    if top.is_joint:  # reference poses are made from the bind pose, so it must be in the hand there too
+        pose = scene.bind_pose()
+        pose[scene.index()[top.name]] = trs.from_matrix(trs.rigid(grip.offset))
+        rebind(scene, pose)

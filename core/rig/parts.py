@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..maths import trs
-from ..maths.arrays import Array, starts_of
+from ..maths.arrays import Array, length, starts_of
+from ..maths.polygons import following_corners
 from ..model.mesh import Mesh
 from ..model.scene import Node, Scene
 
 # A joint's probes are its outermost vertices along the axes, and along the lower diagonals for heels and toes.
 _DIRECTIONS = np.array([*np.eye(3), *-np.eye(3), *([x, -2, z] for x in (-1, 1) for z in (-1, 1))])
 _SMALL = 0.04  # of the character's size: what a finger or an eyelid carries has one probe
+_LONGEST_EDGES, _ALONG_AN_EDGE = 300, 16
 
 
-class Part(NamedTuple):
-    """One mesh that is drawn."""
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One mesh that is drawn. Its weights must not change while this is in use."""
 
     node: Node
     mesh: Mesh
@@ -30,6 +34,18 @@ class Part(NamedTuple):
         if self.mesh.skin:
             return self.mesh.skinned(worlds[self.rows])
         return trs.apply(worlds[self.rows[0]] @ self.offsets[0], self.mesh.positions)
+
+    def edges(self) -> Array:
+        """Gives the sides of its polygons, as pairs of vertices."""
+        return np.column_stack([self.mesh.corners, self.mesh.corners[following_corners(self.mesh.polygon_sizes)]])
+
+    def surface(self, worlds: Array, is_wanted: Array | None = None) -> Array:
+        """Gives the wanted vertices, and points along their longest edges, since a shaft or a box has few vertices."""
+        points, edges = self.at(worlds), self.edges()
+        ends = points[edges if is_wanted is None else edges[is_wanted[edges].all(axis=1)]]
+        ends = ends[np.argsort(-length(ends[:, 0] - ends[:, 1]))[:_LONGEST_EDGES]]
+        along = np.linspace(ends[:, 0], ends[:, 1], _ALONG_AN_EDGE).reshape(-1, 3)
+        return np.concatenate([points if is_wanted is None else points[is_wanted], along])
 
     def influences(self) -> tuple[Array, Array, Array]:
         """Gives the vertex, the index into `rows` and the weight of each influence."""
@@ -44,6 +60,10 @@ class Part(NamedTuple):
 
     def carriers(self) -> Array:
         """Gives for each vertex the row of the node that moves it most."""
+        return self._carriers
+
+    @cached_property
+    def _carriers(self) -> Array:
         (vertices, slots, weights), most = self.influences(), np.zeros(len(self.mesh.positions))
         np.maximum.at(most, vertices, weights)
         carriers, heaviest = np.full(len(most), self.rows[0]), weights == most[vertices]
@@ -76,6 +96,7 @@ class Probes:
     def __init__(self, scene: Scene, parts: Sequence[Part], clouds: Sequence[Array], size: float) -> None:
         """Picks the probes of the parts, whose vertices in an upright pose are `clouds`."""
         picked = [_outermost(part, points, size) for part, points in zip(parts, clouds, strict=True)]
+        self.vertices = [vertices for vertices, _ in picked]  # for each part, those that are its probes
         counts, joints = [len(vertices) for vertices, _ in picked], np.flatnonzero([n.is_joint for n in scene.nodes])
         self.parts = np.repeat(np.arange(len(picked)), counts)  # for each probe, the number of its part
         self.carriers = joints if len(joints) else np.arange(len(scene.nodes))  # and the row that moves it most

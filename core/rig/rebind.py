@@ -23,13 +23,13 @@ def rebound_meshes(scene: Scene, pose: Array) -> list[Node]:
     return [node for node in scene.nodes if node.mesh and node.mesh.skin and moved.intersection(node.mesh.skin.joints)]
 
 
-def rebind(scene: Scene, pose: Array) -> None:
+def rebind(scene: Scene, pose: Array, nodes: list[Node] | None = None) -> None:
     """Makes `pose` the joints' bind pose. Meshes and their shapes take the form that they had in it.
 
     No joint moves, in any clip or pose. Nor does a vertex that one joint carries; one that several share is blended
-    from its new place.
+    from its new place. `nodes` have the meshes, if those are not only the ones that the pose moves.
     """
-    nodes = rebound_meshes(scene, pose)
+    nodes = nodes or rebound_meshes(scene, pose)
     for node, transform in zip(scene.nodes, pose, strict=True):
         if node.is_joint:
             node.bind = transform.copy()

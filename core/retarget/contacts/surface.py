@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
@@ -13,12 +14,12 @@ from ...humanoid.chains import with_ancestors
 from ...humanoid.poses.figure import Figure
 from ...humanoid.poses.held import find_things
 from ...maths import trs
-from ...maths.arrays import Array, Y, length, unit
-from ...maths.tolerances import FLOAT_NOISE, LONGEST_HAND
-from ...model.mesh import Mesh, Skin
+from ...maths.arrays import Array, Y, length, starts_of, unit
+from ...maths.tolerances import FLOAT_NOISE
 from ...model.roles import ARMS, LEGS, SHOULDERS, SPINE, Role, Side
-from ...model.scene import Node
+from ...rig.parts import Part as Drawn
 from ...rig.parts import shown_parts
+from ...rig.props import held_vertices
 from ...rig.wearing import find_worn
 from .mannequin import HEAD_ABOVE, HEAD_RADIUS, arm_length
 from .motion import Motion
@@ -69,48 +70,18 @@ class Probes(NamedTuple):
         return np.concatenate([world[:, 1] for world in motion.worlds(self.rows)], axis=1) @ self.weighted
 
 
-class _Drawn(NamedTuple):
-    mesh: Mesh
-    skin: Skin  # a rigid mesh is given one, with a single joint
-    rows: Array  # of the skin's joints
-    first: int  # the number of its first vertex, among those of all meshes
-
-
 class Surface:
     def __init__(self, figure: Figure) -> None:
         """Gathers the meshes of a figure, which must stand in its T-pose."""
-        self.figure, self._drawn = figure, []
-        index, count = figure.scene.index(), 0
-        row_parts, row_sides = _parts_of_rows(figure)
-        points, owners = [np.zeros((0, 3))], [np.zeros(0, int)]
-        on_head = _loose_on_head(figure)
-        for node in figure.scene.nodes:
-            mesh = node.mesh
-            if mesh and len(mesh.positions) and not (node.is_spare_lod or node.is_hidden):
-                skin = mesh.skin or Skin.rigid(*on_head.get(node, (node, np.eye(4))), len(mesh.positions))
-                rows = np.array([index[joint.name] for joint in skin.joints])
-                self._drawn.append(_Drawn(mesh, skin, rows, count))
-                worlds = figure.worlds[rows]
-                points.append(
-                    mesh.skinned(worlds) if mesh.skin else trs.apply(worlds[0] @ skin.mesh_to_joint[0], mesh.positions)
-                )
-                owners.append(np.append(rows, -1)[_heaviest_slots(skin, len(mesh.positions))])
-                count += len(mesh.positions)
-        self.points, self.owners = np.concatenate(points), np.concatenate(owners)
-        self.meshes = np.repeat(np.arange(len(self._drawn)), [len(each) for each in points[1:]])
-        self._parts, self._sides = row_parts[self.owners], row_sides[self.owners]
-        for side in Side:
-            self._drop_held_things(side)
-
-    def _drop_held_things(self, side: Side) -> None:
-        """Leaves held props out of an arm: what reaches beyond the hand, and rigid meshes on a skinned arm."""
-        arm, vertices = ARMS[side], self.vertices(Part.FOREARM, Part.HAND, side=side)
-        is_rigid = np.array([not drawn.mesh.skin for drawn in self._drawn], bool)[self.meshes[vertices]]
-        from_wrist = length(self.points[vertices] - self.figure.at(arm.end))
-        is_far = from_wrist > LONGEST_HAND * length(self.figure.span(arm.upper, arm.end))
-        for mesh in np.unique(self.meshes[vertices[is_far]]):  # a sword's hilt goes with its blade
-            is_far |= (self.meshes[vertices] == mesh) & (np.ptp(self.owners[self.meshes == mesh]) == 0)
-        self._parts[vertices[is_far | (is_rigid & ~is_rigid.all())]] = Part.NONE
+        self.figure, self.things, self._drawn = figure, find_things(figure), _drawn_parts(figure)
+        clouds = {drawn: drawn.at(figure.worlds) for drawn in self._drawn}
+        self.points = np.concatenate([np.zeros((0, 3)), *clouds.values()])
+        self.owners = np.concatenate([np.zeros(0, int), *(drawn.carriers() for drawn in self._drawn)])
+        counts = [len(each) for each in clouds.values()]
+        self.meshes, self._firsts = np.repeat(np.arange(len(counts)), counts), starts_of(counts)
+        self._parts, self._sides = (each[self.owners] for each in _parts_of_rows(figure, self.things))
+        held = held_vertices(figure.scene, figure.rows, figure.worlds, clouds)
+        self._parts[np.concatenate([np.zeros(0, bool), *held.values()])] = Part.NONE
 
     def vertices(self, *parts: Part, side: Side | None = None) -> Array:
         is_wanted = np.isin(self._parts, parts)
@@ -123,7 +94,7 @@ class Surface:
     @cached_property
     def edges(self) -> Array:
         """The edges of all triangles, as pairs of vertices."""
-        triangles = np.concatenate([drawn.first + drawn.mesh.triangles() for drawn in self._drawn])
+        triangles = np.concatenate([self._firsts[i] + each.mesh.triangles() for i, each in enumerate(self._drawn)])
         return np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])
 
     def among(self, vertices: Array) -> Array:
@@ -165,34 +136,32 @@ class Surface:
         columns = np.full(len(self.points), -1)
         columns[distinct] = np.arange(len(distinct))
         weighted = np.zeros((len(self.figure.parents), len(distinct), 4))
-        for mesh, skin, rows, first in (self._drawn[i] for i in set(self.meshes[distinct].tolist())):
-            used = np.flatnonzero(columns[first + skin.vertices] >= 0)
-            own, slots = skin.vertices[used], skin.slots[used]
-            local = (skin.mesh_to_joint[slots] @ np.insert(mesh.positions[own], 3, 1, axis=1)[..., None])[..., 0]
-            np.add.at(weighted, (rows[slots], columns[first + own]), local * skin.weights[used, None])
+        for drawn, first in ((self._drawn[i], self._firsts[i]) for i in set(self.meshes[distinct].tolist())):
+            own, slots, weights = drawn.influences()
+            used = np.flatnonzero(columns[first + own] >= 0)
+            own, slots = own[used], slots[used]
+            local = (drawn.offsets[slots] @ np.insert(drawn.mesh.positions[own], 3, 1, axis=1)[..., None])[..., 0]
+            np.add.at(weighted, (drawn.rows[slots], columns[first + own]), local * weights[used, None])
         rows = np.flatnonzero(weighted.any(axis=(1, 2)))
         return Probes(rows.tolist(), weighted[rows][:, order].swapaxes(1, 2).reshape(-1, len(vertices)))
 
 
-def _loose_on_head(figure: Figure) -> dict[Node, tuple[Node, Array]]:
-    """Gives each mesh that will be hung from the head once its clips are made that joint, and its matrix there."""
-    scene, found = figure.scene, {}
-    index, head = scene.index(), figure.subtree(figure.rows[Role.HEAD])
-    for top, joint, offset in () if scene.keeps_axes else find_worn(scene, shown_parts(scene)):
+def _drawn_parts(figure: Figure) -> list[Drawn]:
+    """Lists the meshes that show. Those that will be hung from the head once the clips are made are on it already."""
+    scene, on_head = figure.scene, {}
+    parts, index, head = shown_parts(scene), scene.index(), figure.subtree(figure.rows[Role.HEAD])
+    for top, joint, offset in () if scene.keeps_axes else find_worn(scene, parts):
         to_joint = offset @ trs.invert(figure.worlds[index[top.name]])
         for row in figure.subtree(index[top.name]) if index[joint.name] in head else ():
-            found[scene.nodes[row]] = joint, to_joint @ figure.worlds[row]
-    return found
+            on_head[scene.nodes[row]] = np.array([index[joint.name]]), to_joint @ figure.worlds[row]
+    for i, part in enumerate(parts):
+        if part.node in on_head and not part.mesh.skin:
+            rows, matrix = on_head[part.node]
+            parts[i] = replace(part, rows=rows, offsets=matrix @ part.offsets)
+    return parts
 
 
-def _heaviest_slots(skin: Skin, count: int) -> Array:
-    """Gives each vertex's heaviest slot, or -1 if it has no weight."""
-    slots, order = np.full(count, -1), np.argsort(skin.weights, kind="stable")
-    slots[skin.vertices[order]] = skin.slots[order]
-    return slots
-
-
-def _parts_of_rows(figure: Figure) -> tuple[Array, Array]:
+def _parts_of_rows(figure: Figure, things: list[int]) -> tuple[Array, Array]:
     """Gives the part and the side of each row, and then those of no row."""
     nodes, roles = figure.scene.nodes, {row: role for role, row in figure.rows.items()}
     parts, sides = np.full(len(nodes) + 1, Part.NONE), np.zeros(len(nodes) + 1)
@@ -203,7 +172,6 @@ def _parts_of_rows(figure: Figure) -> tuple[Array, Array]:
         is_apart = length(figure.at_row(row) - figure.at_row(figure.leaders[row])) > _SAME_PLACE * figure.leg_length
         chains[row] += nodes[row].is_joint and not nodes[row].is_helper and is_apart
         chains[figure.leaders[row]] = max(chains[figure.leaders[row]], chains[row])
-    things = find_things(figure)
     for row in body:
         leader, role, node = figure.leaders[row], roles.get(row), nodes[row]
         parts[row], sides[row] = parts[leader], role.side.outward if role and role.side else sides[leader]

@@ -9,7 +9,6 @@ import numpy as np
 
 from ...humanoid.chains import with_ancestors
 from ...humanoid.mapping.bone_names import Hint, name_hints
-from ...humanoid.poses.held import find_things
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, Y, cross, unit
 from ...model.roles import ARMS, Role
@@ -70,7 +69,7 @@ def _roots(surface: Surface) -> Iterator[int]:
         joints[row] = row if node.is_joint and not node.is_helper else joints[parents[row]]
     carriers, taken = joints[surface.owners], set(with_ancestors(figure.rows.values(), parents))
     flesh = set(carriers[surface.vertices(*(part for part in Part if part))].tolist())
-    moved = {row for top in (figure.hips, *find_things(figure)) for row in figure.subtree(top)}
+    moved = {row for top in (figure.hips, *surface.things) for row in figure.subtree(top)}
     for row in sorted(moved.intersection(carriers.tolist())):
         if row not in taken and (row not in flesh or (row not in head and Hint.TAIL in name_hints(nodes[row].label))):
             taken.update(figure.subtree(row))

@@ -147,7 +147,7 @@ class Footing:
         others = np.setdiff1d(np.arange(len(gauge.parts)), self._body)
         for number in np.unique(gauge.parts[others]):
             probes = others[gauge.parts[others] == number]
-            is_worn = any(part is character.parts[number] for part in character.body)  # a gown may be made too long
+            is_worn = character.parts[number] in character.body  # a gown may be made too long
             depths = min(gauge.standing[probes, 1].min() * is_worn, 0) - played.points[:, probes, 1]
             depths = depths * steps.is_above[:, None] if steps else depths
             seconds = np.count_nonzero(depths.max(axis=1) > _SUNK * character.size) * played.times[1]
@@ -156,7 +156,7 @@ class Footing:
                 measure = gauge.measure(played, -played.points[frame, probes[probe], 1], int(frame), probes[probe])
                 part, name = character.parts[number], played.clip.name
                 mesh = part.node.label or part.node.name
-                is_whole = number not in gauge.parts[self._body]
+                is_whole = number not in gauge.parts[self._body] or not part.mesh.skin
                 report.warn(
                     "prop-in-the-floor",
                     about=[name, mesh],

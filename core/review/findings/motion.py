@@ -1,4 +1,4 @@
-"""Finds what is wrong with clips: their footing, pops, open seams, and parts that stay behind."""
+"""Finds what is wrong with clips: their footing, pops, open seams, and skin or parts that come apart."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...clips.root_motion import RootMotionRig
 from ...humanoid.facing import DIRECTIONS, clip_facing, degrees_apart, own_facing, rest_quarters
-from ...maths.arrays import Array, length, longest_side
+from ...maths.arrays import Array, length
 from ...model.clip import Clip
-from ...model.skeletons import main_skeleton
+from ...model.roles import Role
 from ...report import Measure, Report, listing
 from ..character import Character, in_metres
 from .footing import Footing
 from .gauge import Gauge, Played
+from .moments import moments_of
+from .pieces import PieceExaminer
+from .skin import SkinExaminer
 
 # Lengths are shares of the character's size.
 _POP = 0.1  # in one frame
@@ -26,8 +28,6 @@ _SOURCE_POP = 2  # times the fastest steps around it: joints show less of a jump
 _AROUND = 3  # frames on each side
 _MOST_POPS = 2  # a second: more are a style, as in stop motion
 _SEAM = 0.03  # beyond a frame's own step, which a loop that leaves out its last frame has too
-_TOUCHING, _BEHIND = 0.06, 0.2
-_FLAT = 0.01  # a rigid thing that is this near the floor stands on it
 
 
 def examine_clips(character: Character, clips: Sequence[Clip], report: Report) -> None:
@@ -62,12 +62,15 @@ class MotionExaminer:
     def __init__(self, character: Character) -> None:
         self._character, self.probes = character, Gauge(character)
         self._footing = Footing(self.probes) if character.scene.joints() else None
+        self._skin, self._pieces = SkinExaminer(character), PieceExaminer(character, self.probes)
 
     @cached_property
     def hips(self) -> int | None:
         """The row of the joint that carries the body, if there is a skeleton."""
-        scene, index = self._character.scene, self._character.index
-        return index[RootMotionRig(scene, skeleton).hips.name] if (skeleton := main_skeleton(scene)) else None
+        character = self._character
+        if character.is_humanoid:
+            return character.rows[Role.HIPS]
+        return character.index[character.plan.hips.name] if character.plan else None
 
     def examine(self, played: Played, report: Report) -> None:
         if self._footing:
@@ -85,7 +88,11 @@ class MotionExaminer:
                 distance=distance,
                 seconds=seam.seconds,
             )
-        self._left_behind(played, report)
+        is_left_behind = self._pieces.examine_loose(played, self._moved, report)
+        if self._character.parts and (moments := moments_of(self._character, played)):
+            self._skin.examine(moments, report)
+            if not is_left_behind:
+                self._pieces.examine(moments, report)
 
     def seam(self, played: Played) -> Measure | None:
         """Measures the jump from a clip's last pose to its first, travel and turning aside, if it can be seen."""
@@ -112,6 +119,11 @@ class MotionExaminer:
         """Which probes hang from the hips."""
         return self.probes.below([] if self.hips is None else [self.hips])
 
+    @cached_property
+    def _moved(self) -> Array:
+        """Which probes hang from the hips, or from a foot that hangs elsewhere and may be planted."""
+        return self._carried | self.probes.below(list(self._character.labels))
+
     def _pop(self, played: Played, report: Report) -> None:
         """Finds one or two large steps among small ones. A prop may appear or be let go of, so only the body counts."""
         probes = np.flatnonzero(self.probes.on_body & self._carried)
@@ -135,43 +147,6 @@ class MotionExaminer:
                 node=measure.node,
                 amount=amount,
                 cause=", as its source does" if _source_pops(played, int(frame)) else "",
-                seconds=measure.seconds,
-            )
-
-    @cached_property
-    def _loose(self) -> tuple[Array, Array]:
-        """The probes that touch the body but do not hang from its hips, and for each the nearest one that does."""
-        probes, size, carried = self.probes, self._character.size, np.flatnonzero(self._carried)
-        is_loose = ~self._carried & bool(len(carried) and self._character.parts)
-        for number, part in enumerate(self._character.parts):
-            points = self._character.standing_points[id(part)]
-            if not part.mesh.skin and (points[:, 1].min() < _FLAT * size or longest_side(points) > size):
-                is_loose[probes.parts == number] = False  # a floor, a plinth or a chair
-        loose = np.flatnonzero(is_loose)
-        if not len(loose):
-            return loose, loose
-        apart = length(probes.standing[loose, None] - probes.standing[carried])
-        is_near = apart.min(axis=1) < 2 * _TOUCHING * size
-        return loose[is_near], carried[apart.argmin(axis=1)[is_near]]
-
-    def _left_behind(self, played: Played, report: Report) -> None:
-        loose, anchors = self._loose
-        if not len(loose):
-            return
-        own, others = (length(played.points[:, each] - self.probes.standing[each]) for each in (loose, anchors))
-        behind = np.where(own.max(axis=0) < _TOUCHING * self._character.size, others - own, 0)
-        if behind.max() > _BEHIND * self._character.size:
-            frame, probe = np.unravel_index(behind.argmax(), behind.shape)
-            node = self._character.parts[self.probes.parts[loose[probe]]].node
-            measure = self.probes.measure(played, behind.max(), int(frame), loose[probe])
-            name, mesh, distance = played.clip.name, node.label or node.name, in_metres(measure.amount)
-            report.warn(
-                "part-left-behind",
-                about=[name, mesh],
-                measure=measure,
-                clip=name,
-                mesh=mesh,
-                distance=distance,
                 seconds=measure.seconds,
             )
 

@@ -16,13 +16,17 @@ from ...maths.polygons import polygon_normals
 from ...maths.tolerances import OFF_THE_FLOOR
 from ...model.body import HEAD, TAIL
 from ...model.material import Material
-from ...model.roles import ARMS, LEGS, Role
+from ...model.roles import ARMS, FINGERS, LEGS, Finger, Role
 from ...model.scene import Node
 from ...names.spelling import words_of
 from ...report import Measure, Report
+from ...rig.misbound import shrinkage
 from ...rig.parts import Part
 from ...rig.wearing import find_worn
 from ..character import Character, in_metres
+from .moments import t_pose_of
+from .pieces import PieceExaminer
+from .skin import SkinExaminer
 
 _HUMAN_HEIGHTS = 0.3, 3.5  # metres
 _CREATURE_SIZES = 0.01, 100  # a unit that is a hundred times off takes a mouse or a dragon past these
@@ -36,6 +40,8 @@ _MOST_LAYERS = 3  # skin, shirt and coat, or three sheets of hair, may fill one 
 _LONG_PROP = 0.25  # of the character's size: longer than a scope, a magazine or a hilt
 _MOST_PIECES = 4  # that are so long, in one weapon: a rifle has its barrel, stock, body and sling
 _LEAST_PART = 0.1  # of the character's size
+_ON_EDGE = 2.5  # times as tall as broad. Real fists and sleeves reach 1.8
+_COLLAPSED = 8  # times; a unit that was left out makes 39 or 100
 _WHOLE_BODY = (Role.HEAD, *(limb.end for limb in (*ARMS.values(), *LEGS.values())))
 
 
@@ -46,7 +52,7 @@ def examine_stand(
 
     `blank` is what `untextured_shares` gives, if that is known already.
     """
-    if not character.scene.joints():
+    if not character.scene.joints() or _is_collapsed(character, report):
         return
     if not is_size_chosen and is_odd_size(character):
         report.warn("odd-size", measure=Measure(_judged_size(character)[1]), size=character.size_in_words())
@@ -56,11 +62,23 @@ def examine_stand(
         _creature_facing(character, report)
         if character.plan and character.plan.limbs("leg") and not is_flier(character.scene, character.plan):
             _footing(character, report)
+    if character.is_humanoid and character.parts:
+        _t_pose(character, report)
     _color(untextured_shares(character) if blank is None else blank, report)
     _company(character, report)
     _armoury(character, report)
     if worn := [each.node.label for each in find_worn(character.scene, character.parts)]:
         report.warn("part-not-fastened", worn, measure=Measure(len(worn), node=worn[0]))
+
+
+def _is_collapsed(character: Character, report: Report) -> bool:
+    """Finds a body that is far smaller than its skeleton. No other measure of it would mean anything."""
+    part = max((part for part in character.parts if part.mesh.skin), key=lambda p: len(p.mesh.positions), default=None)
+    if not part or (times := shrinkage(part.mesh)) < _COLLAPSED:
+        return False
+    name = part.node.label or part.node.name
+    report.warn("skin-collapsed", about=[name], measure=Measure(times, node=name), mesh=name, times=times)
+    return True
 
 
 def is_odd_size(character: Character, scale: float = 1) -> bool:
@@ -114,6 +132,33 @@ def _footing(character: Character, report: Report) -> None:
             report.warn("off-the-floor", measure=measure, what=what, fault=fault, distance=in_metres(abs(y)), when="")
 
 
+def _t_pose(character: Character, report: Report) -> None:
+    """Examines its skin, its pieces and its hands. A mirrored skeleton has no true T-pose to be held to."""
+    pose, found = t_pose_of(character), Report()
+    SkinExaminer(character).examine(pose, found)
+    PieceExaminer(character).examine(pose, found)
+    for side, arm in ARMS.items():
+        mapped = {finger for finger, roles in FINGERS[side].items() if roles[0] in character.rows}
+        if len(mapped) < 2 and Finger.THUMB not in mapped and (measure := _hand_on_edge(character, arm.end)):
+            pose.warn(found, "hand-on-edge", 0, measure, [measure.node or ""], bone=measure.node)
+            break
+    if found.findings and not is_mirrored(character.scene):
+        report.adopt_warnings(found)
+
+
+def _hand_on_edge(character: Character, hand: Role) -> Measure | None:
+    """Measures a flat hand that stands upright in the T-pose, as it may if no thumb shows which way its palm faces."""
+    on_hand = character.below([row := character.rows[hand]])
+    parts = [part for part in character.body if on_hand[part.rows].any()]
+    clouds = [part.at(character.upright)[on_hand[part.carriers()] & ~character.held[part]] for part in parts]
+    if (
+        len(points := np.concatenate([np.zeros((0, 3)), *clouds]))
+        and (spread := points.std(axis=0))[1] > _ON_EDGE * spread[2]
+    ):
+        return Measure(90, node=character.label(row), place=tuple(points.mean(axis=0).tolist()))
+    return None
+
+
 def _color(blank: dict[str, float], report: Report) -> None:
     if share := sum(blank.values()):
         is_explained = any(detail["code"] == "texture-missing" for detail in report.warning_details)
@@ -128,7 +173,7 @@ def untextured_shares(character: Character) -> dict[str, float]:
     blank, colorful, whole = defaultdict[str, float](float), 0.0, 0.0
     for part in character.body:
         materials = part.node.materials or [None]
-        areas = length(polygon_normals(character.standing_points[id(part)][part.mesh.corners], part.mesh.polygon_sizes))
+        areas = length(polygon_normals(character.standing_points[part][part.mesh.corners], part.mesh.polygon_sizes))
         by_slot = np.bincount(polygon_slots(part.mesh, len(materials)), areas, len(materials)).tolist()
         for material, area in zip(materials, by_slot, strict=True):
             whole += area
@@ -159,7 +204,7 @@ def _company(character: Character, report: Report) -> None:
     parts = [part for part in character.parts if part.mesh.skin]
     if len(parts) < 2:
         return
-    clouds = [character.standing_points[id(part)] for part in parts]
+    clouds = [character.standing_points[part] for part in parts]
     low, high = np.array([each.min(axis=0) for each in clouds]), np.array([each.max(axis=0) for each in clouds])
     volumes = (high - low).prod(axis=1)
     for i in np.argsort(-volumes)[: np.count_nonzero((high - low).max(axis=1) > _LEAST_PART * character.size)]:
@@ -168,9 +213,7 @@ def _company(character: Character, report: Report) -> None:
         bodies = [part for part in rivals if len(rivals) > 1 and _is_whole_body(character, part)]
         if len(bodies) > 1:  # those without a plume or a cloak have smaller boxes
             inside = (parts[j] for j in np.flatnonzero(shared > _SAME_BOX * volumes))
-            bodies += [
-                part for part in inside if all(part is not b for b in bodies) and _is_whole_body(character, part)
-            ]
+            bodies += [part for part in inside if part not in bodies and _is_whole_body(character, part)]
         if len(bodies) > 1 or len(rivals) > _MOST_LAYERS:
             names = [part.node.label or part.node.name for part in (bodies if len(bodies) > 1 else rivals)]
             measure = Measure(len(names), node=names[0], place=tuple(((low[i] + high[i]) / 2).tolist()))
@@ -181,9 +224,9 @@ def _company(character: Character, report: Report) -> None:
 
 def _armoury(character: Character, report: Report) -> None:
     """Finds a hand that holds a whole choice of weapons, of which a game's script would show one."""
-    body, held = {id(part) for part in character.body}, defaultdict[Role | None, dict[Node, Part]](dict)
+    body, held = set(character.body), defaultdict[Role | None, dict[Node, Part]](dict)
     for part in character.carried if character.is_humanoid else ():
-        if id(part) not in body and longest_side(character.standing_points[id(part)]) > _LONG_PROP * character.size:
+        if part not in body and longest_side(character.standing_points[part]) > _LONG_PROP * character.size:
             held[character.roles[part.carriers()[0]]][part.node] = part
     for arm in ARMS.values():
         parts = list(held[arm.end].values())

@@ -1,0 +1,138 @@
+"""Finds a prop or a piece of the body that touches the rest in the stand, and is apart from it in a pose or a clip."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from ...maths.arrays import Array, length, longest_side, nearest
+from ...model.roles import BodyPart
+from ...report import Measure, Report
+from ..character import Character, in_metres
+from .gauge import Gauge, Played
+from .moments import Moments
+
+# Lengths are shares of the character's size.
+_TOUCHING, _BEHIND = 0.06, 0.2
+_JOINED, _APART = 0.025, 0.08  # between surfaces. Of 140 real characters, no right one parts by more than 0.05
+_FLAT = 0.01  # a rigid thing that is this near the floor stands on it
+_MOST_SUSPECTS, _MOST_POINTS = 3, 400  # that are measured on the whole surface
+
+
+class PieceExaminer:
+    def __init__(self, character: Character, gauge: Gauge | None = None) -> None:
+        self._character, self._given_gauge = character, gauge
+
+    @cached_property
+    def _gauge(self) -> Gauge:
+        return self._given_gauge or Gauge(self._character)
+
+    @cached_property
+    def _is_scenery(self) -> Array:
+        """Which parts are a floor, a plinth or a chair."""
+        character, size = self._character, self._character.size
+        clouds = ((part, character.standing_points[part]) for part in character.parts)
+        return np.array(
+            [not part.mesh.skin and (at[:, 1].min() < _FLAT * size or longest_side(at) > size) for part, at in clouds]
+        )
+
+    def examine_loose(self, played: Played, is_carried: Array, report: Report) -> bool:
+        """Finds what stays where it is while the body moves off. `is_carried` says which probes go with the body."""
+        gauge, size = self._gauge, self._character.size
+        if is_carried.all() or not (is_carried.any() and self._character.parts):
+            return False
+        loose, carried = np.flatnonzero(~is_carried & ~self._is_scenery[gauge.parts]), np.flatnonzero(is_carried)
+        anchors = carried[nearest(gauge.standing[loose], gauge.standing[carried])]
+        is_near = length(gauge.standing[loose] - gauge.standing[anchors]) < 2 * _TOUCHING * size
+        own, others = (length(played.points[:, each] - gauge.standing[each]) for each in (loose, anchors))
+        behind = np.where(is_near & (own.max(axis=0) < _TOUCHING * size), others - own, 0)
+        if behind.max(initial=0) <= _BEHIND * size:
+            return False
+        frame, probe = map(int, np.unravel_index(behind.argmax(), behind.shape))
+        moments = Moments(played.clip.name, played.times, played.worlds, is_carried[:0])
+        self._warn(moments, frame, loose[probe], ~is_carried, behind.max(), report)
+        return True
+
+    def examine(self, moments: Moments, report: Report) -> None:
+        """Finds the piece that has the widest gap to cross to the body, by way of any other pieces."""
+        if moments.times is None and not self._has_strays(moments.worlds[0]):
+            return
+        character, islands, size = self._character, self._islands, self._character.size
+        if len(numbers := np.flatnonzero(np.bincount(islands[islands >= 0]))) < 2:
+            return
+        gaps = self._gaps(self._gauge.at(moments.worlds))
+        growth = np.where(gaps > _APART * size, gaps - self._standing_gaps, 0)
+        growth[:, np.isin(numbers, islands[moments.is_staged])] = 0
+        for suspect in np.argsort(-growth.max(axis=0))[:_MOST_SUSPECTS]:
+            if growth[frame := int(growth[:, suspect].argmax()), suspect] < _APART / 2 * size:
+                return
+            is_far = np.isin(islands, numbers[gaps[frame] == gaps[frame, suspect]])
+            is_near = np.isin(islands, numbers[gaps[frame] < gaps[frame, suspect]])
+            gap = self._true_gap(moments.worlds[frame], is_far, is_near)
+            if gap > _APART * size and self._true_gap(character.stand, is_far, is_near) < _JOINED * size:
+                probe = int(np.argmax(islands[self._gauge.carriers] == numbers[suspect]))
+                self._warn(moments, frame, probe, is_far[self._gauge.carriers], gap, report)
+                return
+
+    def _has_strays(self, worlds: Array) -> bool:
+        """Tells whether a humanoid's pose takes any node away from the body's joints. Most have no need of the skin."""
+        character = self._character
+        body = [row for role, row in character.rows.items() if role.body_part is not BodyPart.FINGERS]
+        at = np.array([character.stand[:, :3, 3], worlds[:, :3, 3]])
+        before, after = length(at[:, character.on_skeleton, None] - at[:, None, body]).min(axis=2)
+        return bool((after - before > _APART / 2 * character.size).any())
+
+    @cached_property
+    def _islands(self) -> Array:
+        """For each node, a number that it shares with those whose surfaces are joined to its own.
+
+        It is -1 for a node that carries no surface, or that the skeleton does not move.
+        """
+        character = self._character
+        (a, b), islands = character.seams.pairs.T, np.arange(len(character.stand))
+        while (islands[a] != islands[b]).any():
+            np.minimum.at(islands, np.append(a, b), np.append(islands[b], islands[a]))
+            islands = islands[islands]
+        return np.where(character.is_carrier & character.on_skeleton, islands, -1)
+
+    @cached_property
+    def _standing_gaps(self) -> Array:
+        return self._gaps(self._gauge.standing[None])
+
+    def _gaps(self, points: Array) -> Array:
+        """Gives the widest gap between probes on each island's way to the largest one, shaped (frame, island)."""
+        islands = self._islands[self._gauge.carriers]
+        order = np.argsort(islands, kind="stable")[np.count_nonzero(islands < 0) :]
+        _, firsts, counts = np.unique(islands[order], return_index=True, return_counts=True)
+        is_other = np.arange(len(counts)) != counts.argmax()
+        points = points[:, order] - points[:, order[firsts[counts.argmax()]], None]
+        squares, own = (points**2).sum(axis=2), np.repeat(is_other, counts)
+        apart = squares[:, own, None] + squares[:, None] - 2 * points[:, own] @ points.swapaxes(1, 2)
+        apart = np.minimum.reduceat(apart, np.cumsum(counts[is_other]) - counts[is_other], axis=1)
+        apart = np.minimum.reduceat(apart, firsts, axis=2)
+        gaps = np.tile(np.where(is_other, np.inf, 0), (len(points), 1))
+        while ((narrower := np.maximum(apart, gaps[:, None]).min(axis=2)) < gaps[:, is_other]).any():
+            gaps[:, is_other] = narrower
+        return np.sqrt(gaps)
+
+    def _true_gap(self, worlds: Array, is_far: Array, is_near: Array) -> float:
+        """Measures between the surfaces that two sets of nodes carry. Probes lie far apart on a box or a spear."""
+        far, near = (self._surface(worlds, each) for each in (is_far, is_near))
+        far = far[:: len(far) // _MOST_POINTS + 1]
+        return float(length(far - near[nearest(far, near)]).min())
+
+    def _surface(self, worlds: Array, is_wanted: Array) -> Array:
+        parts = [part for part in self._character.parts if is_wanted[part.rows].any()]
+        return np.concatenate([part.surface(worlds, is_wanted[part.carriers()]) for part in parts])
+
+    def _warn(self, moments: Moments, frame: int, probe: int, is_apart: Array, gap: float, report: Report) -> None:
+        gauge, character = self._gauge, self._character
+        node, bone = character.parts[gauge.parts[probe]].node, character.label(gauge.carriers[probe])
+        mesh, is_own = node.label or node.name, gauge.parts == gauge.parts[probe]
+        part = f"'{mesh}'" if is_apart[is_own].all() else f"the part of '{mesh}' on '{bone}'"
+        place = gauge.at(moments.worlds[frame, None])[0, gauge.carriers == gauge.carriers[probe]].mean(axis=0)
+        measure = Measure(float(gap), node=bone, place=tuple(place.tolist()))
+        if node.mesh and node.mesh.skin and is_apart[is_own].all():
+            part += f", on '{bone}',"
+        moments.warn(report, "part-left-behind", frame, measure, [mesh], part=part, distance=in_metres(gap))

@@ -1,0 +1,141 @@
+"""Skin and props that come apart in a pose or a clip that was made here, on a good character with one wrong bone."""
+
+import numpy as np
+import pytest
+from support import rigs
+from support.characters import Character, walk
+from support.converting import converted
+from support.dolls import Doll
+from support.fbx import BOX, BOX_FACES
+from support.gltf import skinned
+from support.maths import move, turn
+from support.scenes import read
+from truepose.core.animation.motion import pose_clip
+from truepose.core.clips.sources import note_sources
+from truepose.core.humanoid.poses.reference import map_humanoid
+from truepose.core.maths import trs
+from truepose.core.model.track import Kind, Track
+from truepose.core.options import ReadOptions
+from truepose.core.report import Report
+from truepose.core.review.character import Character as Examined
+from truepose.core.review.findings.motion import examine_clips
+from truepose.core.review.findings.stand import examine_stand
+from truepose.core.review.sheet import examine_file
+
+CODES = {"part-left-behind", "skin-torn", "joint-twisted", "skin-collapsed", "hand-on-edge"}
+ARM_DOWN = {"leftUpperArm": (0, 0, -80)}
+
+
+def found_in(fbx, folder, spoil=None):
+    """The findings of a character whose own clips pass for borrowed ones."""
+    scene, report = read(fbx.write(folder / "hero.fbx")), Report()
+    map_humanoid(scene, None, report)
+    note_sources(scene.clips, scene, "source", scene)
+    if spoil:
+        spoil(scene)
+    examine_stand(Examined(scene), report)
+    examine_clips(Examined(scene), scene.clips, report)
+    return [each for each in report.findings if each["code"] in CODES]
+
+
+def with_staff(parent, poses=None):
+    """A doll with a staff through its left palm, on a bone of its own."""
+    doll = Doll(rig := rigs.smpl(), rings=4)
+    fbx = doll.fbx(poses and {"clip": poses})
+    place, above = move(rig.at("leftHand") + np.array([0.06, 0, 0])), doll.worlds({})[doll.roles[parent]]
+    bone = fbx.model("staff", doll.models[doll.roles[parent]], "LimbNode", T=(np.linalg.inv(above) @ place)[:3, 3])
+    geometry = fbx.mesh(fbx.model("Staff", kind="Mesh"), BOX * [0.02, 0.02, 1.6] + place[:3, 3], BOX_FACES)
+    fbx.skin(geometry, [(bone, place, np.arange(8), np.ones(8))])
+    return fbx
+
+
+def test_a_staff_that_a_clip_takes_the_hand_from(tmp_path):
+    assert not found_in(with_staff("leftHand", [ARM_DOWN] * 9), tmp_path)
+    (found,) = found_in(with_staff("hips", [ARM_DOWN] * 9), tmp_path)
+    assert (found["code"], found["clip"], found["node"]) == ("part-left-behind", "clip", "staff")
+    rig = rigs.smpl()
+    arm = np.linalg.norm(rig.at("leftHand") - rig.at("leftUpperArm"))
+    assert found["amount"] == pytest.approx(arm, abs=0.08) and "'Staff', on 'staff'" in found["message"]
+
+
+@pytest.mark.parametrize(("way", "is_found"), [([0.6, 0.6], True), ([0, 2], False)])
+def test_a_staff_that_is_keyed_aside_but_not_one_that_is_thrown(way, is_found, tmp_path):
+    def key(scene):
+        keys = np.outer(way, [1, 0, 0])
+        scene.clips[0].set_track("staff", "translation", Track(np.array([0, 0.25]), keys, Kind.VECTOR))
+
+    assert bool(found_in(with_staff("leftHand", [{}] * 9), tmp_path, key)) == is_found
+
+
+def with_t_pose(name, change):
+    def spoil(scene):
+        pose, row = scene.saved_pose(), scene.index()[name]
+        pose[row] = trs.from_matrix(trs.to_matrix(pose[row]) @ change)
+        scene.poses = [pose_clip(scene, pose, "TPose", "TPose")]
+
+    return spoil
+
+
+def test_a_staff_that_the_t_pose_takes_from_the_hand(tmp_path):
+    (found,) = found_in(with_staff("leftHand"), tmp_path, with_t_pose("staff", move((0, 0.5, 0))))
+    assert (found["code"], found["clip"], found["seconds"]) == ("part-left-behind", "TPose", None)
+    assert found["amount"] == pytest.approx(0.5 - 0.03, abs=0.03)
+
+
+def test_a_joint_that_is_twisted_half_a_turn(tmp_path):
+    doll = Doll(rigs.smpl(), rings=4)
+    for pose in ({"leftLowerLeg": (170, 0, 0)}, {"leftHand": (110, 0, 0)}):  # kneeling, and a palm turned up
+        assert not found_in(doll.fbx({"clip": [pose] * 9}), tmp_path)
+    (found,) = found_in(doll.fbx({"clip": [{"leftUpperLeg": (0, 175, 0)}] * 9}), tmp_path)
+    assert (found["code"], found["node"]) == ("joint-twisted", doll.roles["leftUpperLeg"])
+    assert found["amount"] == pytest.approx(175, abs=12)
+
+
+@pytest.mark.parametrize("parent", ["hips", None])
+def test_skin_that_is_tied_to_a_bone_outside_the_body(parent, tmp_path):
+    doll = Doll(rig := rigs.smpl(), rings=4)
+    fbx, hips = doll.fbx({"clip": walk()}), doll.roles["hips"]
+    belt = fbx.model("belt", doll.models[hips] if parent else 0, "LimbNode", T=(0, 0, 0) if parent else rig.at("hips"))
+    geometry = fbx.mesh(fbx.model("Belt", kind="Mesh"), BOX * 0.25 + rig.at("hips"), BOX_FACES)
+    halves = zip((doll.models[hips], belt), np.arange(8).reshape(2, 4), strict=True)
+    fbx.skin(geometry, [(joint, move(rig.at("hips")), half, np.ones(4)) for joint, half in halves])
+    torn = [each for each in found_in(fbx, tmp_path) if each["code"] == "skin-torn"]
+    assert [(each["node"], round(each["amount"], 1)) for each in torn] == ([] if parent else [("belt", 1.8)])
+
+
+def misbound(folder, mesh_node):
+    """A figure whose vertices are a hundredth of what its bind matrices are for."""
+    boxes = (character := Character(rigs.smpl())).boxes({})
+    gltf, points = skinned(character), np.concatenate([box[[0, 1, 3, 4, 6, 7]] for box, _ in boxes.values()])
+    gltf.json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = gltf.accessor(
+        points @ turn((90, 0, 0))[:3, :3] / 100
+    )
+    gltf.json["nodes"][-1] |= mesh_node
+    return gltf.write(folder / "hero.gltf"), points
+
+
+def test_binds_that_leave_out_the_transform_of_their_mesh_are_mended(tmp_path):
+    path, points = misbound(tmp_path, {"rotation": [0.5**0.5, 0, 0, 0.5**0.5], "scale": [100] * 3})
+    assert [each["code"] for each in examine_file(path, ReadOptions())["report"]["findings"]] == ["skin-collapsed"]
+    converted(path, report := Report())
+    assert not report.warnings
+    scene = read(tmp_path / "out.glb")
+    assert next(scene.surfaces(scene.worlds()))[1] == pytest.approx(points, abs=1e-4)
+
+
+def test_binds_that_cannot_be_mended_are_named_and_nothing_else_is(tmp_path):
+    converted(misbound(tmp_path, {})[0], report := Report())
+    assert [each["code"] for each in report.findings] == ["skin-collapsed"]
+    assert report.findings[0]["amount"] == pytest.approx(100, rel=0.15)
+
+
+@pytest.mark.parametrize(("radii", "is_found"), [((0.07, 0.06, 0.015), True), ((0.07, 0.05, 0.05), False)])
+def test_a_flat_hand_with_no_thumb_stands_on_edge_but_a_fist_does_not(radii, is_found, tmp_path):
+    rig = rigs.smpl()
+    for name in rig.family(rig.roles["leftHand"])[1:]:
+        del rig.bones[name]
+    doll = Doll(rig, rings=4)
+    doll.shapes[hand := doll.roles["leftHand"]][1] = radii
+    assert [(each["code"], each["node"]) for each in found_in(doll.fbx(), tmp_path)] == [
+        ("hand-on-edge", hand)
+    ] * is_found
