@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -47,6 +48,7 @@ class MaterialLibrary:
     def __init__(self, project: Project, report: Report) -> None:
         self._project, self._report = project, report
         self._find = cache(project.asset)  # a pack asks for one material hundreds of times
+        self._has_images = cache(self._reads_images)
         self._read: dict[Path, Material | None] = {}
         self._mended: dict[tuple[Material, ImageReference], Material] = {}
         self._by_name: dict[str, list[Path]] | None = None
@@ -81,6 +83,24 @@ class MaterialLibrary:
         if remap := importer.remaps.get(own.name.strip() if own else _UNNAMED):
             return self.is_there(remap, model)
         return self._search(model, importer, own) is not None
+
+    def is_stand_in(self, model: Path, importer: ModelImporter, own: Material | None) -> bool:
+        """Tells whether a .meta leads to a material with no image that Unity has merely extracted, or found by name."""
+        name = own.name.strip() if own else _UNNAMED
+        if remap := importer.remaps.get(name):
+            path = self._find(model, remap.guid) if remap.guid else None
+            return bool(path and path.stem == name and not self._has_images(path))
+        return bool((path := self._search(model, importer, own)) and not self._has_images(path))
+
+    def has_images(self, reference: Reference, referrer: Path) -> bool:
+        return bool((path := reference.guid and self._find(referrer, reference.guid)) and self._has_images(path))
+
+    def _reads_images(self, path: Path) -> bool:
+        """Reads a material in silence, since it may not be used."""
+        with suppress(TruePoseError, OSError):
+            source = read_material(path, self._project, Report()).source
+            return bool(source and (source.maps or source.layers or source.lacks_color))
+        return False
 
     def imported(self, model: Path, importer: ModelImporter, own: Material | None) -> Material | None:
         """Gives the material that a .meta puts in place of one of the model's own, or else that one."""

@@ -55,7 +55,7 @@ def decide_materials(
     split_tiles(scene)
     nodes, overrides = [node for node in scene.nodes if node.mesh and node not in unwanted], overrides or {}
     finder = ImageFinder(scene.file or Path(), project, report)
-    decider = _Decider(finder, sum(bool(material.source) for material in _users(scene.nodes)) <= 1, report)
+    decider = _Decider(finder, [material.name for material in _users(scene.nodes) if material.source], report)
     missing = _find_linked_images(scene.linked_images, finder)
     if scene.file and all(each and _is_gltf_default(each) for node in scene.nodes for each in node.materials):
         decider.dress([node for node in nodes if node.mesh and node.mesh.uv_sets], scene.file.stem)
@@ -118,9 +118,9 @@ def _require_uvs(node: Node, report: Report) -> None:
 
 
 class _Decider:
-    def __init__(self, finder: ImageFinder, has_one_material: bool, report: Report) -> None:
-        self._sets, self._report, self.pictures = SetFinder(finder), report, Pictures(finder)
-        self._finder, self._has_one_material = finder, has_one_material
+    def __init__(self, finder: ImageFinder, materials: list[str], report: Report) -> None:
+        self._sets, self._report, self.pictures = SetFinder(finder, materials), report, Pictures(finder)
+        self._finder, self._has_one_material = finder, len(materials) <= 1
         self._silent_finder = ImageFinder(finder.source, finder.project, Report())
         self._packer, self._to_normals = Packer(), cache(normals_from_heights)
         self._has_outline = cache(has_outline)
@@ -187,8 +187,11 @@ class _Decider:
         # Of several materials, one that never had a texture has a colour of its own, which the model's set would hide.
         takes_model_set, meshes = self._has_one_material or bool(linked), [node.label for node in nodes]
         has_uvs = any(node.mesh and node.mesh.uv_sets for node in nodes)
+        lost = file_name(linked["base_color"].image.written[0]) if "base_color" in linked.keys() & wanted else ""
         named = self._opened(
-            self._sets.find(material.name, meshes, wanted, takes_model_set=takes_model_set) if has_uvs else {}
+            self._sets.find(material.name, meshes, wanted, takes_model_set=takes_model_set, lost=lost)
+            if has_uvs
+            else {}
         )
         named = {role: each for role, each in named.items() if role not in replaced}
         for role, (source, picture) in named.items():

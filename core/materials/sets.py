@@ -58,13 +58,19 @@ class _Candidate:
 
 
 class _Index:
-    def __init__(self, folders: list[tuple[ImageFolder, bool]]) -> None:
+    def __init__(self, folders: list[tuple[ImageFolder, bool]], pack: Collection[str]) -> None:
+        """`pack` has the words of the model's path, which a publisher may have put before its images' names."""
         self.by_subject: dict[str, list[_Candidate]] = {}
+        self.by_ending: dict[str, list[_Candidate]] = {}
         self.colors_by_first_word: dict[str, list[_Candidate]] = {}
         for folder, is_near in folders:
             for file in (file for files in folder.images.values() for file in files):
                 candidate = _Candidate(folder.path / file, name := read_image_name(file.rpartition(".")[0]), is_near)
                 self.by_subject.setdefault("".join(name.subject), []).append(candidate)
+                for first in range(len(name.subject)) if is_near else ():
+                    self.by_ending.setdefault("".join(name.subject[first:]), []).append(candidate)
+                    if name.subject[first] not in pack:
+                        break
                 if name.subject and (name.kind or "base_color").startswith("base_color"):
                     self.colors_by_first_word.setdefault(name.subject[0], []).append(candidate)
 
@@ -72,14 +78,19 @@ class _Index:
 class SetFinder:
     """A finder of texture sets by name. A set counts only if its name is plainly that of the material or the model."""
 
-    def __init__(self, finder: ImageFinder) -> None:
+    def __init__(self, finder: ImageFinder, materials: Collection[str]) -> None:
+        """`materials` are the names of all the model's."""
+        self._named = {"".join(each) for each in map(subject_of, materials) if not says_nothing(each)}
         self._finder, self._model = finder, subject_of(finder.source.stem)
         self._indices: dict[int, _Index] = {}
 
     def find(
-        self, material: str, meshes: Sequence[str], wanted: Collection[Role], *, takes_model_set: bool
+        self, material: str, meshes: Sequence[str], wanted: Collection[Role], *, takes_model_set: bool, lost: str = ""
     ) -> dict[Role, Map]:
-        """Finds the maps of those wanted roles that a set has. `takes_model_set` allows the model's or a mesh's."""
+        """Finds the maps of those wanted roles that a set has.
+
+        `takes_model_set` allows the model's or a mesh's. `lost` is the name of a colour image that was not found.
+        """
         if not self._finder.project.options.texture_search:
             return {}
         own, owners = subject_of(material), [self._model, *map(subject_of, meshes[:_MOST_MESH_NAMES])]
@@ -103,13 +114,25 @@ class SetFinder:
                     return maps
             if "base_color" in wanted and len(variants := self._variants(index, subjects, own)) > 1:
                 self._warn_of_choice(material, variants)
-                break
+                return {}
+        return self._renamed(material, read_image_name(Path(lost).stem).subject, wanted)
+
+    def _renamed(self, material: str, lost: Words, wanted: Collection[Role]) -> dict[Role, Map]:
+        """Finds a lost image's set under another ending or after its pack's name, as Pack_Hero_D is for Hero_Color."""
+        for index in () if is_common(lost) else self._nearest_first():
+            found = [each for each in index.by_ending.get("".join(lost), ()) if self._is_texture(each)]
+            if (
+                any(not each.name.is_doubtful for each in found)
+                and (maps := self._choose(material, found, wanted)) is not None
+            ):
+                return maps
         return {}
 
     def _nearest_first(self) -> Iterator[_Index]:
         for i, ring in zip(range(_MOST_RINGS), self._finder.rings(), strict=False):
             if i not in self._indices:
-                self._indices[i] = _Index([(each, self._is_near(each, ring, i)) for each in _guessable(ring)])
+                pack = {word for name in self._finder.source.parts[-_MOST_RINGS:] for word in subject_of(name)}
+                self._indices[i] = _Index([(each, self._is_near(each, ring, i)) for each in _guessable(ring)], pack)
             yield self._indices[i]
 
     def _is_near(self, folder: ImageFolder, ring: Ring, number: int) -> bool:
@@ -125,12 +148,18 @@ class SetFinder:
         if is_common(candidate.name.subject) and not candidate.is_near:
             return False
         if says_nothing(candidate.name.subject):
-            is_apart = (folder := candidate.path.parent) != self._finder.source.parent
-            return bool(candidate.name.kind) and is_apart and self._finder.is_named_after_model([folder.name])
+            return bool(candidate.name.kind) and self._is_own_folder(candidate.path.parent)
         if candidate.name.kind or any(part.casefold() in _TEXTURE_FOLDERS for part in candidate.path.parts[-3:-1]):
             return True
         is_preview = "".join(candidate.name.subject) == "".join(self._model)
         return not is_preview and candidate.path.is_relative_to(self._finder.source.parent)
+
+    def _is_own_folder(self, folder: Path) -> bool:
+        """Tells whether a folder is named after the model, or has the set of another of its materials."""
+        if folder != self._finder.source.parent and self._finder.is_named_after_model([folder.name]):
+            return True
+        sets = (index.by_subject.get(name, ()) for index in self._indices.values() for name in self._named)
+        return any(each.path.parent == folder and each.name.kind for images in sets for each in images)
 
     def _variants(self, index: _Index, subjects: list[Words], material: Words) -> list[Path]:
         """Finds colour variants, such as Hero_Red and Hero_Blue for Hero.

@@ -36,6 +36,7 @@ _DOUBTFUL_ENDINGS = {"r", "m", "e", "arm", "metal", "met", "glow", "height", "al
 _BEGINNINGS = {"albedo", "diffuse", "basecolor", "normal", "roughness", "metallic", "ao", "occlusion", "emission"}
 _PREFIXES = {"t", "tx", "tex", "m", "mi", "mat", "mtl", "material", "sk", "skm", "sm"}
 _SUFFIXES = {"mat", "mtl", "material", "sg", "shader", "shd", "inst", "geo", "mesh", "rig", "rigged", "skeletal"}
+_SUFFIXES |= {"model", "final", "finished"}
 _SIZE = re.compile(r"[_ .-](\d{1,2}k|256|512|1001|1024|2048|4096|8192)(?=$|[_ .-])", re.IGNORECASE)
 _WORD_BREAKS = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W_]+")
 # What a program calls a material or a mesh that nobody has named.
@@ -70,7 +71,9 @@ def _words(text: str) -> Words:
 
 def _bare(words: Words) -> Words:
     words = words[1:] if len(words) > 1 and words[0] in _PREFIXES else words
-    return words[:-1] if len(words) > 1 and words[-1] in _SUFFIXES else words
+    while len(words) > 1 and words[-1] in _SUFFIXES:
+        words = words[:-1]
+    return words
 
 
 def subject_of(name: str) -> Words:

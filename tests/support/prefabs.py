@@ -71,8 +71,10 @@ def assets(folder):
     return folder / "Assets"
 
 
-def material(path, color=(1, 0, 0)):
+def material(path, color=(1, 0, 0), image=None):
     file, properties = Asset(), {"m_Colors": [{"_Color": dict(zip("rgba", (*color, 1), strict=True))}]}
+    if image:
+        properties["m_TexEnvs"] = [{"_MainTex": {"m_Texture": {"fileID": 2800000, "guid": guid(image), "type": 3}}}]
     shader = {"fileID": 46, "guid": "0000000000000000f000000000000000"}
     file.add("Material", m_Name=path.stem, m_Shader=shader, m_SavedProperties=properties)
     return file.write(path)

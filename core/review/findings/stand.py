@@ -34,7 +34,7 @@ _LYING = 60  # degrees from the vertical
 _MOSTLY = 2 / 3  # of the surface
 _COLORFUL = 0.1  # of the surface: a character with this much plain colour was painted with plain materials
 _GREY, _LIGHT = 0.06, 0.2  # a colour's spread as a share of its brightness, and the linear value of a middle grey
-_GREY_WORDS = frozenset({"white", "grey", "gray"})  # beside any plain colour, materials so named were painted so
+_GREY_WORDS = frozenset({"white", "grey", "gray"})  # beside a plain colour or a map, materials so named were painted so
 _SAME_BOX = 0.6  # the share of two boxes that is in both
 _MOST_LAYERS = 3  # skin, shirt and coat, or three sheets of hair, may fill one box
 _LONG_PROP = 0.25  # of the character's size: longer than a scope, a magazine or a hilt
@@ -181,7 +181,8 @@ def untextured_shares(character: Character) -> dict[str, float]:
                 blank[material.name if material else "Material"] += area
             elif material and not material.textures and np.ptp(material.base_color) > _GREY * max(material.base_color):
                 colorful += area
-    is_meant = colorful > 0 and all(_GREY_WORDS.intersection(words_of(name).split()) for name in blank)
+    has_maps = any(material and material.textures for part in character.body for material in part.node.materials)
+    is_meant = (colorful > 0 or has_maps) and all(_GREY_WORDS.intersection(words_of(name).split()) for name in blank)
     is_untextured = sum(blank.values()) > _MOSTLY * whole and colorful < _COLORFUL * whole and not is_meant
     return {name: area / whole for name, area in blank.items()} if is_untextured else {}
 

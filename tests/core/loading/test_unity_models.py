@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 from support import rigs
 from support.characters import Character, walk
 from support.converting import converted
@@ -228,6 +229,17 @@ def test_the_plainest_prefab_dresses_what_the_meta_does_not(folder):
     (detail,) = (detail for detail in report.note_details if detail["code"] == "unity-prefabs-differ")
     assert detail["subjects"] == ["Alternative_Knight.prefab"] and "'Knight.prefab'" in str(detail["messages"])
     assert looks(converted(model, read_options=ReadOptions(ignore_unity=True)))["B"] == ["skin"]
+
+
+@pytest.mark.parametrize(
+    ("remapped", "is_textured", "shown"), [("skin", True, "paint"), ("skin", False, "skin"), ("gold", True, "gold")]
+)
+def test_a_prefabs_images_replace_a_plain_material_that_was_only_extracted(remapped, is_textured, shown, folder):
+    Image.new("RGB", (4, 4), "blue").save(image := folder / "paint.png")
+    model = twins(folder / "twins.fbx", externalObjects=remaps(skin=material(folder / f"{remapped}.mat")))
+    dressed(prefab := Asset(), model, material(folder / "paint.mat", image=write_meta(image) if is_textured else None))
+    prefab.write(folder / "Hero.prefab")
+    assert looks(converted(model))["B"] == [shown]
 
 
 def dressed(file, model, paint, mesh="B"):

@@ -259,6 +259,27 @@ def test_a_default_materials_set_is_taken_only_from_the_models_own_folder(folder
     assert bool(texels(model(tmp_path / "Hero_Rig.fbx", materials=["lambert1"]))) == is_taken
 
 
+def test_a_default_materials_set_is_taken_from_beside_that_of_another_material(tmp_path):
+    lay_out(tmp_path / "Textures", {"lambert1_Base_Color.png": RED, "Visor_Base_Color.png": BLUE})
+    converted(model(tmp_path / "Hero.fbx", materials=["lambert1", "Visor"]), report := Report())
+    assert any("'lambert1'" in line and "Textures/lambert1_Base_Color.png" in line for line in report.corrections)
+
+
+@pytest.mark.parametrize(
+    ("link", "image", "is_taken"),
+    [
+        ("Robot_Color.tga", "Robot_Albedo.png", True),
+        ("Robot_Color.tga", "Toon Robot_Color.png", True),
+        ("Robot_Color.tga", "Evil Robot_Color.png", False),
+        ("Body_Color.tga", "Toon Body_Color.png", False),
+        (None, "Kyle_Albedo.png", True),
+    ],
+)
+def test_an_image_that_was_renamed_within_its_pack_is_found(link, image, is_taken, tmp_path):
+    lay_out(tmp_path / "Toon/Textures", {image: RED})
+    assert bool(texels(model(tmp_path / "Toon/Models/Kyle_Model_Final.fbx", link))) == is_taken
+
+
 def test_images_that_only_begin_like_a_material_are_no_choice(tmp_path):
     lay_out(tmp_path / "Textures", {"MetalBar.png": RED, "MetalHeat.png": BLUE, "Hero_UV.png": RED, "Hero_UV.tga": RED})
     assert texels(model(tmp_path / "hero.fbx", materials=["Metal"]), report := Report()) == {} and not report.warnings
