@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -118,13 +119,20 @@ class PieceExaminer:
 
     def _true_gap(self, worlds: Array, is_far: Array, is_near: Array) -> float:
         """Measures between the surfaces that two sets of nodes carry. Probes lie far apart on a box or a spear."""
-        far, near = (self._surface(worlds, each) for each in (is_far, is_near))
-        far = far[:: len(far) // _MOST_POINTS + 1]
-        return float(length(far - near[nearest(far, near)]).min())
+        far, near = (
+            {part: each[part.carriers()] for part in self._character.parts if each[part.rows].any()}
+            for each in (is_far, is_near)
+        )
+        points = np.concatenate([part.surface(worlds, own) for part, own in far.items()])
+        points = points[:: len(points) // _MOST_POINTS + 1]
 
-    def _surface(self, worlds: Array, is_wanted: Array) -> Array:
-        parts = [part for part in self._character.parts if is_wanted[part.rows].any()]
-        return np.concatenate([part.surface(worlds, is_wanted[part.carriers()]) for part in parts])
+        def gap_to(clouds: Iterable[Array]) -> float:
+            others = np.concatenate([*clouds])
+            return float(length(points - others[nearest(points, others)]).min())
+
+        gap = gap_to(part.at(worlds)[own] for part, own in near.items())
+        is_joined = gap < _JOINED * self._character.size  # as it mostly is, and then the body's edges are not needed
+        return gap if is_joined else gap_to(part.surface(worlds, own) for part, own in near.items())
 
     def _warn(self, moments: Moments, frame: int, probe: int, is_apart: Array, gap: float, report: Report) -> None:
         gauge, character = self._gauge, self._character
