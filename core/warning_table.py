@@ -22,7 +22,7 @@ WARNINGS = {
     ),
     "hand-on-edge": Entry(
         "In {where}, the palm of '{bone}' does not face down, so borrowed clips turn it a quarter wrong{when}",
-        "State its thumb with {}, or give the file a T-pose with the palms down",
+        "State the hand's bone and its thumb with {}, or give the file a T-pose with the palms down",
         "mapping_file",
     ),
     "joint-twisted": Entry(

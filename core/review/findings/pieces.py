@@ -16,7 +16,7 @@ from .moments import Moments
 
 # Lengths are shares of the character's size.
 _TOUCHING, _BEHIND = 0.06, 0.2
-_JOINED, _APART = 0.025, 0.08  # between surfaces. Of 140 real characters, no right one parts by more than 0.05
+_JOINED, _APART = 0.025, 0.08  # between surfaces. Of 140 real characters, no right one parts so far
 _FLAT = 0.01  # a rigid thing that is this near the floor stands on it
 _MOST_SUSPECTS, _MOST_POINTS = 3, 400  # that are measured on the whole surface
 

@@ -10,11 +10,11 @@ from ...maths import quaternion, trs
 from ...maths.arrays import Array, dot, length, unit
 from ...report import Measure, Report
 from ..character import Character, in_metres
-from .moments import Moments, t_pose_of
+from .moments import Moments
 
 _TORN, _GROWN = 0.1, 0.04  # of the character's size: across a seam, and in one edge of it
 _STRETCHED = 1.5  # times an edge's length
-_WRUNG = np.sin(np.radians(150 / 2))  # a forearm in real capture turns by up to 120 degrees for long
+_WRUNG = np.sin(np.radians(150 / 2))  # the T-poses of right characters turn a joint by up to 110 degrees
 
 
 class SkinExaminer:
@@ -74,8 +74,11 @@ class SkinExaminer:
         if not is_wrung.any():
             return
         is_wrung &= character.above(np.flatnonzero(character.is_carrier).tolist())[rows]
-        if moments.times is not None and character.is_humanoid:
-            is_wrung &= self._twists(t_pose_of(character).worlds)[0] <= _WRUNG  # that has been said of the pose
+        if moments.times is not None:  # a clip may hold an arm overhead, which turns it as far
+            legs = [row for row, label in character.labels.items() if "leg" in label.lower()]
+            is_wrung &= character.below(legs)[rows]
+            if character.is_humanoid:  # what its T-pose has is said of that
+                is_wrung &= self._twists(character.upright[None])[0] <= _WRUNG
         for joint in np.flatnonzero(is_wrung)[:1]:
             frame, bone = int(twists[:, joint].argmax()), character.label(rows[joint])
             degrees = float(np.degrees(2 * np.arcsin(min(twists[frame, joint], 1))))

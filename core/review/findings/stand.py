@@ -138,7 +138,7 @@ def _t_pose(character: Character, report: Report) -> None:
     SkinExaminer(character).examine(pose, found)
     PieceExaminer(character).examine(pose, found)
     for side, arm in ARMS.items():
-        mapped = {finger for finger, roles in FINGERS[side].items() if roles[0] in character.rows}
+        mapped = {finger for finger, roles in FINGERS[side].items() if character.rows.keys() & roles}
         if len(mapped) < 2 and Finger.THUMB not in mapped and (measure := _hand_on_edge(character, arm.end)):
             pose.warn(found, "hand-on-edge", 0, measure, [measure.node or ""], bone=measure.node)
             break

@@ -84,7 +84,7 @@ def test_a_staff_that_the_t_pose_takes_from_the_hand(tmp_path):
 
 def test_a_joint_that_is_twisted_half_a_turn(tmp_path):
     doll = Doll(rigs.smpl(), rings=4)
-    for pose in ({"leftLowerLeg": (170, 0, 0)}, {"leftHand": (110, 0, 0)}):  # kneeling, and a palm turned up
+    for pose in ({"leftLowerLeg": (170, 0, 0)}, {"leftUpperArm": (175, 0, 0)}):  # kneeling, and an arm turned over
         assert not found_in(doll.fbx({"clip": [pose] * 9}), tmp_path)
     (found,) = found_in(doll.fbx({"clip": [{"leftUpperLeg": (0, 175, 0)}] * 9}), tmp_path)
     assert (found["code"], found["node"]) == ("joint-twisted", doll.roles["leftUpperLeg"])
