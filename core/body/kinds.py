@@ -14,7 +14,7 @@ SHORTEST_LIMB, LONG_LIMB = 0.07, 0.2
 _WINGSPAN = 0.3  # a longer limb that bears no weight is a wing, and so is one that starts on the back
 _WIDE = 0.8  # wings spread this far, or else are folded on the back, where fins hang down
 _WIDEST_ARMS = 2  # times the height. A person's span 1, a gibbon's 1.8 and a dove's wings 2.8
-_GIRDLE_NAME = r"shoulder|clavicle|scapula|pelvis"  # a lone bone of such a name only shapes the trunk
+_GIRDLE_NAME = r"shoulder|clavicle|scapula|pelvis"  # a branch of such bones alone only shapes the trunk
 
 
 def sort_limbs(
@@ -93,7 +93,7 @@ def _kind(outline: Outline, pair: Pair, central: Array, leg_pairs: int, stands_u
     ]
     is_on_the_back = not len(near) or root[1] > near[:, 1].mean()
     if leg_pairs > 1:
-        if len(pair.paths[0]) == 1 and pair.is_named(outline, _GIRDLE_NAME):
+        if all(outline.is_named(joint, _GIRDLE_NAME) for joint in pair.paths[0]):
             return None
         return "wing" if share > _WINGSPAN and is_on_the_back else "arm" if is_named_arm or share > LONG_LIMB else None
     if leg_pairs:

@@ -191,7 +191,8 @@ def _without_collar(outline: Outline, mirror: Mirror, path: list[int], is_leg: b
         is_flank = stands_up and outline.mass[path[0]] > _FLANK * outline.mass[outline.under(path[1:2])].sum() > 0
         is_flank = is_flank and not outline.is_named(path[0], LEG_NAME)
         is_collar |= is_flank and abs(mirror.aside(outline.at[path[0]])) < _NO_LENGTH * whole
-        is_collar = (is_collar or is_in_the_back) and not outline.is_named(path[1], _LOWER_NAME)
+        is_upper = outline.is_named(path[0], _UPPER_NAME) or outline.is_named(path[1], _LOWER_NAME)
+        is_collar = (is_collar or is_in_the_back) and not is_upper
         if not (is_collar or length(bone) < _NO_LENGTH * whole):
             break
         path = path[1:]

@@ -274,3 +274,12 @@ def test_a_shell_is_no_tail_to_swim_with(tmp_path):
     rig.chain(["shell", "horn"], "spine", (0, 0.35, -0.1), (0, 0.02, -0.3))
     body = body_of(Character(rig), tmp_path)
     assert body["build"] == "thing of no known build" and "tail" not in body["chains"]
+
+
+def test_two_pelvis_bones_in_a_row_are_no_arm(tmp_path):
+    rig = beasts.four_legged()
+    for side, sign in beasts.SIDES:
+        rig.chain(
+            [f"ORG-pelvis.{side}", f"DEF-pelvis.{side}"], "spine0", (sign * 0.05, 0.45, -0.35), (sign * 0.1, 0.3, 0)
+        )
+    assert {label.partition("_")[0] for label in body_of(Character(rig), tmp_path)["chains"]} == {"head", "tail", "leg"}
