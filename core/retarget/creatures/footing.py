@@ -204,10 +204,10 @@ class Footing:
             self._raise_body(is_trunk & ~target.probes_of(HEAD))
             self._swing(HEAD, unit(cross(quaternion.rotate(self._body, Y), Y)), _HEAD_LIFT, 1 - self._upright)
         elif len(target.legs) > 2:
-            self._level(is_trunk, left)
+            self._level(is_trunk)
         self._raise_body(is_trunk)
 
-    def _level(self, probes: Array, left: Array) -> None:
+    def _level(self, probes: Array) -> None:
         """Tips a body whose snout or rump is in the floor, since raising all of it would lift its feet."""
         posing, target = self._posing, self._target
         assert target.probes
@@ -215,6 +215,7 @@ class Footing:
         centre, points = target.centre(worlds), target.probes.at(worlds)[:, probes]
         if (points[..., 1].min(axis=1, initial=np.inf) < self._floor).any():
             offsets, floor = points - centre[:, None], self._floor - centre[:, 1]
+            left = quaternion.rotate(self._body, cross(Y, target.forward))  # a level one would flip as the body rolls
             tips = [swing_clear(offsets, floor, left, most, self._timeline, self._upright) for most in (-_TIP, _TIP)]
             posing.turn(list(posing.turns), quaternion.multiply(*tips))
             posing.shift += centre - target.centre(posing.worlds())
