@@ -134,9 +134,8 @@ def _foot(tree: Tree, ankle: int) -> tuple[list[int], Array]:
     if skinned := [joint for joint in below if tree.mass[joint]]:
         most = max(skinned, key=lambda joint: tree.mass[joint] * tree.distance(ankle, joint))
         last = max((joint for joint in skinned if tree.is_above(most, joint)), key=partial(tree.distance, ankle))
-        return [*tree.between(ankle, last), last], max(
-            at[last], tree.mass_centres[last], key=partial(math.dist, at[ankle])
-        )
+        tip = max(at[last], tree.mass_centres[last], key=partial(math.dist, at[ankle]))
+        return [*tree.between(ankle, last), last], tip
     last = max(below, key=partial(tree.distance, ankle), default=ankle)
     reach = math.dist(at[ankle], tree.mass_centres[ankle]) if tree.mass[ankle] else 0
     is_marked = last != ankle and (tree.is_named(last, Hint.TOES) or not tree.is_end_marker(last) or len(below) > 1)

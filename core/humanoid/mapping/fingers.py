@@ -73,11 +73,8 @@ def _chains(tree: Tree, hand: int, trusts_names: bool) -> list[Chain]:
         longer = [child for child in children if tree.children[child]]
         if len(children) == 1 or (len(longer) == 1 and Hint.PALM not in tree.hints[chain[-1]]):
             return below([*chain, (longer or children)[0]])
-        return (
-            [each for child in children for each in below([child])]
-            if longer or len(chain) == 1 < len(children)
-            else [chain]
-        )
+        forks = longer or (children and len(chain) == 1)
+        return [each for child in children for each in below([child])] if forks else [chain]
 
     tops = filter(is_part, (*tree.children[hand], *filter(is_beside, tree.children[parent])))
     chains = [chain for top in tops for chain in below([top]) if _may_be_finger(tree, hand, chain)]
