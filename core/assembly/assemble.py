@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import TruePoseError, at_key, naming
-from ..humanoid.mapping.file import MappingFile
-from ..humanoid.poses.reference import map_humanoid
 from ..loading.detaching import detach
 from ..loading.reading import Reader
 from ..loading.table import PATCHED, format_of
@@ -54,7 +53,7 @@ def assemble(
     assembly: Assembly,
     pieces: list[Piece],
     dropped: set[Node],
-    mapping_file: MappingFile | None,
+    map_bones: Callable[[], None],
     report: Report,
 ) -> None:
     for piece in pieces:
@@ -69,7 +68,7 @@ def assemble(
         with at_key(piece.key), naming(piece.path):
             added += join_part(scene, piece.scene, added, report)
     if props or dropped:  # the search goes by what each bone carries, so it must see the whole body, and no sword
-        map_humanoid(scene, mapping_file, report)
+        map_bones()
     for i, (prop, piece) in enumerate(zip(assembly.attach, props, strict=True), 1):
         with at_key(f"character.attach[{i}].bone"):
             bone = find_bone(scene, prop.bone)

@@ -27,7 +27,7 @@ _END_TO_CENTRE = 1.5  # a first guess at a bone's length, from the way to the ce
 _END_TO_REACH = 0.8  # a person's ankle lies this far from the knee to the sole, and the palm from the elbow to the tips
 
 
-def add_lacking_joints(scene: Scene, own: Match) -> tuple[Match, list[Node]]:
+def add_lacking_joints(scene: Scene, own: Match, may_reparent: bool) -> tuple[Match, list[Node]]:
     """Gives the match that added joints allow, and those joints. If it is no better than `own`, nothing is added."""
     joints = own_joints(main_skeleton(scene))
     if not joints or not (tree := Tree(scene, joints, scene.bind_pose())).has_skin:
@@ -44,6 +44,8 @@ def add_lacking_joints(scene: Scene, own: Match) -> tuple[Match, list[Node]]:
     match = match_joints(replace(scene, nodes=[*scene.nodes, *below]), [*joints, *below], parents)
     new = {role: node for role, node in match.roles.items() if node in below}
     if not new or new.keys() - {Role.HIPS, *_ENDS} or (own.roles and not match.is_named):
+        return own, []
+    if not may_reparent and any(below[node] for node in new.values()):
         return own, []
     body = [match.roles[role] for role in (Role.HEAD, *(limb.upper for limb in LIMBS))]
     below[hips] = [top for top in tops if any(top in node.ancestors() or top is node for node in body)]

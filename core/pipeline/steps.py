@@ -92,7 +92,7 @@ def join_pieces(job: Conversion) -> None:
     if job.pieces or job.dropped:
         from ..assembly.assemble import assemble
 
-        assemble(job.scene, job.recipe.assembly, job.pieces, job.dropped, job.mapping_file, job.report)
+        assemble(job.scene, job.recipe.assembly, job.pieces, job.dropped, lambda: _find_roles(job), job.report)
 
 
 def drop_unseen_meshes(job: Conversion) -> None:
@@ -115,14 +115,20 @@ def warn_of_fixed_nodes(job: Conversion, what: str) -> None:
     job.report.warn("nodes-must-stay", what=what, reason=job.scene.nodes_must_stay)
 
 
-def map_bones(job: Conversion) -> None:
-    scene = job.scene
-    if scene.mapping is None and not scene.keeps_axes and _needs_humanoid(job):
+def _find_roles(job: Conversion) -> None:
+    """Maps the bones. No bone gets another parent unasked, or clips that were converted apart would no longer fit."""
+    scene, may_reparent = job.scene, _needs_humanoid(job)
+    if scene.mapping is None and not scene.keeps_axes and may_reparent:
         from ..humanoid.loose_limbs import join_loose_limbs
 
         if names := [joint.label for joint in join_loose_limbs(scene)]:
             job.report.correct(f"Joined to the body the bones that hung beside it: {listing(names)}")
-    map_humanoid(scene, job.mapping_file, job.report)
+    map_humanoid(scene, job.mapping_file, job.report, may_add=True, may_reparent=may_reparent)
+
+
+def map_bones(job: Conversion) -> None:
+    scene = job.scene
+    _find_roles(job)
     join_skeleton_copies(scene, job.report)
     if len(found := skeletons(scene)) > 1:
         main = set(main_skeleton(scene))

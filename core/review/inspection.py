@@ -40,7 +40,7 @@ def inspect_file(path: Path, options: ReadOptions, read: Reader = read_source) -
         decide_materials(scene, project, report)
         if scene.clips and not scene.joints() and _has_humanoid_of_nulls(scene):
             report.correct("Took plain nodes as joints, since they form a humanoid")
-        map_humanoid(scene, None, report)
+        map_humanoid(scene, None, report, may_add=True)
         make_cuts(scene, report)
         if not is_normalized(scene):
             report.warn("root-transform")

@@ -28,19 +28,22 @@ _STANDING = 0.9  # the cosine between a torso and the vertical
 _SAME_POSE = np.radians(0.5)  # two poses are one if no joint differs by more
 
 
-def map_humanoid(scene: Scene, mapping_file: MappingFile | None, report: Report) -> None:
+def map_humanoid(
+    scene: Scene, mapping_file: MappingFile | None, report: Report, *, may_add: bool = False, may_reparent: bool = False
+) -> None:
     """Finds a mapping unless the scene came with one. The entries of a mapping file replace those of either.
 
-    A skeleton that only lacks hands, feet or hips is given them, unless the file says what it is.
+    With `may_add`, a skeleton that only lacks hands or feet is given them, unless the file says what it is. A joint
+    that others would hang from, as hips are, also needs `may_reparent`.
     """
     if scene.mapping and not mapping_file and (faults := mapping_faults(scene.mapping)):
         report.warn("unusable-mapping", faults="; ".join(faults))
     if scene.mapping is None:
         match = find_humanoid(scene)
-        if not (match.is_named or scene.keeps_axes or scene.deformer or _states_all(scene, mapping_file)):
+        if may_add and not (match.is_named or scene.keeps_axes or scene.deformer or _states_all(scene, mapping_file)):
             from ..lacking_joints import add_lacking_joints
 
-            match, added = add_lacking_joints(scene, match)
+            match, added = add_lacking_joints(scene, match, may_reparent)
             if added:
                 names = listing(joint.label for joint in added)
                 report.correct(f"Added joints with no skin, for the hands, feet or hips that it lacks: {names}")

@@ -29,8 +29,8 @@ class Stumps(Character):
         return {name: box for name, box in self.whole.boxes(pose).items() if name in self.rig.bones}
 
 
-def t_pose(character, tmp_path):
-    result = converted(character.fbx().write(tmp_path / "a.fbx"), report := Report())
+def t_pose(character, tmp_path, **options):
+    result = converted(character.fbx().write(tmp_path / "a.fbx"), report := Report(), **options)
     assert "doubtful-mapping" not in report.warnings
     return {role: result.places("TPose", 0)[name] for role, name in result.mapping().items()}, result.mapping()
 
@@ -43,9 +43,10 @@ def test_limbs_with_no_hands_or_feet_get_a_t_pose(names, tmp_path):
     assert at["rightFoot"] - at["rightUpperLeg"] == pytest.approx((0, -0.76, 0), abs=0.03)
 
 
-def test_legs_that_start_beside_the_spine_get_hips(tmp_path):
+def test_legs_that_start_beside_the_spine_get_hips_only_when_a_humanoid_is_needed(tmp_path):
     character = Stumps(UNNAMED, lacking=(), loose=("UpperLeg",), rest=A_POSE)
-    at, mapping = t_pose(character, tmp_path)
+    assert len(converted(character.fbx().write(tmp_path / "b.fbx"), name="b.glb").joints) == len(character.bones)
+    at, mapping = t_pose(character, tmp_path, poses=("T",))
     assert (mapping["hips"], mapping["spine"], mapping["leftFoot"]) == ("hips", "a", "lLeft")
     assert at["hips"] == pytest.approx((0, 0.98, 0), abs=0.01)
 
