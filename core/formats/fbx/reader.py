@@ -35,7 +35,7 @@ from .geometry import read_mesh
 from .materials import MaterialReader
 from .optics import CAMERA_AXES, LIGHT_AXES, read_camera, read_light
 from .shapes import ShapeChannel, read_shapes
-from .skins import BindPose, bound_scales, read_skin
+from .skins import BindPose, bound_scales, read_skin, without_leftovers
 from .takes import Frames, Take, read_takes, widened
 from .visibility import VISIBILITY, read_visibility
 
@@ -199,6 +199,7 @@ class _Reader:
             for model, offset in zip(models, offsets, strict=True):
                 node, own_mesh = self._nodes[model], shared
                 if skin := read_skin([model, geometry], self._nodes, binds, self._report):
+                    skin = without_leftovers(skin, len(mesh.positions))
                     skin.bind_spaces.append(worlds[node])
                     own_mesh = replace(shared if agree else _moved(sound, offset), skin=skin)
                     own_mesh.validate()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -100,6 +101,14 @@ def read_skin(owners: list[Object], nodes: dict[Object, Node], pose: BindPose, r
     skin = Skin(joints + others, mesh_to_joint, np.concatenate(vertices).astype(int), slots, all_weights, [space])
     _read_method(skin, deformers[0].element, owners[-1].element)
     return skin
+
+
+def without_leftovers(skin: Skin, count: int) -> Skin:
+    """Drops the weights of vertices that were cut from a mesh, as Daz leaves them, if all `count` others have theirs."""
+    is_own = skin.vertices < count
+    if is_own.all() or not np.array_equal(np.unique(skin.vertices[is_own]), np.arange(count)):
+        return skin
+    return replace(skin, vertices=skin.vertices[is_own], slots=skin.slots[is_own], weights=skin.weights[is_own])
 
 
 def _read_method(skin: Skin, deformer: Element, geometry: Element) -> None:

@@ -111,3 +111,10 @@ def test_a_rigs_control_curves_get_only_a_note(tmp_path):
     fbx.add("Geometry", "ring", "NurbsCurve", to=fbx.model("control"))
     read(fbx.write(tmp_path / "a.fbx"), report)
     assert not report.warnings and "'ring'" in report.notes[0]
+
+
+def test_weights_of_vertices_that_were_cut_from_the_mesh_are_left_out(tmp_path):
+    fbx = Fbx()
+    joint = fbx.model("joint", kind="LimbNode", T=(2, 0, 0))
+    fbx.skin(fbx.box(fbx.model("box", kind="Mesh")), [(joint, np.eye(4), range(12), [1] * 12)])
+    assert cloud_distance(converted(fbx.write(tmp_path / "a.fbx")).points(), BOX + np.array([2, 0, 0])) < 1e-5
