@@ -79,7 +79,7 @@ WARNINGS = {
         "List the meshes of one under character.keep in a recipe, or convert a Unity prefab that shows one",
     ),
     "untextured": Entry(
-        "{share:.0%} of the character is plain white or grey, though it has UVs, in the materials",
+        "{share:.0%} of the character is plain white, grey or black, though it has UVs, in the materials",
         "Point at its images with {}, or give it images or a colour in a recipe's materials",
         "texture_folders",
     ),

@@ -34,7 +34,9 @@ _LYING = 60  # degrees from the vertical
 _MOSTLY = 2 / 3  # of the surface
 _COLORFUL = 0.1  # of the surface: a character with this much plain colour was painted with plain materials
 _GREY, _LIGHT = 0.06, 0.2  # a colour's spread as a share of its brightness, and the linear value of a middle grey
-_GREY_WORDS = frozenset({"white", "grey", "gray"})  # beside a plain colour or a map, materials so named were painted so
+_GREY_WORDS = frozenset(
+    {"white", "grey", "gray", "black"}
+)  # beside a plain colour or a map, materials so named were painted so
 _SAME_BOX = 0.6  # the share of two boxes that is in both
 _MOST_LAYERS = 3  # skin, shirt and coat, or three sheets of hair, may fill one box
 _LONG_PROP = 0.25  # of the character's size: longer than a scope, a magazine or a hilt
@@ -188,16 +190,16 @@ def untextured_shares(character: Character) -> dict[str, float]:
 
 
 def _is_blank(part: Part, material: Material | None) -> bool:
-    """Tells whether a surface has UVs, and yet shows only a light grey."""
+    """Tells whether a surface has UVs, and yet shows only a light grey, or the pure black that Maya leaves for a lost map."""
     mesh, material = part.mesh, material or Material("")
     if not mesh.uv_sets or material.textures.keys() & {"base_color", "emission"} or material.transmission:
         return False
     colors = mesh.color_sets.get(material.color_set or "", next(iter(mesh.color_sets.values()), None))
     is_painted = material.color_set is not None and colors is not None and np.ptp(colors[:, :3]) > _GREY
     color = np.add(material.base_color, material.emission)
-    is_light_grey = color.max() > _LIGHT and np.ptp(color) <= _GREY * color.max()
+    is_plain = not 0 < color.max() <= _LIGHT and np.ptp(color) <= _GREY * color.max()
     uvs = next(iter(mesh.uv_sets.values()))
-    return bool(is_light_grey and not (is_painted or material.is_color_chosen) and (uvs[1:] != uvs[:-1]).any())
+    return bool(is_plain and not (is_painted or material.is_color_chosen) and (uvs[1:] != uvs[:-1]).any())
 
 
 def _company(character: Character, report: Report) -> None:

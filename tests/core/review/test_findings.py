@@ -99,7 +99,7 @@ def test_a_character_with_its_origin_at_the_hips(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("color", "is_found"), [((0.8, 0.8, 0.8), True), ((0.8, 0.3, 0.1), False), ((0.03,) * 3, False)]
+    ("color", "is_found"), [((0.8, 0.8, 0.8), True), ((0.8, 0.3, 0.1), False), ((0.03,) * 3, False), ((0, 0, 0), True)]
 )
 def test_untextured(color, is_found, tmp_path):
     character = Character(rigs.smpl())
