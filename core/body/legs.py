@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..maths.arrays import Array, length, longest_side, median
+from ..maths.arrays import Array, across, length, longest_side, median, unit
 from .outline import Outline
 from .symmetry import Mirror
 
@@ -24,6 +24,7 @@ _THIGH_NAME = r"\bleg$|thigh"
 # Lengths are shares of a limb's own, unless they say otherwise.
 _AT_THE_TIP = 0.25  # a foot that hangs elsewhere starts this near its leg's end
 _LONGEST_SHIN = 1.9  # times the bone above it
+_OFF_THE_SHIN = 0.35  # skin that ends this far aside from the way to a foot is a hand's
 _ON_THE_FLOOR = 0.2
 _SHORTEST_LEG = 0.08  # of the body's size
 _LIKE_THE_OTHERS = 0.55  # of the middle length of the legs: a spider may be modelled with a pair in the air
@@ -87,7 +88,9 @@ def _gap(outline: Outline, leg: Pair, foot: Pair) -> float:
     gap = min(float(length(outline.ends[path[-1]] - outline.at[start])), last) / whole / _AT_THE_TIP
     # The foot may carry all the skin of the last bone, which then seems to end where it starts.
     is_higher_up = outline.is_below[start].sum() < outline.is_below[path[0]].sum() and len(path) > 1
-    if is_higher_up and outline.at[start, 1] < outline.at[path[-1], 1] and not leg.is_named(outline, ARM_NAME):
+    shin, skin = outline.at[start] - outline.at[path[-1]], outline.ends[path[-1]] - outline.at[path[-1]]
+    is_arm = leg.is_named(outline, ARM_NAME) or length(across(skin, unit(shin))) > _OFF_THE_SHIN * whole
+    if is_higher_up and shin[1] < 0 and not is_arm:
         gap = min(gap, last / (outline.span(*path[-2:]) or np.inf) / _LONGEST_SHIN or np.inf)
     return gap
 
@@ -104,7 +107,16 @@ def mark_floating(outline: Outline, pairs: list[Pair]) -> None:
                 first, "hand|foot|shoe"
             )
             gap = np.maximum(trunk.min(axis=0) - own.max(axis=0), own.min(axis=0) - trunk.max(axis=0)).max()
-            pair.floats = bool(is_compact and gap > _GAP * size)
+            pair.floats = bool(is_compact and gap > _GAP * size) or _is_shoe(outline, pair, trunk)
+
+
+def _is_shoe(outline: Outline, pair: Pair, trunk: Array) -> bool:
+    """Tells whether a pair of single bones lies flat under a tall trunk, and turns about one point between them."""
+    (first, *rest), other = pair.paths[0], pair.paths[1][0]
+    own, extent = outline.surface(first), np.ptp(trunk, axis=0)
+    is_under = own[:, 1].min() < trunk[:, 1].min() and extent.argmax() == 1
+    is_flat = np.ptp(own[:, 1]) < longest_side(own) / _STILT
+    return bool(not rest and is_under and is_flat and outline.span(first, other) < _NO_LENGTH * outline.size)
 
 
 def find_legs(outline: Outline, mirror: Mirror, pairs: list[Pair], heights: Array) -> list[Pair]:

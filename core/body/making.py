@@ -50,7 +50,7 @@ def make_plan(
     middle = np.abs((outline.at - outline.at[hips]) @ cross(Y, forward)) < 0.02 * outline.size
     is_trunk = (carried > 0) & ~is_collar & middle & ~outline.is_below[hips]
     trunk = [joint for joint in (hips, *np.flatnonzero(is_trunk).tolist()) if joint not in in_chains]
-    # A branch that hangs from a root on the ground, or from nothing, follows the hips.
+    # A branch that hangs from a root on the ground, or from nothing, follows the hips, or a foreleg the chest.
     beside = [
         j
         for j, parent in enumerate(outline.parents)
@@ -60,6 +60,11 @@ def make_plan(
         and (parent < 0 or outline.is_below[hips, parent])
     ]
     leaders = outline.leaders | {outline.joints[joint]: outline.joints[hips] for joint in beside}
+    if build is Build.QUADRUPED and (spine := [joint for joint in trunk if outline.is_below[joint, hips]]):
+        for first in set(beside).intersection(sides):
+            leaders[outline.joints[first]] = outline.joints[
+                spine[length(outline.at[spine] - outline.at[first]).argmin()]
+            ]
     if build is Build.BIPED and not outline.leaders:
         leaders |= _chest_leaders(outline, paths, trunk)
     leaders |= _twin_leaders(outline, paths)
@@ -77,7 +82,9 @@ def _hips(outline: Outline, paths: Paths, carried: Array) -> int:
     aloft = has_skin | is_raised
     hips = int(np.lexsort((np.arange(len(carried)), carried * (aloft | ~aloft[carried > 0].any())))[-1])
     if carried[hips] == 1 and (middle_firsts := [path[0] for label, (path, _) in paths.items() if not label.side]):
-        above = outline.path(-1, middle_firsts[0])  # no two chains are joined, so the spine stands for them all
+        # No two chains are joined, so the spine stands for them all. A tail that hangs apart has less skin.
+        lines = (outline.path(-1, first) for first in middle_firsts)
+        above = max(lines, key=lambda line: outline.mass[outline.under(line[:1])].sum())
         hips = next((joint for joint in above if aloft[joint] and carried[joint] == 1), hips)
     return next((joint for joint in outline.path(-1, hips) if has_skin[joint] and is_raised[joint]), hips)
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.arrays import Array, Y, cross, length
-from ..names.sides import other_side
+from ..maths.arrays import Array, Y, across, cross, length, unit
+from ..names.sides import other_side, sides_in
 from .outline import Outline
 
 # Lengths are shares of the body's size, or of a branch's own reach.
 _ANGLES = np.radians(np.arange(0, 180, 5))
 _MISS = 0.06  # a joint whose mirror image is further from any other has no twin
 _ASKEW_COST = 0.15  # of that: most bodies were modelled along an axis
+_ALONG_THE_NAMES = 0.7  # the cosine of 45 degrees, which leaves room for limbs in mid-stride
 _OFF_CENTRE = 0.008
 _ROOT_MISS, _MIDDLE_MISS, _REACH_RATIO = 0.15, 0.6, 1.4  # a limb may be caught in mid-stride
 _MOST_JOINTS = 300  # that the plane is fitted to
@@ -36,8 +37,11 @@ def find_mirror(outline: Outline) -> Mirror:
     points = np.vstack([outline.at, outline.ends])
     points = points[:: len(points) // _MOST_JOINTS + 1]
     best, squares = (np.inf, Mirror(np.array([1.0, 0, 0]), 0)), (points**2).sum(axis=1)
+    sideways = _named_sideways(outline)
     for radians in _ANGLES:
         normal = np.array([np.cos(radians), 0, -np.sin(radians)]).round(12)
+        if sideways is not None and abs(normal @ sideways) < _ALONG_THE_NAMES:
+            continue
         for offset in (float((points @ normal).mean()), float(np.sort(points @ normal)[len(points) // 2])):
             images = (mirror := Mirror(normal, offset)).images(points)
             misses = np.sqrt(((images**2).sum(axis=1)[:, None] + squares - 2 * images @ points.T).min(axis=1).clip(0))
@@ -49,6 +53,17 @@ def find_mirror(outline: Outline) -> Mirror:
         if twin_branches(outline, other := Mirror(normal, float(outline.at[0] @ normal))):
             return other
     return best[1]
+
+
+def _named_sideways(outline: Outline) -> Array | None:
+    """Gives the level direction from the joints that are named as right to their twins, if those agree on one."""
+    names = {joint.label: number for number, joint in enumerate(outline.joints)}
+    twins = [
+        (names[name], names[twin]) for name in names if "left" in sides_in(name) and (twin := other_side(name, names))
+    ]
+    ways = np.reshape([outline.at[left] - outline.at[right] for left, right in twins], (-1, 3))
+    way = across(ways.sum(axis=0), Y)
+    return unit(way) if length(way) > _ALONG_THE_NAMES * length(ways).sum() else None
 
 
 def twin_branches(outline: Outline, mirror: Mirror) -> list[tuple[int, int]]:

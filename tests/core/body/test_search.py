@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from support import beasts, rigs
 from support.characters import BOX_FACES, Character
 from support.converting import converted
+from support.fbx import BOX, Fbx
 from support.gltf import skinned
 from support.maths import move, turn
 from truepose import api
@@ -283,3 +284,35 @@ def test_two_pelvis_bones_in_a_row_are_no_arm(tmp_path):
             [f"ORG-pelvis.{side}", f"DEF-pelvis.{side}"], "spine0", (sign * 0.05, 0.45, -0.35), (sign * 0.1, 0.3, 0)
         )
     assert {label.partition("_")[0] for label in body_of(Character(rig), tmp_path)["chains"]} == {"head", "tail", "leg"}
+
+
+def test_named_sides_settle_the_facing_of_a_flat_and_lopsided_figure(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["body", "chest", "head"], None, (0, 0.6, 0), (0, 0.3, 0))
+    for (side, sign), rise in zip(beasts.SIDES, (0.15, -0.1), strict=True):
+        rig.chain([f"arm{i}.{side}" for i in range(2)], "chest", (sign * 0.15, 0.95, 0), (sign * 0.25, rise, 0))
+        rig.chain([f"leg{i}.{side}" for i in range(2)], "body", (sign * 0.1, 0.5, 0), (0, -0.4, 0))
+        for finger in range(4):
+            at = (sign * 0.6, 0.95 + 2 * rise + 0.04 * (finger // 2), 0.05 * (-1) ** finger)
+            rig.add(f"finger{finger}.{side}", f"arm1.{side}", at)
+    chains = body_of(Character(rig), tmp_path)["chains"]
+    assert (chains["leg_1_left"][0], chains["leg_1_right"][0]) == ("leg0.L", "leg0.R")
+
+
+def test_shoes_that_turn_about_one_point_are_legs_and_no_feet_of_the_arms(tmp_path):
+    fbx = Fbx()
+    top, boxes = fbx.model("rig"), {}
+
+    def bone(name, parent, at, size, centre):
+        above, start = boxes[parent] if parent else (top, 0)
+        boxes[name] = fbx.model(name, above, "LimbNode", T=np.subtract(at, start)), at
+        fbx.mesh(fbx.model(f"{name}_", boxes[name][0], "Mesh"), BOX * size + np.subtract(centre, at), BOX_FACES)
+
+    bone("a", None, (0, 0.08, 0), (0.6, 0.75, 0.5), (0, 0.5, 0))
+    bone("b", "a", (0, 0.85, 0), (0.25, 0.6, 0.25), (0, 1.2, 0))
+    for i, sign in enumerate((1, -1)):
+        bone(f"c{i}", "a", (0, 0.85, 0), (0.3, 0.15, 0.1), (sign * 0.2, 0.75, 0))
+        bone(f"d{i}", f"c{i}", (sign * 0.35, 0.65, 0), (0.1, 0.3, 0.1), (sign * 0.52, 0.5, 0))
+        bone(f"e{i}", None, (0, 0.08, 0), (0.35, 0.12, 0.45), (sign * 0.25, 0.06, 0.15))
+    body = api.inspect(fbx.write(tmp_path / "a.fbx"))["body"]
+    assert (body["build"], body["chains"]["leg_1_left"][0], body["chains"]["arm_1_left"][-1]) == ("biped", "e0", "d0")
