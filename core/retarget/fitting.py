@@ -44,7 +44,7 @@ class Fitter:
 
     @cached_property
     def _surface(self) -> Surface:
-        return Surface(self.figure)
+        return Surface(self.figure, self.followers)
 
     @cached_property
     def _floor(self) -> Floor:

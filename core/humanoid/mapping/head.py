@@ -48,7 +48,12 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
         is_hunched = tree.is_named(joint, Hint.HEAD) and follows_neck(joint)
         judged = (joint, tree.parents[joint]) if is_hunched else (joint,)
         is_high = any(rises[each] > max(-_LOWEST_HEAD * height, cone[each]) for each in judged)
-        return is_high and not any(tree.is_above(top, joint) or tree.is_above(joint, top) for top in collars)
+        is_collar = Hint.COLLAR in tree.hints[joint] and not tree.children[joint]  # a shoulder's control
+        return (
+            is_high
+            and not is_collar
+            and not any(tree.is_above(top, joint) or tree.is_above(joint, top) for top in collars)
+        )
 
     candidates: list[int] = []
     for start in reversed(tree.paths[chest][-_MOST_BELOW_CHEST - 1 :]):

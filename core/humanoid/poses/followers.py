@@ -48,8 +48,23 @@ def find_followers(figure: Figure) -> list[Follower]:
         at = figure.scene.worlds(pose)
         for joint, above in loose.items():
             row, leader = index[joint.name], index[above.name]
-            grips.setdefault(row, (leader, trs.invert(at[leader]) @ at[row]))
+            for own, twin in ({row: leader} | _twins(figure, row, at)).items():
+                grips.setdefault(own, (twin, trs.invert(at[twin]) @ at[own]))
     return [Follower(row, *grip) for row, grip in grips.items()]
+
+
+def _twins(figure: Figure, top: int, worlds: Array) -> dict[int, int]:
+    """Pairs the joints of a loose chain with the body's that start at their places, as Rigify's two spines do.
+
+    One with a role comes first, and then the one whose axes are most alike.
+    """
+    nodes, mapped, found = figure.scene.nodes, set(figure.rows.values()), {}
+    body = np.array([row for row in figure.subtree(figure.hips) if nodes[row].is_joint])
+    for row in (row for row in figure.subtree(top) if nodes[row].is_joint and not nodes[row].is_helper):
+        here = body[length(worlds[body, :3, 3] - worlds[row, :3, 3]) < _ON_THE_JOINT * figure.leg_length].tolist()
+        if here:
+            found[row] = min(here, key=lambda each: (each not in mapped, np.abs(worlds[each] - worlds[row]).sum()))
+    return found if len(found) > 1 else {}
 
 
 def bring_followers(figure: Figure) -> None:

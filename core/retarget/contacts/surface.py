@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
@@ -12,11 +13,12 @@ import numpy as np
 
 from ...humanoid.chains import with_ancestors
 from ...humanoid.poses.figure import Figure
+from ...humanoid.poses.followers import Follower
 from ...humanoid.poses.held import find_things
 from ...maths import trs
 from ...maths.arrays import Array, Y, length, starts_of, unit
 from ...maths.tolerances import FLOAT_NOISE
-from ...model.roles import ARMS, LEGS, SHOULDERS, SPINE, Role, Side
+from ...model.roles import ARMS, LEGS, LIMBS, SHOULDERS, SPINE, Role, Side
 from ...rig.parts import Part as Drawn
 from ...rig.parts import shown_parts
 from ...rig.props import held_vertices
@@ -71,9 +73,10 @@ class Probes(NamedTuple):
 
 
 class Surface:
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, followers: Iterable[Follower] = ()) -> None:
         """Gathers the meshes of a figure, which must stand in its T-pose."""
-        self.figure, self.things, self._drawn = figure, find_things(figure), _drawn_parts(figure)
+        self.figure, self.things = figure, find_things(figure)
+        self._drawn = _on_the_trunk(figure, _drawn_parts(figure), followers)
         clouds = {drawn: drawn.at(figure.worlds) for drawn in self._drawn}
         self.points = np.concatenate([np.zeros((0, 3)), *clouds.values()])
         self.owners = np.concatenate([np.zeros(0, int), *(drawn.carriers() for drawn in self._drawn)])
@@ -159,6 +162,22 @@ def _drawn_parts(figure: Figure) -> list[Drawn]:
             rows, matrix = on_head[part.node]
             parts[i] = replace(part, rows=rows, offsets=matrix @ part.offsets)
     return parts
+
+
+def _on_the_trunk(figure: Figure, parts: list[Drawn], followers: Iterable[Follower]) -> list[Drawn]:
+    """Gives the skin of a second spine to the joints that it lies on, and will follow once a clip is fitted."""
+    in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
+    leaders, to_leader = np.arange(count := len(figure.parents)), np.tile(np.eye(4), (count, 1, 1))
+    for row, leader, offset in followers:
+        apart = length(figure.worlds[leader, :3, :3] @ offset[:3, 3])
+        if leader not in in_limbs and apart < _SAME_PLACE * figure.leg_length:
+            leaders[row], to_leader[row] = leader, offset
+    return [
+        replace(part, rows=rows, offsets=to_leader[part.rows] @ part.offsets)
+        if ((rows := leaders[part.rows]) != part.rows).any()
+        else part
+        for part in parts
+    ]
 
 
 def _parts_of_rows(figure: Figure, things: list[int]) -> tuple[Array, Array]:

@@ -42,6 +42,10 @@ class SkinExaminer:
         sides = (moves[:, pairs] @ middles)[..., :3, 0]
         gaps = np.minimum(length(sides[:, :, 0] - sides[:, :, 1]), slides[:, is_far] @ is_between)
         gaps[:, moments.is_staged[pairs].any(axis=1)] = 0
+        if gaps.max() > least:  # a bone that hangs elsewhere may keep up, and then the two sides only bend at a joint
+            is_pivot = np.array([np.not_equal(*character.below([row])[pairs.T]) for row in rows.tolist()]).T
+            apart = length(((moves[:, pairs[:, 0]] - moves[:, pairs[:, 1]]) @ stood[..., 3].T)[:, :, :3].swapaxes(2, 3))
+            gaps = np.minimum(gaps, np.where(is_pivot, apart, np.inf).min(axis=2))
         frame, seam = map(int, np.unravel_index(gaps.argmax(), gaps.shape))
         if gaps.max() > least and self._is_stretched(moments.worlds[frame], pairs[seam]):
             body, bone = map(character.label, sorted(pairs[seam], key=lambda row: not character.frame[row]))

@@ -242,3 +242,37 @@ def test_a_sunk_stand_is_raised_to_its_own_clips_that_are_on_the_floor(has_root,
     for clip in (None, *result.clips):
         assert result.points(clip)[:, 1].min() == pytest.approx(0, abs=0.03), clip
     assert not codes(report)
+
+
+def test_a_horse_whose_legs_and_tail_have_no_parent_moves_as_a_whole_one(tmp_path):
+    clip = Character(beasts.four_legged()).fbx({"stride": beasts.stride()}).write(tmp_path / "stride.fbx")
+    places = []
+    for loose in ((), ("spine0", "tail0", "front0L", "front0R", "hind0L", "hind0R")):
+        rig = beasts.four_legged(legs=0.8)
+        for name in loose:
+            rig.bones[name].parent = None
+        file = beasts.disguised(rig).fbx().write(tmp_path / f"{len(loose)}.fbx")
+        places.append(converted(file, name=f"{len(loose)}.glb", clip_files=[clip]).places("stride", 0.5))
+    for name in map(beasts.disguised(rig).names.get, ("spine1", "tail3", "front0L", "front2L", "hind2R")):
+        assert places[1][name] == pytest.approx(places[0][name], abs=0.01), name
+
+
+def test_a_skinned_spine_beside_its_controls_bends_with_them(tmp_path):
+    rig = rigs.rigify()
+    spine = [name for name in rig.bones if name.startswith("DEF-spine")]
+    for bone in list(rig.bones.values()):
+        parent = bone.parent and bone.parent.replace("DEF-spine", "ORG-spine")
+        if bone.name in spine:
+            rig.add(bone.name.replace("DEF", "ORG"), parent or "root", bone.at, is_weighted=False)
+        else:
+            bone.parent = parent
+    rig.bones["DEF-spine"].parent = rig.add("root", None, (0, 0, 0), is_weighted=False)
+    rig.add("shoulder.L", "ORG-spine.003", rig.at("leftShoulder"), is_weighted=False)
+    bow = [{"spine": (30, 0, 0), "neck": (30, 0, 0)}] * 9
+    clip = WALKER.fbx({"bow": bow}).write(tmp_path / "bow.fbx")
+    result = converted(Character(rig).fbx().write(tmp_path / "a.fbx"), report := Report(), clip_files=[clip])
+    assert not codes(report)
+    at = result.places("bow", 0.1)
+    assert at["DEF-spine.006"][2] - at["DEF-spine"][2] > 0.2
+    for name in spine:
+        assert at[name] == pytest.approx(at[name.replace("DEF", "ORG")], abs=2e-3), name
