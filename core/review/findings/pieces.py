@@ -31,12 +31,18 @@ class PieceExaminer:
 
     @cached_property
     def _is_scenery(self) -> Array:
-        """Which parts are a floor, a plinth or a chair."""
+        """Which parts are a floor, a plinth or a chair. A collider's box between the feet is none of those."""
         character, size = self._character, self._character.size
-        clouds = ((part, character.standing_points[part]) for part in character.parts)
-        return np.array(
-            [not part.mesh.skin and (at[:, 1].min() < _FLAT * size or longest_side(at) > size) for part, at in clouds]
-        )
+        clouds = {part: character.standing_points[part] for part in character.parts}
+        skin = np.concatenate([np.zeros((0, 3)), *(at for part, at in clouds.items() if part.mesh.skin)])
+
+        def is_scenery(at: Array) -> bool:
+            low, high = at.min(axis=0), at.max(axis=0)
+            feet = skin[skin[:, 1] < high[1] - _FLAT * size, ::2]
+            is_between = len(feet) and ((feet.min(axis=0) < low[::2]) & (feet.max(axis=0) > high[::2])).any()
+            return bool((low[1] < _FLAT * size and not is_between) or longest_side(at) > size)
+
+        return np.array([not part.mesh.skin and is_scenery(at) for part, at in clouds.items()])
 
     def examine_loose(self, played: Played, is_carried: Array, report: Report) -> bool:
         """Finds what stays where it is while the body moves off. `is_carried` says which probes go with the body."""

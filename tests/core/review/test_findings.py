@@ -206,7 +206,7 @@ def test_a_loop_with_an_open_seam(tmp_path):
     assert (found["code"], found["seconds"]) == ("loop-seam", pytest.approx(1.5))
 
 
-@pytest.mark.parametrize(("centre", "is_found"), [((0, 1.75, 0), True), ((0, 0.1, 0), False), ((3, 1.7, 0), False)])
+@pytest.mark.parametrize(("centre", "is_found"), [((0, 1.75, 0), True), ((0, -0.1, 0), False), ((3, 1.7, 0), False)])
 def test_a_hat_is_left_behind_but_a_plinth_and_a_lamp_are_not(centre, is_found, tmp_path):
     fbx = hero().fbx({"clip": walk()})
     fbx.box(fbx.model("Hat", kind="Mesh"), 0.2, centre)
@@ -215,6 +215,14 @@ def test_a_hat_is_left_behind_but_a_plinth_and_a_lamp_are_not(centre, is_found, 
     assert [(each["code"], each["node"]) for each in found] == [(code, "Hat") for code in codes]
     for each in found[1:]:
         assert each["amount"] == pytest.approx(1.8, abs=0.1) and each["seconds"] == pytest.approx(2)
+
+
+def test_a_box_between_the_feet_is_no_plinth(tmp_path):
+    fbx = hero().fbx({"clip": walk()})
+    fbx.box(fbx.model("Collider", kind="Mesh"), 0.12, (0, 0.06, 0))
+    assert ("part-left-behind", "Collider") in [
+        (each["code"], each["node"]) for each in in_own_clip(tmp_path, None, fbx)
+    ]
 
 
 def test_a_creature_that_skates_or_sinks(tmp_path):
