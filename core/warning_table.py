@@ -123,6 +123,11 @@ WARNINGS = {
         "which keep the model's own look",
         "Give them images or colours in a recipe's materials",
     ),
+    "godot-triplanar": Entry(
+        "Godot's '{file}' projects textures from three sides, which glTF cannot, so they lie by the model's UVs in "
+        "these materials",
+        "If that shows, give them images or colours in a recipe's materials",
+    ),
     "texture-shear": Entry(
         "Textures that are both turned and unevenly scaled lose their slant, which glTF cannot hold"
     ),

@@ -49,10 +49,13 @@ def dress_as_in_godot(scene: Scene, project: Project, report: Report) -> None:
         uses = [in_scene.get((_key(n.label), None)) or in_scene.get((_key(n.label), slot)) for n, slot in users]
         if not (use := uses[0] if all(uses) else imported.get(own.name)):
             continue
-        if not (material := wardrobe.material(use)):
+        section, material = wardrobe.material(use)
+        if not (section and material):
             is_textured = bool(own.textures or (own.source and own.source.maps))
             report.warn("godot-material", [own.name], is_note=is_textured, file=use.file.path.name)
             continue
+        if section.number("uv1_triplanar") and material.source and material.source.maps:
+            report.warn("godot-triplanar", [own.name], file=use.file.path.name)
         material = replace(material, name=own.name, properties=own.properties)
         changed.setdefault(use.file.path.name, []).append(own.name)
         for node, slot in users:
@@ -83,12 +86,12 @@ class _Wardrobe:
             return self._project.read(path, limits.META_BYTES) if self._is_there(path) else b""
         return b""
 
-    def material(self, use: _Use) -> Material | None:
+    def material(self, use: _Use) -> tuple[Section | None, Material | None]:
         stated, file = use
         if isinstance(stated, Path):
             file = ResourceFile(stated, self._content(stated), self._root)
         section = file.own() if isinstance(stated, Path) else stated
-        return section and read_material(section, file, self._is_image)
+        return section, section and read_material(section, file, self._is_image)
 
     def _is_image(self, path: Path) -> bool:
         return self._is_there(path) and self._project.image_kind(path) in ("image", "preview")

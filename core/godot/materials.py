@@ -32,14 +32,14 @@ _RENAMED |= {"emission_energy": "emission_energy_multiplier", "flags_transparent
 
 
 def read_material(stated: Section, file: ResourceFile, is_image: Callable[[Path], bool]) -> Material | None:
-    """Gives None for a shader, or a colour that Godot makes or projects. Any other map of that kind is left out."""
+    """Gives None for a shader, or a colour that Godot makes. Any other map of that kind is left out."""
     stated = stated._replace(properties={_RENAMED.get(key, key): text for key, text in stated.properties.items()})
     number, source = stated.number, MaterialSource(is_explicit=True, is_complete=True)
     placement = _placement(stated)
 
     def link(role: Role, name: str, scale: Color, channel: Channel = "rgb", bias: Color = BLACK) -> None:
         path = file.referred(stated.properties.get(f"{name}_texture", ""))
-        if isinstance(path, Path) and is_image(path) and not number("uv1_triplanar"):
+        if isinstance(path, Path) and is_image(path):
             is_color, image = role in ("base_color", "emission"), ImageReference((str(path),), file=path)
             source.maps[role] = Map(image, channel, scale, bias, is_color, placement)
 
@@ -86,6 +86,8 @@ def _channel(stated: Section, name: str) -> Channel:
 
 def _placement(stated: Section) -> Placement:
     """Reads a material's texture placement, and flips Godot's V, which runs down."""
+    if stated.number("uv1_triplanar"):
+        return Placement()  # its scale and offset are in space
     (across, down, _), (x, y, _) = stated.numbers("uv1_scale", 1, 1, 1), stated.numbers("uv1_offset", 0, 0, 0)
     wrap: Wrap = "repeat" if stated.number("texture_repeat", 1) else "clamp"
     is_pixelated = stated.number("texture_filter", 3) in _NEAREST

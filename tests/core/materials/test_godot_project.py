@@ -65,6 +65,13 @@ def test_an_external_material_and_then_a_scenes_override_are_taken(kind, tmp_pat
     assert "textures" not in converted(model, read_options=ReadOptions(godot_materials=False)).json
 
 
+def test_a_triplanar_texture_lies_by_the_uvs_with_a_warning(tmp_path):
+    model = in_project(tmp_path)
+    (tmp_path / "paint.tres").write_text(f"{PAINT}uv1_triplanar = true\n")
+    assert_looks(converted(model, report := Report()), {(0.8, 0.6): {"color": ramp_at(0.8, 0.6)}})
+    assert [each["code"] for each in report.warning_details] == ["godot-triplanar"]
+
+
 @pytest.mark.parametrize("spoil", ["off", "damaged"])
 def test_an_import_that_names_nothing_changes_nothing(spoil, tmp_path):
     model = in_project(tmp_path, is_external={"off": "false", "damaged": '{"'}[spoil])
