@@ -104,7 +104,7 @@ def read_skin(owners: list[Object], nodes: dict[Object, Node], pose: BindPose, r
 
 
 def without_leftovers(skin: Skin, count: int) -> Skin:
-    """Drops the weights of vertices that were cut from a mesh, as Daz leaves them, if all `count` others have theirs."""
+    """Drops the weights of vertices that were cut from a mesh, if all `count` that remain have theirs."""
     is_own = skin.vertices < count
     if is_own.all() or not np.array_equal(np.unique(skin.vertices[is_own]), np.arange(count)):
         return skin

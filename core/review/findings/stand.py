@@ -190,7 +190,7 @@ def untextured_shares(character: Character) -> dict[str, float]:
 
 
 def _is_blank(part: Part, material: Material | None) -> bool:
-    """Tells whether a surface has UVs, and yet shows only a light grey, or the pure black that Maya leaves for a lost map."""
+    """Tells whether a surface has UVs, and yet shows only a light grey, or the black that a lost map leaves."""
     mesh, material = part.mesh, material or Material("")
     if not mesh.uv_sets or material.textures.keys() & {"base_color", "emission"} or material.transmission:
         return False
