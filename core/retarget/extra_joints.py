@@ -106,6 +106,35 @@ def follow(motion: Motion, followers: list[Follower]) -> None:
         motion.pin(row, motion.world(leader) @ offset)
 
 
+def find_waist_joints(figure: Figure) -> list[Follower]:
+    """Finds the joints that the hips hang from which carry skin and lie near them, as a Biped's centre of mass may."""
+    scene, hips = figure.scene, figure.hips
+    above = [
+        row for row in with_ancestors([hips], figure.parents.tolist()) if row != hips and scene.nodes[row].is_joint
+    ]
+    if not above:
+        return []
+    worlds, weighted = scene.worlds(figure.base), scene.weighted_joints()
+    return [
+        Follower(row, hips, trs.invert(worlds[hips]) @ worlds[row])
+        for row in above
+        if scene.nodes[row] in weighted
+        and length(worlds[row, :3, 3] - worlds[hips, :3, 3]) < _BELOW_THE_HIPS * figure.leg_length
+    ]
+
+
+def follow_from_above(motion: Motion, followers: list[Follower]) -> None:
+    """Moves joints with a leader that hangs from them. The joints that hang from them and are moved already stay."""
+    figure, keyed = motion.figure, motion.clip.moved_nodes()
+    worlds = {row: motion.world(leader) @ offset for row, leader, offset in followers}
+    moved = with_ancestors(
+        (row for row, n in enumerate(figure.scene.nodes) if n.name in keyed), figure.parents.tolist()
+    )
+    worlds |= {row: motion.world(row) for row in moved if figure.parents[row] in worlds and row not in worlds}
+    for row in sorted(worlds):
+        motion.pin(row, worlds[row])
+
+
 def climb_with_root(target: Motion, source: Motion) -> None:
     """Moves the root as the source's moves, if that climbs. The body stays where it is.
 

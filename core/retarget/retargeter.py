@@ -10,12 +10,13 @@ import numpy as np
 
 from ..humanoid.chains import Turns, Worlds
 from ..humanoid.poses.figure import Figure
+from ..humanoid.poses.followers import Follower
 from ..maths import quaternion
 from ..maths.arrays import Array, Y
 from ..model.clip import Clip
 from ..model.roles import ARMS, LEGS, Role, Side
 from .contacts.motion import Motion
-from .extra_joints import climb_with_root
+from .extra_joints import climb_with_root, find_waist_joints, follow_from_above
 from .fitting import Fit, Fitter
 from .props import carry_props, pair_props
 from .source import CHEST_LEVEL, SourceRig, paired_rows, spine_levels
@@ -44,9 +45,11 @@ class Retargeter:
         self.used = self._source_rig.used.union(node.name for node in self._props.values())
         if earlier and earlier._pairs.keys() == self._pairs.keys():
             self._target_rig: TargetRig = earlier._target_rig
+            self._waist: list[Follower] = earlier._waist
         else:
             watched = [target.rows[role] for side in Side for role in (ARMS[side].upper, LEGS[side].end)]
             self._target_rig = TargetRig(target, {*self._pairs, *self._target_levels}, watched)
+            self._waist = find_waist_joints(target)
 
     def retarget(self, clip: Clip, fit: Fit) -> Clip:
         (source, source_turns), rig = self._source_rig.sample(clip), self._target_rig
@@ -61,6 +64,8 @@ class Retargeter:
         target = Motion(self._target, result, source.timeline, worlds)
         climb_with_root(target, source)
         self._fitter.fit_retargeted(target, source, fit)
+        if self._waist:
+            follow_from_above(target, self._waist)
         return result
 
     def _bend_spine(self, turns: Turns, source_turns: Turns) -> None:

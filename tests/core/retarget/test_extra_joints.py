@@ -33,6 +33,18 @@ def test_an_upper_arm_that_is_cut_in_two_rolls_more_toward_the_elbow(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("height", "follows"), [(1, True), (0, False)])
+def test_a_skinned_joint_above_the_hips_goes_with_them_unless_it_is_on_the_floor(height, follows, tmp_path):
+    rig = rigs.mixamo()
+    rig.interpose("COM", rig.at("hips") * height, hips := rig.roles["hips"])
+    character = Character(rig, seed=3)
+    result, rest = onto(character, tmp_path), character.worlds({})
+    worlds = result.named("walk", 1)
+    assert result.mapping()["hips"] == hips and worlds[hips][2, 3] > 0.5
+    moved = worlds[hips] @ np.linalg.inv(rest[hips]) if follows else np.eye(4)
+    assert worlds["COM"] == pytest.approx(moved @ rest["COM"], abs=2e-3)
+
+
 def with_ik_bones(**proportions):
     rig = rigs.unreal(**proportions)
     rig.interpose("ik_hand_gun", rig.at("rightHand"), "ik_Hand_L", "ik_Hand_R", is_weighted=False)
