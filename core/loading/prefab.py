@@ -25,11 +25,12 @@ from ..model.scene import Node, Scene
 from ..model.space import Space, turn_to_y_up
 from ..options import ReadOptions
 from ..project.project import Project
-from ..report import Report
+from ..report import Report, listing
 from .prefab_bones import BoneFinder, Pairs, follow_rescaling
 from .prefab_materials import Dresser
 from .prefab_models import Model, ModelLibrary, is_prefab, unread_source
 from .table import FOREIGN_SUFFIXES
+from .unity_materials import is_default
 
 
 class _Drawn(NamedTuple):
@@ -109,7 +110,24 @@ def _find_meshes(
             is_effect = user.renderer.kind != "SpriteRenderer"  # a sprite may be a face
             what = "Particles, trails and lines" if is_effect else "Sprites"
             report.warn("unity-not-carried", [user.name], what=what, is_note=is_effect)
-    return drawn, built_in
+    if markers := _markers(drawn, built_in):
+        report.correct(
+            f"Left out the unpainted shapes that hang from no bone: {listing(each.name for each in markers)}"
+        )
+    return drawn, {user: mesh for user, mesh in built_in.items() if user not in markers}
+
+
+def _markers(drawn: list[_Drawn], shapes: Iterable[GameObject]) -> list[GameObject]:
+    """Finds Unity's own shapes that only mark a place beside a skinned character, and that its scripts would hide."""
+    bones = {each.pairs[joint] for each in drawn if each.mesh.skin for joint in each.mesh.skin.joints}
+
+    def is_marker(user: GameObject) -> bool:
+        link, above = user.renderer.materials.get(0) if user.renderer else None, user.parent
+        while above and above not in bones:
+            above = above.parent
+        return not above and link is not None and is_default(link.reference)
+
+    return [user for user in shapes if bones and is_marker(user)]
 
 
 def _add_nodes(

@@ -202,6 +202,15 @@ def test_unitys_own_meshes(file_id, size, folder):
     assert looks(result) == {"thing": ["red"]} and not shows_model(path, Project())
 
 
+def test_an_unpainted_shape_on_no_bone_is_only_a_marker(model, folder):
+    file, root, hand = unpacked(model)
+    for name, parent in (("marker", root), ("club", hand)):
+        file.on(shape := file.object(name, parent), "MeshFilter", m_Mesh=CUBE)
+        file.on(shape, "MeshRenderer", m_Materials=[{"fileID": 10303, "guid": BUILT_IN}])
+    file.draw(file.object("plinth", root), CUBE, material(folder / "red.mat"))
+    assert sorted(looks(converted(file.write(folder / "hero.prefab")))) == ["A", "club", "plinth"]
+
+
 def test_only_one_level_of_detail_is_drawn(model, folder):
     file, root, hand = unpacked(model)
     fine, coarse = max(file.documents), file.draw(file.object("B", root), mesh_link(model, "B"), bones=[hand])
