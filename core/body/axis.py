@@ -17,6 +17,7 @@ _MARKER_NAME = r"\b(end|nub|tip|top|leaf|site)\b"
 _END = 0.2  # of the body's length
 _LONGEST_HEAD = 0.4  # of the body's size: a fork that is further from the snout is in the trunk
 _BALL = 1.1  # its length as a share of its height: a bird, with beak and tail, is longer
+_SPINE, _LOWEST_HAND, _ARM_SPAN = 0.3, 0.2, 1.5  # of the height of a body with no legs
 _SHORTEST_TAIL, _PLUMB = 0.04, 0.05  # of the body's size
 
 
@@ -89,11 +90,22 @@ def is_upright(outline: Outline, central: Array, legs: list[Pair]) -> bool:
 def is_upper_body(outline: Outline, mirror: Mirror, central: Array, pairs: list[Pair]) -> bool:
     """Tells whether an upright trunk has arms and no other limbs, as a ghost or an avatar for VR has."""
     limbs = [pair for pair in pairs if not pair.is_named(outline, NO_LIMB_NAME)]
-    if len(limbs) != 1 or not limbs[0].is_named(outline, ARM_NAME):
+    if len(limbs) != 1 or not (limbs[0].is_named(outline, ARM_NAME) or _hangs_from_spine(outline, central, limbs[0])):
         return False
     trunk = outline.points[central[outline.owners]]
     is_tall = len(trunk) and np.ptp(trunk[:, 1]) > np.ptp(trunk @ cross(mirror.normal, Y))
     return bool(is_tall) and not limbs[0].is_named(outline, f"{LEG_NAME}|{WING_NAME}|{FIN_NAME}")
+
+
+def _hangs_from_spine(outline: Outline, central: Array, pair: Pair) -> bool:
+    """Tells whether a pair hangs from a plumb spine and ends well above the floor, as no ears, wings or legs do."""
+    if not (outline.has_skin and central.any()):
+        return False
+    (wide, tall, deep), heights = np.ptp(outline.at[central], axis=0), outline.points[:, 1]
+    tips, (floor, top) = pair.tips(outline), (heights.min(), heights.max())
+    is_plumb = tall > _SPINE * (top - floor) and max(wide, deep) < _PLUMB * outline.size
+    is_hanging = floor + _LOWEST_HAND * (top - floor) < tips[:, 1].mean() < pair.root(outline)[1]
+    return bool(is_plumb and is_hanging and length(tips[0] - tips[1]) < _ARM_SPAN * (top - floor))
 
 
 def find_head(outline: Outline, central: Array, ahead: Array, limbs: list[Pair]) -> list[int]:

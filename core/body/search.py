@@ -91,7 +91,7 @@ def _search(outline: Outline, heights: Array) -> tuple[Array, Paths, set[Label]]
     long = legs or [pair for pair in pairs if pair.length(outline) > LONG_LIMB * outline.size]
     long = [pair for pair in pairs if pair in long or pair.is_named(outline, f"{ARM_NAME}|{WING_NAME}|{FIN_NAME}")]
     head = find_head(outline, central, Y if stands_up else unit(forward + 0.4 * Y), long)
-    limbs = sort_limbs(outline, pairs, legs, central, head, forward, stands_up)
+    limbs = sort_limbs(outline, pairs, legs, central, [] if is_bust else head, forward, stands_up)
     paths, floating, sides = Paths(), set(), list(Side)[:: 1 if cross(Y, forward) @ mirror.normal > 0 else -1]
     for number, pair in enumerate(limbs):
         order = sum(other.kind == pair.kind for other in limbs[: number + 1])
@@ -110,7 +110,7 @@ def _search(outline: Outline, heights: Array) -> tuple[Array, Paths, set[Label]]
         neck := [
             joint for joint in head if not carriers[joint] and (outline.mass[joint] or outline.parents[joint] >= 0)
         ]
-        or head[-1:]
+        or ([] if is_bust else head[-1:])  # what carries an upper body's arms is its trunk
     ):
         ahead = Y if stands_up else forward
         chest = max((pair.root(outline) @ ahead for pair in limbs if pair.kind != "fin"), default=-np.inf)
