@@ -61,6 +61,10 @@ WARNINGS = {
         "In '{clip}', '{node}' jumps {amount} between two frames at {seconds:.2f} s{cause}",
         "Mend its keys there, or cut the clip in a recipe",
     ),
+    "prop-out-of-hand": Entry(
+        "'{prop}' hangs from '{bone}', but stands {distance} from the hand, so it floats unless a clip places it",
+        "Move it into the hand in the source, or drop it in a recipe and attach it as a prop",
+    ),
     "prop-in-the-floor": Entry(
         "In '{clip}', {part} is in the floor for {seconds:.1f} s, by up to {distance}",
         "Take a clip that was made with it, or list a prop under character.drop in a recipe",
@@ -77,6 +81,11 @@ WARNINGS = {
     "stacked-characters": Entry(
         "{count} {kind} stand in one place",
         "List the meshes of one under character.keep in a recipe, or convert a Unity prefab that shows one",
+    ),
+    "stray-weights": Entry(
+        "In {where}, the skin of '{mesh}' on '{bone}' is drawn out by {distance}{when}",
+        "Paint its weights again in the source. If the bone has the wrong role, correct that with {}",
+        "mapping_file",
     ),
     "untextured": Entry(
         "{share:.0%} of the character is plain white, grey or black, though it has UVs, in the materials",

@@ -19,6 +19,7 @@ from .gauge import Gauge, Played
 from .moments import moments_of
 from .pieces import PieceExaminer
 from .skin import SkinExaminer
+from .spikes import SpikeExaminer
 
 # Lengths are shares of the character's size.
 _POP = 0.1  # in one frame
@@ -63,6 +64,7 @@ class MotionExaminer:
         self._character, self.probes = character, Gauge(character)
         self._footing = Footing(self.probes) if character.scene.joints() else None
         self._skin, self._pieces = SkinExaminer(character), PieceExaminer(character, self.probes)
+        self._spikes = SpikeExaminer(character)
 
     @cached_property
     def hips(self) -> int | None:
@@ -90,7 +92,10 @@ class MotionExaminer:
             )
         is_left_behind = self._pieces.examine_loose(played, self._moved, report)
         if self._character.parts and (moments := moments_of(self._character, played)):
+            count = len(report.findings)
             self._skin.examine(moments, report)
+            if len(report.findings) == count:  # a tear or a twist draws the skin out too
+                self._spikes.examine(moments, report)
             if not is_left_behind:
                 self._pieces.examine(moments, report)
 

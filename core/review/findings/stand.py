@@ -11,7 +11,7 @@ from ...body.standing import is_flier, stand_quarters
 from ...humanoid.facing import DIRECTIONS, degrees_apart, is_mirrored, pose_facing
 from ...humanoid.poses.labels import body_axis
 from ...materials.lookup import polygon_slots
-from ...maths.arrays import Y, degrees_between, length, longest_side
+from ...maths.arrays import Y, degrees_between, length, longest_side, nearest
 from ...maths.polygons import polygon_normals
 from ...maths.tolerances import OFF_THE_FLOOR
 from ...model.body import HEAD, TAIL
@@ -41,6 +41,7 @@ _SAME_BOX = 0.6  # the share of two boxes that is in both
 _MOST_LAYERS = 3  # skin, shirt and coat, or three sheets of hair, may fill one box
 _LONG_PROP = 0.25  # of the character's size: longer than a scope, a magazine or a hilt
 _MOST_PIECES = 4  # that are so long, in one weapon: a rifle has its barrel, stock, body and sling
+_OUT_OF_HAND = 0.12  # of the character's size. Of 128 real results, no right prop is over 0.09 from the body
 _LEAST_PART = 0.1  # of the character's size
 _ON_EDGE = 2.5  # times as tall as broad. Real fists and sleeves reach 1.8
 _COLLAPSED = 8  # times; a unit that was left out makes 39 or 100
@@ -226,13 +227,14 @@ def _company(character: Character, report: Report) -> None:
 
 
 def _armoury(character: Character, report: Report) -> None:
-    """Finds a hand that holds a whole choice of weapons, of which a game's script would show one."""
+    """Finds a prop that is out of its hand, or a whole choice of weapons of which a script would show one."""
     body, held = set(character.body), defaultdict[Role | None, dict[Node, Part]](dict)
     for part in character.carried if character.is_humanoid else ():
         if part not in body and longest_side(character.standing_points[part]) > _LONG_PROP * character.size:
             held[character.roles[part.carriers()[0]]][part.node] = part
     for arm in ARMS.values():
-        parts = list(held[arm.end].values())
+        if parts := list(held[arm.end].values()):
+            _out_of_hand(character, arm.end, parts, report)
         if len(parts) > _MOST_PIECES:
             names, place = (
                 [part.node.label or part.node.name for part in parts],
@@ -242,6 +244,20 @@ def _armoury(character: Character, report: Report) -> None:
             report.warn(
                 "stacked-characters", names, measure=measure, count=len(names), kind=f"props of the {arm.end.side} hand"
             )
+
+
+def _out_of_hand(character: Character, hand: Role, props: list[Part], report: Report) -> None:
+    wrist, least = character.stand[character.rows[hand], :3, 3], _OUT_OF_HAND * character.size
+    if min(length(character.standing_points[part] - wrist).min() for part in props) < least:
+        return
+    points = np.concatenate([part.surface(character.stand) for part in props])
+    on_hand = character.below([character.rows[hand]])
+    skin = (character.standing_points[part][on_hand[part.carriers()]] for part in character.parts if part not in props)
+    palm = np.vstack([wrist, *skin])
+    if (gap := float(length(palm - points[nearest(palm, points)]).min())) > least:
+        name, bone = props[0].node.label or props[0].node.name, character.label(character.rows[hand])
+        measure = Measure(gap, node=name, place=tuple(points.mean(axis=0).tolist()))
+        report.warn("prop-out-of-hand", about=[name], measure=measure, prop=name, bone=bone, distance=in_metres(gap))
 
 
 def _is_whole_body(character: Character, part: Part) -> bool:

@@ -23,6 +23,7 @@ from truepose.core.review.findings.stand import examine_stand
 from truepose.core.review.sheet import examine_file
 
 CODES = {"part-left-behind", "skin-torn", "joint-twisted", "skin-collapsed", "hand-on-edge"}
+CODES |= {"stray-weights", "prop-out-of-hand"}
 ARM_DOWN = {"leftUpperArm": (0, 0, -80)}
 
 
@@ -101,6 +102,29 @@ def test_skin_that_is_tied_to_a_bone_outside_the_body(parent, tmp_path):
     fbx.skin(geometry, [(joint, move(rig.at("hips")), half, np.ones(4)) for joint, half in halves])
     torn = [each for each in found_in(fbx, tmp_path) if each["code"] == "skin-torn"]
     assert [(each["node"], round(each["amount"], 1)) for each in torn] == ([] if parent else [("belt", 1.8)])
+
+
+@pytest.mark.parametrize(("role", "is_found"), [("leftLowerArm", False), ("hips", True)])
+def test_a_vertex_that_is_weighted_to_a_far_bone(role, is_found, tmp_path):
+    doll = Doll(rig := rigs.smpl(), rings=4)
+    fbx = doll.fbx({"clip": [ARM_DOWN] * 9})
+    geometry = fbx.mesh(fbx.model("Cuff", kind="Mesh"), BOX * 0.02 + rig.at("leftHand"), BOX_FACES)
+    shares = (("leftHand", np.arange(7)), (role, np.array([7])))
+    fbx.skin(geometry, [(doll.models[doll.roles[r]], move(rig.at(r)), own, np.ones(len(own))) for r, own in shares])
+    found = found_in(fbx, tmp_path)
+    assert [(each["code"], each["node"]) for each in found] == [("stray-weights", doll.roles["hips"])] * is_found
+    chord = 2 * np.linalg.norm(rig.at("leftHand") - rig.at("leftUpperArm")) * np.sin(np.radians(80 / 2))
+    assert [each["amount"] for each in found] == pytest.approx([chord] * is_found, abs=0.06)
+
+
+@pytest.mark.parametrize("gap", [0, 0.6])
+def test_a_club_that_was_saved_away_from_its_hand(gap, tmp_path):
+    doll = Doll(rigs.smpl(), rings=4)
+    fbx = doll.fbx()
+    club = fbx.model("Club", doll.models[doll.roles["leftHand"]], "Mesh", T=(0, gap, 0))
+    fbx.mesh(club, BOX * [0.02, 0.02, 1], BOX_FACES)
+    found = [(each["code"], each["node"], each["amount"]) for each in found_in(fbx, tmp_path)]
+    assert found == [("prop-out-of-hand", "Club", pytest.approx(gap, abs=0.08))] * bool(gap)
 
 
 def misbound(folder, mesh_node):
