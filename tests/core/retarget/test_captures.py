@@ -52,7 +52,8 @@ def test_a_skeleton_that_rests_as_no_body(kind, is_named, tmp_path):
     assert_walks(onto(HERO, tmp_path, clip, contacts=False), actor)
     alone = converted(clip, report := Report())
     assert alone.mapping() == actor.roles and "TPose" in alone.poses.values()
-    assert {detail["code"] for detail in report.warning_details} <= {"odd-facing", "untextured"}
+    of_folded_skin = {"untextured", "joint-twisted"} if "skin" in kind else set()  # a T-pose does wring it
+    assert {detail["code"] for detail in report.warning_details} <= {"odd-facing", *of_folded_skin}
 
 
 @pytest.mark.parametrize("skinned", [True, False])
