@@ -270,4 +270,12 @@ def _toward_toes(figure: Figure, side: Side) -> Array | None:
     rows = [figure.rows[TOES[side]]] if TOES[side] in figure.rows else figure.followers[foot]
     offsets = [across(figure.at_row(row) - figure.at_row(foot), Y) for row in rows if figure.scene.nodes[row].is_joint]
     ahead = max(offsets, key=lambda offset: float(length(offset)), default=np.zeros(3))
-    return ahead if length(ahead) > _SHORTEST_FOOT * figure.leg_length else None
+    is_clear = length(ahead) > _SHORTEST_FOOT * figure.leg_length
+    return ahead if is_clear and not (ahead[2] < 0 and _is_heel(figure, foot)) else None
+
+
+def _is_heel(figure: Figure, foot: int) -> bool:
+    """Tells whether the skin of a foot whose bones point backward lies ahead of its ankle."""
+    joints = {figure.scene.nodes[row] for row in figure.subtree(foot)}
+    ahead = carried_points(figure.scene, figure.worlds, joints)[:, 2] - figure.at_row(foot)[2]
+    return bool(len(ahead) and ahead.max() + ahead.min() > _SHORTEST_FOOT * figure.leg_length)

@@ -72,6 +72,17 @@ def test_a_knee_that_was_rigged_backward_or_sideways_does_not_twist_its_leg(bend
         assert degrees_apart(posed[name], modelled[name]) < 10, name
 
 
+def test_toe_bones_that_point_to_the_heels_do_not_turn_the_legs_round(tmp_path):
+    doll = Doll(rig := rigs.smpl())  # its skin keeps its toes in front
+    for side in ("left", "right"):
+        rig.bones[rig.roles[side + "Toes"]].at = rig.at(side + "Foot") * (1, 0.2, 1) - (0, 0, 0.035)
+    scene = read(doll.fbx().write(tmp_path / "a.fbx"))
+    scene.mapping = find_humanoid(scene).roles
+    worlds = scene.worlds(generated_pose(scene, "TPose"))
+    for role in ("hips", "leftUpperLeg", "leftFoot", "rightFoot"):
+        assert degrees_apart(worlds[scene.index()[rig.roles[role]]], np.eye(4)) < 10, role
+
+
 def test_a_clip_with_no_bind_pose_gets_a_sound_t_pose(tmp_path):
     character = Character(rigs.mixamo())
     scene = read(character.fbx({"walk": walk()}, skinned=False, saved=walk()[22] | AWKWARD).write(tmp_path / "a.fbx"))
