@@ -16,6 +16,7 @@ from ..model.skeletons import skeletons
 from .rebase import rebase
 
 _DEEPEST_TRUNK = 3  # joints below the root, by which the hips have come
+_UPRIGHT = 30  # degrees: a third of the way to lying
 
 
 def find_bind_pose(scene: Scene) -> None:
@@ -107,11 +108,15 @@ def _bind_space(scene: Scene, skin: Skin, slots: list[int], of_all: Array) -> Ar
     skinning, top = of_all[slots], int(depths[slots].argmin())
     # A skin of the hands alone has no weight on the trunk, which shows best how the body stands.
     judged = np.arange(len(depths)) if depths[slots[top]] > depths.min() + _DEEPEST_TRUNK else np.array(slots)
+    trunk = depths[judged].argmin()
 
     def tilt(space: Array) -> float:
         turns = trs.from_matrix(of_all[judged] @ trs.invert(space))[:, trs.R]
         angles = quaternion.angle_between(turns, quaternion.IDENTITY)
-        return float(median(angles) + angles[depths[judged].argmin()]) / 2  # in a pose, most joints may be fingers
+        return float(median(angles) + angles[trunk]) / 2  # in a pose, most joints may be fingers
+
+    def is_upright(space: Array) -> bool:
+        return bool(degrees_between((of_all[judged[trunk]] @ trs.invert(space))[:3, 1], Y) < _UPRIGHT)
 
     if not skin.bind_spaces:
         return skinning[0]
@@ -123,6 +128,8 @@ def _bind_space(scene: Scene, skin: Skin, slots: list[int], of_all: Array) -> Ar
         )
         row = scene.index()[skin.joints[slots[top]].name]
         guesses = [*skin.bind_spaces, *(worlds[row] @ skin.mesh_to_joint[slots[top]] for worlds in rests)]
+        if is_upright(guesses[0]):  # one that lies is nearer than one that only faces away, but no better
+            guesses = list(filter(is_upright, guesses))
         space = min(enumerate(guesses), key=lambda guess: tilt(guess[1]) + (0.7 if guess[0] else 0))[1]
     elif _is_saved_lying(scene, skin, slots[top], skinning[0]):
         space = skin.bind_spaces[0]
@@ -139,7 +146,7 @@ def _is_saved_lying(scene: Scene, skin: Skin, slot: int, saved: Array) -> bool:
         return False
     row = scene.index()[skin.joints[slot].name]
     starts = scene.worlds(np.array([pose_of(scene, clip) for clip in scene.clips]))[:, row] @ skin.mesh_to_joint[slot]
-    return all(degrees_between(start[:3, :3] @ up, Y) < 30 for start in starts)
+    return all(degrees_between(start[:3, :3] @ up, Y) < _UPRIGHT for start in starts)
 
 
 def _set_binds(scene: Scene, binds: dict[Node, Array]) -> dict[Node, Array]:

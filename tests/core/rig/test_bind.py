@@ -1,4 +1,4 @@
-"""The bind pose of a glTF whose mesh lies in another space than the one that it stands in."""
+"""The bind pose of a file whose mesh lies in another space than the one that it stands in."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,9 @@ from support import rigs
 from support.characters import Character
 from support.converting import converted
 from support.gltf import skinned
-from support.maths import move, turn
+from support.maths import degrees_apart, move, turn
 from support.scenes import read
+from truepose.core.rig.bind import find_bind_pose
 
 
 def test_a_posed_character_is_still_bound_upright_once_its_roots_turn_is_baked(tmp_path):
@@ -30,3 +31,12 @@ def test_a_joint_with_no_weight_and_a_blank_bind_stays_on_its_parent(tmp_path):
     scene = read(gltf.write(tmp_path / "a.gltf"))
     toes = scene.worlds(scene.bind_pose())[scene.index()[rig.roles["leftToes"]], :3, 3]
     assert toes == pytest.approx(rig.at("leftToes"), abs=1e-5)
+
+
+def test_a_character_that_was_saved_facing_away_is_not_bound_lying(tmp_path):
+    character = Character(rigs.smpl())
+    scene = read(character.fbx(saved={"hips": (0, 180, 0), "head": (20, 0, 0)}).write(tmp_path / "a.fbx"))
+    (skin,) = (node.mesh.skin for node in scene.nodes if node.mesh)
+    skin.bind_spaces = [np.eye(4), turn((0, 180, 0)) @ turn((90, 0, 0))]
+    find_bind_pose(scene)
+    assert degrees_apart(scene.worlds(scene.bind_pose())[scene.index()[character.roles["hips"]]], np.eye(4)) < 1
