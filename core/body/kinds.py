@@ -14,6 +14,7 @@ SHORTEST_LIMB, LONG_LIMB = 0.07, 0.2
 _WINGSPAN = 0.3  # a longer limb that bears no weight is a wing, and so is one that starts on the back
 _WIDE = 0.8  # wings spread this far, or else are folded on the back, where fins hang down
 _WIDEST_ARMS = 2  # times the height. A person's span 1, a gibbon's 1.8 and a dove's wings 2.8
+_THICKEST_WING = 0.3  # just over the 0.26 of a real mole's paw
 _GIRDLE_NAME = r"shoulder|clavicle|scapula|pelvis"  # a branch of such bones alone only shapes the trunk
 
 
@@ -98,5 +99,14 @@ def _kind(outline: Outline, pair: Pair, central: Array, leg_pairs: int, stands_u
         return "wing" if share > _WINGSPAN and is_on_the_back else "arm" if is_named_arm or share > LONG_LIMB else None
     if leg_pairs:
         return "wing" if share > _WINGSPAN or (is_on_the_back and share > LONG_LIMB) else "arm"
+    if _is_flank(outline, pair):
+        return None
     tips, heights = pair.tips(outline), near[:, 1] if len(near) else root[1:2]
     return "wing" if length(tips[0] - tips[1]) > _WIDE * outline.size or tips[:, 1].mean() > heights.mean() else "fin"
+
+
+def _is_flank(outline: Outline, pair: Pair) -> bool:
+    """Tells whether a single bone carries a lump that is too thick for a wing or a fin, such as a slime's side."""
+    first, *rest = pair.paths[0]
+    own = outline.surface(first)
+    return bool(not rest and len(own) and np.ptp(own, axis=0)[1:].min() > _THICKEST_WING * outline.size)

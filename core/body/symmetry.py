@@ -81,7 +81,11 @@ def twin_branches(outline: Outline, mirror: Mirror) -> list[tuple[int, int]]:
     names = {outline.joints[joint].label: column for column, joint in enumerate(others)}
     for row, joint in enumerate(own):
         if twin := other_side(outline.joints[joint].label, names):
-            costs[row, names[twin]] /= 3
+            column = names[twin]
+            costs[row, column] /= 3
+            if outline.parents[joint] == outline.parents[others[column]] and not outline.children[joint]:
+                # Hands that float may be bound anywhere on their own sides, so only their sizes have to agree.
+                costs[row, column] = min(costs[row, column], ratios[row, column] / np.log(_REACH_RATIO))
     pairs, is_taken = [], np.zeros(len(aside), bool)
     depths, (rows, columns) = below.sum(axis=1), np.nonzero(costs < 1)
     for i in np.lexsort((costs[rows, columns], depths[own[rows]] + depths[others[columns]])):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..body.outline import frames_of
+from ..body.plan import Build
 from ..body.standing import is_flier
 from ..maths.arrays import median
 from ..maths.tolerances import OFF_THE_FLOOR
@@ -17,6 +18,8 @@ def floor_gap(character: Character) -> float:
     slack = OFF_THE_FLOOR * np.ptp(stand)
     if abs(gap := float(stand.min())) <= slack or not (character.body and (plan := character.plan)):
         return 0
+    if plan.build is Build.OTHER:  # it may be meant to hover, but not to be buried
+        return min(gap, 0)
     if not (rows := _leg_rows(character)) or is_flier(scene, plan):
         return 0
     on_legs = character.below(rows)[np.concatenate([part.carriers() for part in character.body])]
@@ -32,7 +35,8 @@ def bind_shares_gap(character: Character, gap: float) -> bool:
 
 def clips_share_gap(character: Character, gap: float) -> bool:
     """Tells whether its own clips are off the floor as its stand is. Mixamo puts clips on it, and not the stand."""
-    scene, rows = character.scene, _leg_rows(character)
+    scene = character.scene
+    rows = _leg_rows(character) or [character.index[joint.name] for joint in scene.joints()]
     drops = [scene.worlds(poses)[:, rows, 1, 3].min() - character.stand[rows, 1, 3].min() for poses in frames_of(scene)]
     drop = float(median(np.array(drops or [0])))
     return abs(drop) < abs(gap + drop)

@@ -1,8 +1,11 @@
-"""Characters that have arms and no legs."""
+"""Characters that have no legs, or no limbs between the trunk and their hands and shoes."""
 
+import numpy as np
 import pytest
-from support import rigs
+from support import beasts, rigs
 from support.characters import Character
+from support.converting import converted
+from support.dolls import Doll
 from truepose import api
 
 
@@ -19,3 +22,34 @@ def skittle(drop):
 def test_unnamed_branches_that_hang_from_a_spine_are_arms(drop, arms, tmp_path):
     body = api.inspect(skittle(drop).fbx().write(tmp_path / "a.fbx"))["body"]
     assert sum(label.startswith("arm") for label in body["chains"]) == arms
+
+
+def test_floating_hands_are_a_pair_though_one_was_bound_raised(tmp_path):
+    rig = beasts.floating()
+    rig.bones["handR"].at = rig.bones["handR"].at + np.array([0, 0.2, 0.3])
+    names = {name: name for name in rig.bones} | {"handL": "hand_L", "handR": "hand_R"}
+    chains = api.inspect(Character(rig, names=names).fbx().write(tmp_path / "a.fbx"))["body"]["chains"]
+    assert (chains["arm_1_left"][0], chains["arm_1_right"][0]) == ("hand_L", "hand_R")
+
+
+def slime(height):
+    """A lump with a bone from its middle to each side. That is `height` up, and 0.3 over its underside."""
+    rig = rigs.Rig()
+    rig.add("core", None, (0, height, 0))
+    sides = {"Left": (0.25, 0, 0), "Right": (-0.25, 0, 0), "Front": (0, 0, 0.25), "Back": (0, 0, -0.25)}
+    for name in sides:
+        rig.add(name, "core", (0, height, 0))
+    doll = Doll(rig)
+    for name, offset in sides.items():
+        doll.shapes[name] = np.array([np.add(offset, (0, height, 0)), (0.25, 0.3, 0.25)])
+    return doll
+
+
+def test_the_sides_of_a_slime_are_no_wings(tmp_path):
+    assert api.inspect(slime(0.3).fbx().write(tmp_path / "a.fbx"))["body"]["build"] == "thing of no known build"
+
+
+@pytest.mark.parametrize(("height", "lowest"), [(0, 0), (1, 0.7)])
+def test_a_limbless_body_is_raised_out_of_the_floor_but_may_hover(height, lowest, tmp_path):
+    result = converted(slime(height).fbx().write(tmp_path / "a.fbx"), on_floor=True)
+    assert result.points()[:, 1].min() == pytest.approx(lowest, abs=1e-4)
