@@ -14,7 +14,7 @@ from truepose.core.report import Report
 @pytest.mark.parametrize("suffix", [".fbx", ".glb"])
 def test_a_hat_follows_the_head_but_a_plinth_and_a_lamp_stay(suffix, tmp_path):
     doll = Doll(rigs.smpl(), rings=4)
-    fbx, places = doll.fbx(), {"Hat": (0, 1.75, 0), "Plinth": (0, 0.1, 0), "Lamp": (3, 1.7, 0)}
+    fbx, places = doll.fbx(), {"Hat": (0, 1.75, 0), "Plinth": (0, -0.1, 0), "Lamp": (3, 1.7, 0)}
     for name, centre in places.items():
         fbx.box(fbx.model(name, kind="Mesh"), 0.2, centre)
     source = fbx.write(tmp_path / "hero.fbx")
