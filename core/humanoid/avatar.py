@@ -18,6 +18,7 @@ from ..report import Report, listing
 from ..rig.reparent import insert_joint, reparent
 from .mapping.file import mapping_faults
 from .poses.figure import Figure
+from .poses.followers import find_second_spine
 from .poses.generate import posed_figure, reference_base
 
 _OFF_CENTRE = 0.25  # of the leg's length: a figure that stands further forward or back is brought to the origin
@@ -65,6 +66,7 @@ def nest_roles(scene: Scene, report: Report, asker: str = "VRM") -> None:
     Biped hangs thighs from the spine, and IK rigs hang feet from the root. VRM and Godot allow neither.
     """
     mapping = scene.mapping = without_gaps(require_humanoid(scene, "a VRM avatar"))
+    hang_skin_from_roles(scene, report)
     mapped, moved = set(mapping.values()), []
     for role, node in mapping.items():
         above = mapped_parent(role, mapping)
@@ -75,6 +77,16 @@ def nest_roles(scene: Scene, report: Report, asker: str = "VRM") -> None:
             moved.append(node.label)
     if moved:
         report.correct(f"Gave joints the parents that {asker} asks for: {listing(moved)}")
+
+
+def hang_skin_from_roles(scene: Scene, report: Report) -> None:
+    """Hangs each joint of a second spine from its twin, since an engine's retargeting turns only the roles."""
+    twins = find_second_spine(Figure(scene, reference_base(scene)[0]))
+    pairs = [(scene.nodes[row], scene.nodes[twin]) for row, twin in twins.items()]
+    for joint, twin in pairs:
+        reparent(scene, joint, twin)
+    if pairs:
+        report.correct(f"Hung from the mapped spine the one beside it: {listing(joint.label for joint, _ in pairs)}")
 
 
 def add_missing_links(scene: Scene, report: Report) -> None:

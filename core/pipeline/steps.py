@@ -18,6 +18,7 @@ from ..humanoid.poses.reference import (
     add_reference_poses,
     choose_bind_pose,
     choose_standing_pose,
+    is_humanoid,
     map_humanoid,
     use_humanoid_names,
 )
@@ -288,6 +289,10 @@ def drop_unwanted_poses(job: Conversion) -> None:
 
 def name_bones(job: Conversion) -> None:
     if job.options.bone_names == "humanoid":
+        if is_humanoid(job.scene) and not job.scene.keeps_axes:
+            from ..humanoid.avatar import hang_skin_from_roles
+
+            hang_skin_from_roles(job.scene, job.report)
         use_humanoid_names(job.scene)
 
 

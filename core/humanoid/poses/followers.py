@@ -9,7 +9,7 @@ import numpy as np
 from ...body.loose import loose_leaders
 from ...maths import trs
 from ...maths.arrays import Array, length
-from ...model.roles import LIMBS, TOES
+from ...model.roles import LIMBS, TOES, TRUNK
 from ..chains import with_ancestors
 from .figure import Figure
 from .held import find_held
@@ -65,6 +65,24 @@ def _twins(figure: Figure, top: int, worlds: Array) -> dict[int, int]:
         if here:
             found[row] = min(here, key=lambda each: (each not in mapped, np.abs(worlds[each] - worlds[row]).sum()))
     return found if len(found) > 1 else {}
+
+
+def find_second_spine(figure: Figure) -> dict[int, int]:
+    """Gives the twin of each joint of a spine that hangs beside the mapped one, if that one has no skin.
+
+    It needs no skin to be found, so a file of clips is treated as its character is.
+    """
+    scene, index, found = figure.scene, figure.scene.index(), dict[int, int]()
+    weighted = {index[joint.name] for joint in scene.weighted_joints()}
+    bare = {figure.rows[role] for role in TRUNK if role in figure.rows} - weighted
+    line = with_ancestors(figure.rows.values(), figure.parents.tolist())
+    above = [row for row in line if row not in figure.subtree(figure.hips)]
+    for top in np.flatnonzero(np.isin(figure.parents, [-1, *above])).tolist() if len(bare) > 1 else ():
+        twins = {} if top in line else _twins(figure, top, figure.worlds)
+        if len(bare.intersection(twins.values())) > 1 and (not weighted or weighted.intersection(twins)):
+            found |= twins
+    in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
+    return {row: twin for row, twin in found.items() if twin not in in_limbs}
 
 
 def bring_followers(figure: Figure) -> None:

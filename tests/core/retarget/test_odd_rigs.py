@@ -9,6 +9,7 @@ from support.fbx import BOX, BOX_FACES, Fbx
 from support.gltf import skinned
 from support.maths import degrees, move, turn
 from support.retargeting import WALKER, clip_file, onto
+from support.scenes import read
 from truepose import api
 from truepose.core.report import Report
 from truepose.core.retarget.creatures.chains import reaching
@@ -257,7 +258,8 @@ def test_a_horse_whose_legs_and_tail_have_no_parent_moves_as_a_whole_one(tmp_pat
         assert places[1][name] == pytest.approx(places[0][name], abs=0.01), name
 
 
-def test_a_skinned_spine_beside_its_controls_bends_with_them(tmp_path):
+def whole_rigify():
+    """Gives a rig whose limbs hang from a spine of controls, and the names of the skinned spine beside that."""
     rig = rigs.rigify()
     spine = [name for name in rig.bones if name.startswith("DEF-spine")]
     for bone in list(rig.bones.values()):
@@ -268,6 +270,33 @@ def test_a_skinned_spine_beside_its_controls_bends_with_them(tmp_path):
             bone.parent = parent
     rig.bones["DEF-spine"].parent = rig.add("root", None, (0, 0, 0), is_weighted=False)
     rig.add("shoulder.L", "ORG-spine.003", rig.at("leftShoulder"), is_weighted=False)
+    return rig, spine
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "is_hung"),
+    [
+        ("a.glb", {}, False),
+        ("a.vrm", {}, True),
+        ("a.glb", {"target": "godot"}, True),
+        ("a.glb", {"bone_names": "humanoid"}, True),
+    ],
+)
+def test_a_skinned_spine_hangs_from_its_controls_for_an_engine(name, options, is_hung, tmp_path):
+    rig, spine = whole_rigify()
+    character = Character(rig)
+    result = converted(character.fbx({"own": walk()[:6]}).write(tmp_path / "a.fbx"), name=name, **options)
+    nodes = {node.label: node for node in read(tmp_path / name).nodes}
+    at = result.places("own", 4 / 30)
+    for own in spine:
+        assert at[own] == pytest.approx(character.worlds(walk()[4])[own][:3, 3], abs=2e-3), own
+    assert [nodes[own].parent.label in (*spine, "root") for own in spine] == [not is_hung] * len(spine)
+    if is_hung:
+        assert nodes["DEF-spine.006"].parent.label.lower() in ("head", "org-spine.006")
+
+
+def test_a_skinned_spine_beside_its_controls_bends_with_them(tmp_path):
+    rig, spine = whole_rigify()
     bow = [{"spine": (30, 0, 0), "neck": (30, 0, 0)}] * 9
     clip = WALKER.fbx({"bow": bow}).write(tmp_path / "bow.fbx")
     result = converted(Character(rig).fbx().write(tmp_path / "a.fbx"), report := Report(), clip_files=[clip])
