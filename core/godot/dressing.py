@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from hashlib import md5
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from .resources import ResourceFile, Section, path_of
 
 _MOST_SCENES = 40  # the nearest, that are searched for the model
 _SURFACE = re.compile(r"(?:surface_material_override|material)/(\d{1,4})")
+_CACHED = re.compile(r"/[^/]+(\.\w+)-([0-9a-f]{32})\.")  # an image's name, and the MD5 of its path
 
 
 class _Use(NamedTuple):
@@ -91,10 +93,22 @@ class _Wardrobe:
         if isinstance(stated, Path):
             file = ResourceFile(stated, self._content(stated), self._root)
         section = file.own() if isinstance(stated, Path) else stated
-        return section, section and read_material(section, file, self._is_image)
+        return section, section and read_material(section, file, self._image_of)
 
-    def _is_image(self, path: Path) -> bool:
-        return self._is_there(path) and self._project.image_kind(path) in ("image", "preview")
+    def _image_of(self, texture: Section | Path) -> Path | None:
+        path = texture if isinstance(texture, Path) else self._source_of(texture)
+        return (
+            path if path and self._is_there(path) and self._project.image_kind(path) in ("image", "preview") else None
+        )
+
+    def _source_of(self, texture: Section) -> Path | None:
+        """Finds the image of a texture that was made unique, and so names only its copy in Godot's cache."""
+        cached = _CACHED.search(texture.properties.get("load_path", ""))
+        for path in self._project.assets(self._model, cached[1].lower()) if cached else ():
+            written = f"res://{path.relative_to(self._root).as_posix()}" if path.is_relative_to(self._root) else ""
+            if cached and md5(written.encode(errors="replace"), usedforsecurity=False).hexdigest() == cached[2]:
+                return path
+        return None
 
     def imported(self) -> dict[str, _Use]:
         """Gives the external materials of the .import, by the names of those that they replace."""

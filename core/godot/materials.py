@@ -31,15 +31,16 @@ _RENAMED = {"params_cull_mode": "cull_mode", "params_alpha_scissor_threshold": "
 _RENAMED |= {"emission_energy": "emission_energy_multiplier", "flags_transparent": "transparency"}
 
 
-def read_material(stated: Section, file: ResourceFile, is_image: Callable[[Path], bool]) -> Material | None:
+def read_material(
+    stated: Section, file: ResourceFile, image_of: Callable[[Section | Path], Path | None]
+) -> Material | None:
     """Gives None for a shader, or a colour that Godot makes. Any other map of that kind is left out."""
     stated = stated._replace(properties={_RENAMED.get(key, key): text for key, text in stated.properties.items()})
     number, source = stated.number, MaterialSource(is_explicit=True, is_complete=True)
     placement = _placement(stated)
 
     def link(role: Role, name: str, scale: Color, channel: Channel = "rgb", bias: Color = BLACK) -> None:
-        path = file.referred(stated.properties.get(f"{name}_texture", ""))
-        if isinstance(path, Path) and is_image(path):
+        if (texture := file.referred(stated.properties.get(f"{name}_texture", ""))) and (path := image_of(texture)):
             is_color, image = role in ("base_color", "emission"), ImageReference((str(path),), file=path)
             source.maps[role] = Map(image, channel, scale, bias, is_color, placement)
 

@@ -1,5 +1,7 @@
 """The materials that a Godot project gives a model, and the images that a web game's code would."""
 
+from hashlib import md5
+
 import pytest
 from support.converting import converted
 from support.gltf import Gltf
@@ -97,3 +99,13 @@ def test_a_gltf_with_no_materials_gets_the_set_of_its_folder(mesh, is_taken, tmp
     result = converted(gltf_square(folder / "all.gltf", mesh, ()))
     assert ("materials" in result.json) == is_taken
     assert_looks(result, {(0.2, 0.5): {"color": linear(255, 0, 0), "metallic": 0}} if is_taken else {})
+
+
+def test_a_texture_that_names_only_its_cached_copy_is_found(tmp_path):
+    model = in_project(tmp_path)
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a" / "ramp.png").write_bytes(encoded(ramp()[::-1]))
+    cached = f'load_path = "res://.godot/imported/ramp.png-{md5(b"res://ramp.png").hexdigest()}.s3tc.ctex"'
+    unique = f'[sub_resource type="CompressedTexture2D" id="1_a"]\n{cached}\n[resource]'
+    (tmp_path / "paint.tres").write_text(PAINT.replace("[resource]", unique).replace("ExtResource", "SubResource"))
+    assert_looks(converted(model), {(0.8, 0.6): {"color": ramp_at(0.5, 0.6)}})
