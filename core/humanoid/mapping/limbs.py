@@ -58,7 +58,7 @@ _MOST_KNEE_BEND, _KNEE_DEGREES_PER_POINT = 120, 40
 # The two limbs of a pair should mirror each other. Asymmetry sums the relative differences of their lengths.
 _MOST_LIMBS, _MOST_PAIRS = 40, 24  # the best candidates that are kept
 _MOST_ASYMMETRY, _ASYMMETRY_COST = 0.5, 6
-_MOST_ESTIMATED_ASYMMETRY = 1.5  # for named limbs with no skin
+_MOST_NAMED_ASYMMETRY = 1.5
 _ASYMMETRY_PER_LEVEL = 0.1  # for limbs at different depths of the hierarchy
 _NARROWEST_PAIR = 0.01  # of the skeleton's size: two limbs that start closer are one limb and its control
 _LONGEST_COLLAR, _LONG_COLLAR_COST = 0.45, 4  # of the arm: a longer bone is more likely the upper arm itself
@@ -308,9 +308,9 @@ def _best_pairs(tree: Tree, limbs: list[LimbCandidate], longest_collar: float, n
     logs, scores = np.log([limb.lengths for limb in limbs]).reshape(-1, 2), np.array([limb.score for limb in limbs])
     uppers, ends = np.array([(limb.upper, limb.end) for limb in limbs]).reshape(-1, 2).T
     asymmetries = np.abs(logs[:, None] - logs).sum(axis=2)
-    # Bones that were measured in one frame of a video are foreshortened, so there the names must be believed.
-    is_estimated = np.array([limb.is_named and not tree.has_skin for limb in limbs], bool)
-    limits = np.where(is_estimated[:, None] & is_estimated, _MOST_ESTIMATED_ASYMMETRY, _MOST_ASYMMETRY)
+    # Bones that were fitted to a video or by an automatic rigger are uneven, so there the names must be believed.
+    is_named = np.array([limb.is_named for limb in limbs], bool)
+    limits = np.where(is_named[:, None] & is_named, _MOST_NAMED_ASYMMETRY, _MOST_ASYMMETRY)
     first, second = np.nonzero(np.triu((asymmetries <= limits) & (uppers[:, None] != uppers) & (ends[:, None] != ends)))
     sums = scores[first] + scores[second] - _ASYMMETRY_COST * asymmetries[first, second]
     pairs: list[LimbPair] = []

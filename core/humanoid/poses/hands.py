@@ -7,9 +7,16 @@ import numpy as np
 from ...maths.arrays import Array, X, Z, degrees_between, length, unit
 from ...model.roles import ARMS, FINGERS, BodyPart, Finger, Role, Side
 from ...rig.bones import nearest_exchange
+from ..skin_mass import carried_points
 from .figure import Figure, angle_about
 
 _MOST_THUMB_DROOP = 50  # degrees: a thumb may hang this far below a palm that is flat
+
+# A thumb with no bone shows in the skin. On 99 real flat hands, these limits found it on 71, and took 1 the wrong way.
+_FEWEST_POINTS = 20
+_FLAT = 1.6  # times as broad as thick
+_THUMB_PART, _TIPS = (0.15, 0.7), 0.75  # of the hand's length
+_THUMB_BULGE = 0.15  # of its breadth: how much further one edge lies from the middle line than the other
 
 # The direction of a chain's last bone is judged against the bone before it, in degrees and in shares of its length.
 _NEAREST_TIP = 0.05  # a child that is nearer shows no direction
@@ -38,8 +45,13 @@ def pose_hand(figure: Figure, side: Side, is_neutral: bool) -> None:
         twist = angle_about(along, _toward_thumb(figure, hand, chains[Finger.THUMB][0]), Z)
         if abs(twist) > np.radians(_MOST_THUMB_DROOP) or not is_neutral:
             figure.twist(hand, along, twist)
-    elif not is_neutral:
-        figure.turn(hand, nearest_exchange(figure.axes(hand)) @ figure.axes(hand).T)
+    else:
+        if not is_neutral:
+            figure.turn(hand, nearest_exchange(figure.axes(hand)) @ figure.axes(hand).T)
+        if (thumb := _thumb_in_skin(figure, hand, along)) is not None:
+            twist = angle_about(along, thumb, Z)
+            if _MOST_THUMB_DROOP < abs(np.degrees(twist)) < 180 - _MOST_THUMB_DROOP:  # it stands on edge
+                figure.twist(hand, along, twist)
     for finger, roles in chains.items():
         for before, role, after in zip([hand, *roles], roles, [*roles[1:], None], strict=False):
             direction = figure.span(role, after) if after else _last_bone_direction(figure, role, before, is_neutral)
@@ -52,6 +64,26 @@ def _toward_thumb(figure: Figure, hand: Role, thumb: Role) -> Array:
     offsets = [figure.at_row(row) - figure.at(hand) for row in figure.subtree(figure.rows[thumb])]
     farthest = max(float(length(offset)) for offset in offsets)
     return next(offset for offset in offsets if length(offset) >= _NEAREST_TIP * farthest)
+
+
+def _thumb_in_skin(figure: Figure, hand: Role, along: Array) -> Array | None:
+    """Gives the direction to the edge of a flat hand that bulges as a thumb does, if one clearly does."""
+    joints = {figure.scene.nodes[row] for row in figure.subtree(figure.rows[hand])}
+    points = np.unique(carried_points(figure.scene, figure.worlds, joints) - figure.at(hand), axis=0)
+    points = points[points @ along > 0]
+    if len(points) < _FEWEST_POINTS:
+        return None
+    reach = float((points @ along).max())
+    shares = points @ along / reach
+    line = np.column_stack([np.ones_like(shares), shares])
+    _, spreads, axes = np.linalg.svd(points - line @ np.linalg.lstsq(line, points, rcond=None)[0], full_matrices=False)
+    aside, is_tip, is_middle = points @ axes[0], shares > _TIPS, (shares > _THUMB_PART[0]) & (shares < _THUMB_PART[1])
+    if spreads[0] < _FLAT * spreads[1] or not is_middle.any() or np.ptp(aside) > _FLAT * reach:  # as with a prop
+        return None
+    slope = (aside[is_tip].min() + aside[is_tip].max()) / (1 + _TIPS)
+    off_line = (aside - slope * shares)[is_middle]
+    bulge = off_line.min() + off_line.max()
+    return np.sign(bulge) * axes[0] if abs(bulge) > _THUMB_BULGE * np.ptp(off_line) else None
 
 
 def _last_bone_direction(figure: Figure, role: Role, before: Role, is_neutral: bool) -> Array | None:

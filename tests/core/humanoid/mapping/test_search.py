@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import rigs
 from support.characters import A_POSE, Character, walk
+from support.dolls import Doll
 from support.fbx import BOX, BOX_FACES
 from support.maths import degrees_apart, turn
 from support.scenes import read
@@ -405,3 +406,28 @@ def test_a_shoulder_blade_is_not_the_head_and_a_loose_head_casts_doubt(tmp_path)
 def test_a_forearm_that_serves_as_the_hand_casts_doubt(tmp_path):
     rig = rigs.plain("hips spine chest - neck head", "- shoulder.{} arm.{} forearm.{} thigh.{} shin.{} foot.{} -", None)
     assert find_humanoid(found(Character(rig), tmp_path)[0]).doubtful == {"leftHand", "rightHand"}
+
+
+def test_named_arms_of_unequal_length_are_still_the_arms(tmp_path):
+    rig = rigs.mixamo()
+    shoulder = rig.at("rightUpperArm")
+    for name in rig.family(rig.roles["rightLowerArm"]):
+        rig.bones[name].at = shoulder + 0.74 * (rig.bones[name].at - shoulder)
+    character = Character(rig)
+    assert found(character, tmp_path)[1] == character.roles
+
+
+@pytest.mark.parametrize("thumb", [1, -1])
+def test_a_hand_on_edge_is_laid_flat_by_the_thumb_in_its_skin(thumb, tmp_path):
+    rig = rigs.smpl()
+    for name in rig.family(rig.roles["leftHand"])[1:]:
+        del rig.bones[name]
+    doll = Doll(rig, rings=6)
+    doll.shapes[doll.roles["leftHand"]][1] = 0.07, 0.04, 0.012
+    scene, _ = found(doll, tmp_path)
+    mesh, wrist = next(node.mesh for node in scene.nodes if node.mesh), rig.at("leftHand")
+    tip = np.linalg.norm(mesh.positions - np.add(wrist, [0.06, 0.04 * thumb, 0]), axis=1).argmin()
+    mesh.positions[tip, 1] += 0.04 * thumb
+    worlds = scene.worlds(generated_pose(scene, "TPose"))
+    offset = next(iter(scene.surfaces(worlds)))[1][tip] - worlds[scene.index()[scene.mapping["leftHand"].name], :3, 3]
+    assert offset == pytest.approx([0.06, 0, 0.08], abs=0.01)
