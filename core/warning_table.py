@@ -69,6 +69,10 @@ WARNINGS = {
         "In '{clip}', {part} is in the floor for {seconds:.1f} s, by up to {distance}",
         "Take a clip that was made with it, or list a prop under character.drop in a recipe",
     ),
+    "skeleton-unbound": Entry(
+        "The skeleton moves no mesh, so poses and clips leave these as they are",
+        "Skin them to the skeleton in the source, or parent each to a bone",
+    ),
     "skin-collapsed": Entry(
         "The bind matrices of '{mesh}' are for a mesh {times:.0f} times as large, so it collapses",
         "Apply the mesh's transform in the source, bind it again, and export it afresh",

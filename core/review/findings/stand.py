@@ -45,6 +45,7 @@ _OUT_OF_HAND = 0.12  # of the character's size. Of 128 real results, no right pr
 _LEAST_PART = 0.1  # of the character's size
 _ON_EDGE = 2.5  # times as tall as broad. Real fists and sleeves reach 1.8
 _COLLAPSED = 8  # times; a unit that was left out makes 39 or 100
+_ROOM = 4  # times the size of the skeleton in it: a figure with a huge head reaches 2
 _WHOLE_BODY = (Role.HEAD, *(limb.end for limb in (*ARMS.values(), *LEGS.values())))
 
 
@@ -70,6 +71,7 @@ def examine_stand(
     _color(untextured_shares(character) if blank is None else blank, report)
     _company(character, report)
     _armoury(character, report)
+    _unbound(character, report)
     if worn := [each.node.label for each in find_worn(character.scene, character.parts)]:
         report.warn("part-not-fastened", worn, measure=Measure(len(worn), node=worn[0]))
 
@@ -82,6 +84,22 @@ def _is_collapsed(character: Character, report: Report) -> bool:
     name = part.node.label or part.node.name
     report.warn("skin-collapsed", about=[name], measure=Measure(times, node=name), mesh=name, times=times)
     return True
+
+
+def _unbound(character: Character, report: Report) -> None:
+    """Finds a body that has a skeleton inside it, and is not bound to that. A floor or a capture's markers are none."""
+    scene = character.scene
+    if any(character.on_skeleton[part.rows].any() for part in character.parts):
+        return
+    moved = {name for clip in scene.clips if not clip.source for name in clip.moved_nodes()}
+    is_moved = character.below([character.index[name] for name in moved])
+    if parts := [part for part in character.parts if not is_moved[part.rows].any()]:
+        points = np.concatenate([character.standing_points[part] for part in parts])
+        joints = character.stand[[character.index[joint.name] for joint in scene.joints()], :3, 3]
+        is_inside = ((joints >= points.min(axis=0)) & (joints <= points.max(axis=0))).all(axis=1)
+        if is_inside.mean() > _MOSTLY and longest_side(points) < _ROOM * longest_side(joints):
+            names = [part.node.label or part.node.name for part in parts]
+            report.warn("skeleton-unbound", names, measure=Measure(len(names), node=names[0]))
 
 
 def is_odd_size(character: Character, scale: float = 1) -> bool:

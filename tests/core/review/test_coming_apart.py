@@ -163,3 +163,12 @@ def test_a_flat_hand_with_no_thumb_stands_on_edge_but_a_fist_does_not(radii, is_
     assert [(each["code"], each["node"]) for each in found_in(doll.fbx(), tmp_path)] == [
         ("hand-on-edge", hand)
     ] * is_found
+
+
+@pytest.mark.parametrize(("size", "is_found"), [((2, 1.9, 0.5), True), ((9, 0.01, 9), False), ((20, 9, 20), False)])
+def test_a_body_that_is_not_bound_is_found_but_not_a_floor_or_a_room(size, is_found, tmp_path):
+    fbx = Character(rigs.mixamo()).fbx(skinned=False)
+    corners = (BOX - np.min(BOX, axis=0)) / np.ptp(BOX, axis=0) - [0.5, 0, 0.5]
+    fbx.mesh(fbx.model("Statue", kind="Mesh"), corners * size, BOX_FACES)
+    converted(fbx.write(tmp_path / "a.fbx"), report := Report())
+    assert ("skeleton-unbound" in [each["code"] for each in report.findings]) == is_found
