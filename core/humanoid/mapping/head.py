@@ -48,7 +48,7 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
         is_hunched = tree.is_named(joint, Hint.HEAD) and follows_neck(joint)
         judged = (joint, tree.parents[joint]) if is_hunched else (joint,)
         is_high = any(rises[each] > max(-_LOWEST_HEAD * height, cone[each]) for each in judged)
-        is_collar = Hint.COLLAR in tree.hints[joint] and not tree.children[joint]  # a shoulder's control
+        is_collar = Hint.COLLAR in tree.hints[joint] and not (tree.children[joint] or tree.mass[joint])  # a control
         return (
             is_high
             and not is_collar
