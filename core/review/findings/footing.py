@@ -146,6 +146,8 @@ class Footing:
         gauge, character = self._gauge, self._character
         others = np.setdiff1d(np.arange(len(gauge.parts)), self._body)
         for number in np.unique(gauge.parts[others]):
+            if character.parts[number] not in character.carried:  # such as a plinth
+                continue
             probes = others[gauge.parts[others] == number]
             is_worn = character.parts[number] in character.body  # a gown may be made too long
             depths = min(gauge.standing[probes, 1].min() * is_worn, 0) - played.points[:, probes, 1]
