@@ -233,6 +233,8 @@ def _company(character: Character, report: Report) -> None:
         shared = np.maximum(np.minimum(high, high[i]) - np.maximum(low, low[i]), 0).prod(axis=1)
         rivals = [parts[j] for j in np.flatnonzero(shared > _SAME_BOX * (volumes + volumes[i] - shared))]
         bodies = [part for part in rivals if len(rivals) > 1 and _is_whole_body(character, part)]
+        soles = min((low[parts.index(part), 1] for part in bodies), default=0) + OFF_THE_FLOOR * character.size
+        bodies = [part for part in bodies if low[parts.index(part), 1] < soles]  # a hooded robe ends at the ankles
         if len(bodies) > 1:  # those without a plume or a cloak have smaller boxes
             inside = (parts[j] for j in np.flatnonzero(shared > _SAME_BOX * volumes))
             bodies += [part for part in inside if part not in bodies and _is_whole_body(character, part)]

@@ -143,6 +143,14 @@ def test_stacked_characters(tmp_path):
     assert (found["code"], found["amount"]) == ("stacked-characters", 3)
 
 
+def test_a_hooded_robe_that_ends_at_the_ankles_is_no_second_character(tmp_path):
+    body, robe = hero(), hero(belly=1.2)
+    for role in ("leftFoot", "rightFoot", "leftToes", "rightToes", "leftLowerLeg", "rightLowerLeg"):
+        robe.shapes[robe.roles[role]][0, 1] += 0.12
+    robe._skin(fbx := body.fbx(), body.models)
+    assert "stacked-characters" not in [each["code"] for each in findings(fbx, tmp_path)]
+
+
 def test_a_suit_over_a_body_is_no_second_character(tmp_path):
     body, suit = hero(), hero(belly=1.2)
     del suit.shapes[suit.roles["head"]]
