@@ -17,6 +17,8 @@ from ..model.scene import Scene
 from ..rig.parts import Part, shown_parts
 from ..rig.props import held_vertices, nearest_roles, rigid_props
 
+_LEVEL = 0.01  # its height as a share of its width: no body is as flat
+
 
 class Seams(NamedTuple):
     """Where the skin passes from one joint to another."""
@@ -67,8 +69,12 @@ class Character:
 
     @cached_property
     def carried(self) -> list[Part]:
-        """The parts that the skeleton moves, which leaves out a floor or a backdrop. With none, all parts."""
-        return [part for part in self.parts if self.on_skeleton[part.rows].any()] or self.parts
+        """The parts that the skeleton moves, which leaves out a floor or a backdrop. With none, all but a person's floor."""
+        return [part for part in self.parts if self.on_skeleton[part.rows].any()] or [
+            part
+            for part, at in self.standing_points.items()
+            if not self.is_humanoid or np.ptp(at[:, 1]) > _LEVEL * longest_side(at)
+        ]
 
     @cached_property
     def on_skeleton(self) -> Array:

@@ -151,6 +151,12 @@ def test_a_hooded_robe_that_ends_at_the_ankles_is_no_second_character(tmp_path):
     assert "stacked-characters" not in [each["code"] for each in findings(fbx, tmp_path)]
 
 
+def test_a_clip_file_is_not_measured_by_its_floor(tmp_path):
+    fbx = hero().fbx({"clip": walk()}, skinned=False)
+    fbx.mesh(fbx.model("Floor", kind="Mesh"), BOX * (1, 0, 1), BOX_FACES)
+    assert not findings(fbx, tmp_path)
+
+
 def test_a_suit_over_a_body_is_no_second_character(tmp_path):
     body, suit = hero(), hero(belly=1.2)
     del suit.shapes[suit.roles["head"]]
