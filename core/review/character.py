@@ -69,7 +69,7 @@ class Character:
 
     @cached_property
     def carried(self) -> list[Part]:
-        """The parts that the skeleton moves, which leaves out a floor or a backdrop. With none, all but a person's floor."""
+        """The parts that the skeleton moves, and so no backdrop. With none, all parts but a humanoid's floor."""
         return [part for part in self.parts if self.on_skeleton[part.rows].any()] or [
             part
             for part, at in self.standing_points.items()
