@@ -43,3 +43,6 @@ class Conversion:
     @property
     def writes_only_clips(self) -> bool:
         return self.options.animations_only or self.options.split_clips
+
+    def warn_of_fixed_nodes(self, what: str) -> None:
+        self.report.warn("nodes-must-stay", what=what, reason=self.scene.nodes_must_stay)

@@ -7,7 +7,7 @@ from ..godot.profile import clear_offsets_above_skeleton, fit_to_profile, fold_i
 from ..humanoid.facing import turn_old_avatar
 from ..humanoid.poses.labels import POSE_TYPES, shape_of
 from ..humanoid.poses.reference import is_humanoid, measured
-from . import steps
+from . import clip_steps, steps
 from .conversion import Conversion
 
 
@@ -21,7 +21,7 @@ def treat_avatar_as_character(job: Conversion) -> None:
 def add_root_bone(job: Conversion) -> None:
     """Moves root motion as asked, and gives the skeleton a root bone at the origin in any case."""
     clear_offsets_above_skeleton(job.scene)
-    steps.move_root_motion(job, needs_root=True)
+    clip_steps.move_root_motion(job, needs_root=True)
 
 
 def fit_profile(job: Conversion) -> None:

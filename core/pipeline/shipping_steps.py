@@ -19,8 +19,8 @@ def add_footsteps(job: Conversion) -> None:
 def merge_meshes(job: Conversion) -> None:
     if not job.options.merge_meshes or job.writes_only_clips:
         return
-    if reason := job.scene.nodes_must_stay:
-        job.report.warn("nodes-must-stay", what="The meshes were not merged", reason=reason)
+    if job.scene.nodes_must_stay:
+        job.warn_of_fixed_nodes("The meshes were not merged")
     else:
         from ..merging import merge
 

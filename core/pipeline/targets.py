@@ -36,24 +36,28 @@ def _steps(module: str, names: str) -> tuple[str, ...]:
 
 
 _CHARACTER = (
-    *_steps(
-        "steps", "read_pieces take_godot_materials decide_materials join_pieces drop_unseen_meshes normalize map_bones"
-    ),
+    *_steps("assembly_steps", "read_pieces take_godot_materials decide_materials join_pieces drop_unseen_meshes"),
+    *_steps("steps", "normalize map_bones"),
     *_steps("face_steps", "map_face"),
-    *_steps("steps", "put_on_floor make_clips turn_forward set_height examine_made_clips"),
+    *_steps("placing_steps", "put_on_floor"),
+    *_steps("clip_steps", "make_clips"),
+    *_steps("placing_steps", "turn_forward set_height"),
+    *_steps("clip_steps", "examine_made_clips"),
     *_steps("shipping_steps", "add_footsteps"),
 )
-_ROOT_MOTION = _steps("steps", "move_root_motion")
+_ROOT_MOTION = _steps("clip_steps", "move_root_motion")
 _POSES = _steps("steps", "rebind_skin add_poses stand drop_unwanted_poses")
 _FINISH = (
     *_steps("face_steps", "name_shapes"),
     *_steps("deform_steps", "bake_deformation"),
-    *_steps("steps", "name_bones examine_character draw_preview drop_unplayable_tracks limit_skin_weights"),
+    *_steps("steps", "name_bones examine_character draw_preview"),
+    *_steps("clip_steps", "drop_unplayable_tracks"),
+    *_steps("steps", "limit_skin_weights"),
     *_steps("shipping_steps", "merge_meshes"),
-    *_steps("steps", "reduce_keys list_clips split_off_libraries"),
+    *_steps("clip_steps", "reduce_keys list_clips split_off_libraries"),
     *_steps("expression_steps", "add_expressions"),
 )
-_POSED = (*_steps("steps", "free_old_avatar"), *_CHARACTER, *_ROOT_MOTION, *_POSES)
+_POSED = (*_steps("placing_steps", "free_old_avatar"), *_CHARACTER, *_ROOT_MOTION, *_POSES)
 _GLTF = Target((*_POSED, *_FINISH), "formats.gltf.writer:write_gltf")
 
 # By the name that `--target` takes.
@@ -106,7 +110,7 @@ OUTPUTS = {
             *_POSES,
             *_steps("steps", "draw_preview"),
             *_steps("vrm_steps", "normalize_skeleton"),
-            *_steps("steps", "reduce_keys list_clips"),
+            *_steps("clip_steps", "reduce_keys list_clips"),
             *_steps("vrm_steps", "split_off_clips"),
         ),
         "formats.gltf.vrm.animation:write_vrma",

@@ -324,7 +324,7 @@ def test_a_bug_in_a_reader_is_not_blamed_on_the_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "step", ["loading.reading.prepare_rig", "pipeline.steps.reduce_clips", "formats.gltf.writer.encode"]
+    "step", ["loading.reading.prepare_rig", "pipeline.clip_steps.reduce_clips", "formats.gltf.writer.encode"]
 )
 def test_a_bug_in_a_step_fails_the_fuzzing_and_is_not_blamed_on_the_file(step, tmp_path, monkeypatch):
     monkeypatch.setattr(f"truepose.core.{step}", lambda *_, **__: None.missing)
