@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..maths.arrays import Array, cross, dot, starts_of
+from ..maths.arrays import connected_components, cross, dot, starts_of
+from ..maths.polygons import following_corners
 from ..model.mesh import Mesh
 
 _MOST_CORNERS = 250_000  # such shells are a device of light meshes, and heavy ones need not pay for the check
@@ -17,16 +18,15 @@ _LEAST_ENCLOSED = 0.9  # of the corners that face outward; a plume or an eye may
 def has_outline(mesh: Mesh) -> bool:
     if not 0 < len(mesh.corners) <= _MOST_CORNERS:
         return False
-    starts = starts_of(mesh.polygon_sizes)
-    firsts, following = np.repeat(starts[:-1], mesh.polygon_sizes), np.arange(1, len(mesh.corners) + 1)
-    following[starts[1:] - 1] = starts[:-1]
+    sizes = mesh.polygon_sizes
+    firsts, following = np.repeat(starts_of(sizes)[:-1], sizes), following_corners(sizes)
     middle = np.bincount(mesh.corners, minlength=len(mesh.positions)) @ mesh.positions / len(mesh.corners)
     points = (mesh.positions - middle).take(mesh.corners, axis=0)
     spans = cross(points, points.take(following, axis=0))
     volumes = dot(points.take(firsts, axis=0), spans)  # of cones from the middle, times six
     if volumes.sum() >= 0:
         return False
-    pieces = _pieces(mesh.corners, mesh.corners[following])[mesh.corners]
+    pieces = connected_components(len(mesh.positions), mesh.corners, mesh.corners[following])[mesh.corners]
     is_shell = np.bincount(pieces, volumes)[pieces] < 0
     if is_shell.all() or not is_shell.any() or volumes[~is_shell].sum() < -_LEAST_FILL * volumes[is_shell].sum():
         return False
@@ -37,13 +37,3 @@ def has_outline(mesh: Mesh) -> bool:
         return False
     shell, rest = points[is_shell], points[~is_shell]
     return bool(((rest >= shell.min(axis=0)) & (rest <= shell.max(axis=0))).all(axis=1).mean() >= _LEAST_ENCLOSED)
-
-
-def _pieces(tails: Array, heads: Array) -> Array:
-    """Gives, for each vertex, the lowest one that these edges join it to."""
-    lowest = np.arange(tails.max() + 1)
-    while ((a := lowest[tails]) != (b := lowest[heads])).any():
-        np.minimum.at(lowest, np.maximum(a, b), np.minimum(a, b))
-        while ((further := lowest[lowest]) != lowest).any():
-            lowest = further
-    return lowest

@@ -94,3 +94,13 @@ def nearest(points: Array, others: Array, most: int = 6000) -> Array:
     asked = others[::step] - middle
     blocks = np.array_split(points - middle, len(points) // 400 + 1)  # which bounds the memory
     return step * np.concatenate([((asked**2).sum(axis=1) - 2 * each @ asked.T).argmin(axis=1) for each in blocks])
+
+
+def connected_components(count: int, a: Array, b: Array) -> Array:
+    """Gives for each of `count` items the lowest one that it is joined to, where each `a[i]` is joined to `b[i]`."""
+    lowest = np.arange(count)
+    while ((first := lowest[a]) != (second := lowest[b])).any():
+        np.minimum.at(lowest, np.maximum(first, second), np.minimum(first, second))
+        while ((further := lowest[lowest]) != lowest).any():
+            lowest = further
+    return lowest

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Array, cross, dot, length, ranges, starts_of, unit
+from .arrays import Array, connected_components, cross, dot, length, ranges, starts_of, unit
 
 _STRAIGHT = 1e-9  # of a polygon's area: a corner that turns less is no ear
 _SMALL_POLYGON = 64  # corners; a larger one that crosses itself is not searched for ears again and again
@@ -103,12 +103,7 @@ def smooth_fans(corners: Array, sizes: Array, first: Array, second: Array) -> Ar
     is_alike = corners[first] == corners[second]  # neighbours that are wound against each other
     a = np.concatenate([first, following[first]])
     b = np.concatenate([np.where(is_alike, second, following[second]), np.where(is_alike, following[second], second)])
-    fans = np.arange(len(corners))
-    while (fans[a] != fans[b]).any():
-        np.minimum.at(fans, np.maximum(fans[a], fans[b]), np.minimum(fans[a], fans[b]))
-        while not np.array_equal(fans, above := fans[fans]):
-            fans = above
-    return fans
+    return connected_components(len(corners), a, b)
 
 
 def corner_normals(positions: Array, corners: Array, sizes: Array, fans: Array | None) -> Array:

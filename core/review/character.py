@@ -69,7 +69,7 @@ class Character:
 
     @cached_property
     def carried(self) -> list[Part]:
-        """The parts that the skeleton moves, and so no backdrop. With none, all parts but a humanoid's floor."""
+        """The parts that the skeleton moves. If it moves none, they are all parts except a humanoid's floor."""
         return [part for part in self.parts if self.on_skeleton[part.rows].any()] or [
             part
             for part, at in self.standing_points.items()
@@ -82,7 +82,7 @@ class Character:
         return self.below([row for row, node in enumerate(self.scene.nodes) if node.is_joint])
 
     @cached_property
-    def frame(self) -> Array:
+    def leads_to_body(self) -> Array:
         """Which nodes have a role or a part in the body, or lie above one that has."""
         return self.above(list(self.labels))
 

@@ -40,6 +40,7 @@ def inspect_file(path: Path, options: ReadOptions, read: Reader = read_source) -
         decide_materials(scene, project, report)
         if scene.clips and not scene.joints() and _has_humanoid_of_nulls(scene):
             report.correct("Took plain nodes as joints, since they form a humanoid")
+        node_count, own_skeletons = len(scene.nodes), skeletons(scene)  # before the mapping adds any joint
         map_humanoid(scene, None, report, may_add=True)
         make_cuts(scene, report)
         if not is_normalized(scene):
@@ -54,12 +55,12 @@ def inspect_file(path: Path, options: ReadOptions, read: Reader = read_source) -
             **scene.facts,
             "fps": scene.fps,
             "size": scene.size(),
-            "nodes": len(scene.nodes),
+            "nodes": node_count,
             "meshes": len(meshes),
             "vertices": sum(len(mesh.positions) for mesh in meshes),
             "blend_shapes": sum(len(mesh.shapes) for mesh in meshes),
             "most_influences": max((mesh.skin.most_influences() for mesh in meshes if mesh.skin), default=0),
-            "skeletons": [{"root": found[0].label, "joints": len(found)} for found in skeletons(scene).values()],
+            "skeletons": [{"root": found[0].label, "joints": len(found)} for found in own_skeletons.values()],
             "humanoid": {role: node.label or numbers.get(node) for role, node in (scene.mapping or {}).items()},
             "body": character.plan and character.plan.facts(),
             "face": find_face(scene).facts(),

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..animation.skin_error import SkinPoses
 from ..maths.arrays import Array, batches, starts_of
 from ..model.mesh import Skin
 
@@ -15,21 +16,24 @@ _KEEPING = 1e-4  # how much a weight resists change, beside the fit. From 1e-5 t
 _NO_SPREAD, _NO_WEIGHT = 1e-8, 1e-6  # square metres and weights that are only rounding
 
 
-def fitted_weights(skin: Skin, positions: Array, skinning: Array, most: int) -> Array:
+def fitted_weights(skin: Skin, positions: Array, poses: SkinPoses, most: int) -> Array:
     """Gives each influence a new weight, of which at most `most` are not zero for any vertex.
 
-    `skinning` has the skinning matrices of some poses, shaped (pose, slot, 4, 4). Where those do not tell joints apart,
-    the heaviest stay, in their own proportions.
+    Where the poses do not tell joints apart, the heaviest stay, in their own proportions.
     """
     ranks, counts = skin.ranks(), np.bincount(skin.vertices)
     order, firsts = np.lexsort((ranks, skin.vertices)), starts_of(counts)
-    weights, products = skin.weights * (ranks < most), _products(skinning)
+    used = np.unique(
+        skin.slots[counts[skin.vertices] > most]
+    )  # a skin may list many joints that this mesh does not use
+    weights, products = skin.weights * (ranks < most), _products(poses.skinning(skin, used))
     widths = np.minimum(counts, _MOST_FITTED)
     for width in range(most + 1, _MOST_FITTED + 1):
         crowded = np.flatnonzero(widths == width)
         for vertices in (crowded[batch] for batch in batches(np.full(len(crowded), width**2))):
             rows = order[firsts[vertices, None] + np.arange(width)]
-            slots, points = skin.slots[rows], np.column_stack([positions[vertices], np.ones(len(vertices))])
+            slots = np.searchsorted(used, skin.slots[rows])
+            points = np.column_stack([positions[vertices], np.ones(len(vertices))])
             squares = (points[:, :, None] * points[:, None]).reshape(-1, 16)
             gram = np.einsum("vjks,vs->vjk", products[slots[:, :, None], slots[:, None]], squares)
             own = skin.weights[rows]

@@ -34,7 +34,7 @@ def limit_influences(scene: Scene, most: int | None, report: Report) -> None:
     for node in crowded:
         mesh, skin = skinned[node]
         if most and is_asked:
-            weights = fitted_weights(skin, mesh.positions, poses.skinning(skin), most)
+            weights = fitted_weights(skin, mesh.positions, poses, most)
         else:
             weights = skin.weights * (skin.ranks() < (most or _USUAL_INFLUENCES))
         error = max(error, poses.error(skin, mesh.positions, weights, _VERTICES_MEASURED))

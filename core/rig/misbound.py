@@ -1,4 +1,4 @@
-"""Skins whose bind matrices are in another space than their vertices, so that the mesh lies far from its joints."""
+"""Finds and mends skins whose bind matrices are in another space than their vertices, and so far from those."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from .rebind import rebind
 _FEWEST_JOINTS = 8  # fewer do not show where a body is
 _MOST_INFLUENCES = 500  # that are measured
 _FITS = 0.25  # of the skeleton's size: a person's vertices lie a third as far from their joints
-_NEARER = 3
+_NEARER = 3  # times: a mend must bring the vertices this much nearer their joints
 
 
 def mend_binds(scene: Scene, report: Report) -> None:
-    """Takes its node's transform into each skin that fits its joints only so. Some exporters leave that out."""
+    """Puts a mesh's own transform into its bind matrices, where an exporter has left it out and the skin misfits."""
     skinned, fixes = [node for node in scene.nodes if node.mesh and node.mesh.skin], {}
     if not any(_misfit(node.mesh) > _FITS for node in skinned if node.mesh):
         return

@@ -17,7 +17,7 @@ from ..model.scene import Node, Scene
 # A joint's probes are its outermost vertices along the axes, and along the lower diagonals for heels and toes.
 _DIRECTIONS = np.array([*np.eye(3), *-np.eye(3), *([x, -2, z] for x in (-1, 1) for z in (-1, 1))])
 _SMALL = 0.04  # of the character's size: what a finger or an eyelid carries has one probe
-_LONGEST_EDGES, _ALONG_AN_EDGE = 300, 16
+_LONGEST_EDGES, _ALONG_AN_EDGE = 300, 16  # how many edges get points along them, and how many points each
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,11 @@ class Part:
     mesh: Mesh
     rows: Array  # the nodes that move it
     offsets: Array  # for each of those, from the mesh's space to the node's
+
+    @property
+    def name(self) -> str:
+        """What a report calls it."""
+        return self.node.label or self.node.name
 
     def at(self, worlds: Array) -> Array:
         """Gives its vertices, for the world matrices of one pose."""
@@ -53,6 +58,17 @@ class Part:
             return skin.vertices, skin.slots, skin.weights
         count = len(self.mesh.positions)
         return np.arange(count), np.zeros(count, int), np.ones(count)
+
+    def weighted_points(self, chosen: Array) -> tuple[Array, Array, Array]:
+        """Splits some sorted vertices into terms, which the nodes' matrices move and which then sum to each vertex.
+
+        Gives for each term its index into `rows`, its index into `chosen`, and its weighted homogeneous point.
+        """
+        vertices, slots, weights = self.influences()
+        own = np.isin(vertices, chosen)
+        vertices, slots = vertices[own], slots[own]
+        local = self.offsets[slots] @ np.insert(self.mesh.positions[vertices], 3, 1, axis=1)[..., None]
+        return slots, np.searchsorted(chosen, vertices), local[..., 0] * weights[own, None]
 
     def movers(self) -> Array:
         """Gives the rows of the nodes that move any of its vertices."""
@@ -105,12 +121,8 @@ class Probes:
         self._rows = np.unique(np.concatenate([part.rows for part in parts] or [self.carriers]))
         blend = np.zeros((len(self._rows), len(self.carriers), 4), np.float32)
         for part, (chosen, _), first in zip(parts, picked, starts_of(counts), strict=False):
-            vertices, slots, weights = part.influences()
-            own = np.isin(vertices, chosen)
-            vertices, slots = vertices[own], slots[own]
-            local = part.offsets[slots] @ np.insert(part.mesh.positions[vertices], 3, 1, axis=1)[..., None]
-            places = np.searchsorted(self._rows, part.rows[slots]), first + np.searchsorted(chosen, vertices)
-            np.add.at(blend, places, local[..., 0] * weights[own, None])
+            slots, columns, terms = part.weighted_points(chosen)
+            np.add.at(blend, (np.searchsorted(self._rows, part.rows[slots]), first + columns), terms)
         if not picked:
             blend[..., 3] = np.eye(len(self._rows))
         self._blend = blend.transpose(0, 2, 1).reshape(4 * len(self._rows), -1)

@@ -27,7 +27,7 @@ def rebind(scene: Scene, pose: Array, nodes: list[Node] | None = None) -> None:
     """Makes `pose` the joints' bind pose. Meshes and their shapes take the form that they had in it.
 
     No joint moves, in any clip or pose. Nor does a vertex that one joint carries; one that several share is blended
-    from its new place. `nodes` have the meshes, if those are not only the ones that the pose moves.
+    from its new place. The meshes of `nodes` are bound again, or by default those that the pose moves.
     """
     nodes = nodes or rebound_meshes(scene, pose)
     for node, transform in zip(scene.nodes, pose, strict=True):

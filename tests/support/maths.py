@@ -1,5 +1,7 @@
 """Matrices by way of SciPy."""
 
+import tracemalloc
+
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
@@ -40,3 +42,13 @@ def degrees_apart(a, b):
 def cloud_distance(a, b):
     """The furthest that a point of either set is from the other set."""
     return max(KDTree(a).query(b)[0].max(), KDTree(b).query(a)[0].max())
+
+
+def peak_bytes(function, *arguments):
+    """The most memory that a call holds at once."""
+    tracemalloc.start()
+    try:
+        function(*arguments)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

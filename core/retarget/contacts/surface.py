@@ -136,15 +136,11 @@ class Surface:
 
     def probes(self, vertices: Array) -> Probes:
         distinct, order = np.unique(vertices, return_inverse=True)
-        columns = np.full(len(self.points), -1)
-        columns[distinct] = np.arange(len(distinct))
         weighted = np.zeros((len(self.figure.parents), len(distinct), 4))
-        for drawn, first in ((self._drawn[i], self._firsts[i]) for i in set(self.meshes[distinct].tolist())):
-            own, slots, weights = drawn.influences()
-            used = np.flatnonzero(columns[first + own] >= 0)
-            own, slots = own[used], slots[used]
-            local = (drawn.offsets[slots] @ np.insert(drawn.mesh.positions[own], 3, 1, axis=1)[..., None])[..., 0]
-            np.add.at(weighted, (drawn.rows[slots], columns[first + own]), local * weights[used, None])
+        for mesh in set(self.meshes[distinct].tolist()):
+            drawn, own = self._drawn[mesh], np.flatnonzero(self.meshes[distinct] == mesh)
+            slots, columns, terms = drawn.weighted_points(distinct[own] - self._firsts[mesh])
+            np.add.at(weighted, (drawn.rows[slots], own[columns]), terms)
         rows = np.flatnonzero(weighted.any(axis=(1, 2)))
         return Probes(rows.tolist(), weighted[rows][:, order].swapaxes(1, 2).reshape(-1, len(vertices)))
 
@@ -165,7 +161,7 @@ def _drawn_parts(figure: Figure) -> list[Drawn]:
 
 
 def _on_the_trunk(figure: Figure, parts: list[Drawn], followers: Iterable[Follower]) -> list[Drawn]:
-    """Gives the skin of a second spine to the joints that it lies on, and will follow once a clip is fitted."""
+    """Moves the skin of a second spine to the mapped joints, which that spine follows once a clip is fitted."""
     in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
     leaders, to_leader = np.arange(count := len(figure.parents)), np.tile(np.eye(4), (count, 1, 1))
     for row, leader, offset in followers:

@@ -93,7 +93,7 @@ class Footing:
         upright, self.feet = gauge.at(self._character.upright[None])[0, :, 1], dict[Label, Array]()
         for label, joints in self._legs(self._character.upright[None]).joints.items():
             if len(own := np.flatnonzero(gauge.below(joints))):
-                self.feet[label] = own[upright[own] < upright[own].min() + _SOLE * self._height]
+                self.feet[label] = own[upright[own] <= upright[own].min() + _SOLE * self._height]
 
     @cached_property
     def _flies(self) -> bool:
@@ -157,7 +157,7 @@ class Footing:
                 frame, probe = np.unravel_index(depths.argmax(), depths.shape)
                 measure = gauge.measure(played, -played.points[frame, probes[probe], 1], int(frame), probes[probe])
                 part, name = character.parts[number], played.clip.name
-                mesh = part.node.label or part.node.name
+                mesh = part.name
                 is_whole = number not in gauge.parts[self._body] or not part.mesh.skin
                 report.warn(
                     "prop-in-the-floor",

@@ -34,8 +34,8 @@ def warn_if_collapsed(character: Character, report: Report) -> bool:
     part = max((part for part in character.parts if part.mesh.skin), key=lambda p: len(p.mesh.positions), default=None)
     if not part or (times := shrinkage(part.mesh)) < _COLLAPSED:
         return False
-    name = part.node.label or part.node.name
-    report.warn("skin-collapsed", about=[name], measure=Measure(times, node=name), mesh=name, times=times)
+    measure = Measure(times, node=part.name)
+    report.warn("skin-collapsed", about=[part.name], measure=measure, mesh=part.name, times=times)
     return True
 
 
@@ -65,7 +65,7 @@ def _find_stacked(character: Character, report: Report) -> None:
             inside = (parts[j] for j in np.flatnonzero(shared > _SAME_BOX * volumes))
             bodies += [part for part in inside if part not in bodies and _is_whole_body(character, part)]
         if len(bodies) > 1 or len(rivals) > _MOST_LAYERS:
-            names = [part.node.label or part.node.name for part in (bodies if len(bodies) > 1 else rivals)]
+            names = [part.name for part in (bodies if len(bodies) > 1 else rivals)]
             measure = Measure(len(names), node=names[0], place=tuple(((low[i] + high[i]) / 2).tolist()))
             kind = "whole characters" if len(bodies) > 1 else "meshes of one shape"
             report.warn("stacked-characters", names, measure=measure, count=len(names), kind=kind)
@@ -98,10 +98,7 @@ def _examine_props(character: Character, report: Report) -> None:
         if parts := list(held[arm.end].values()):
             _warn_if_out_of_hand(character, arm.end, parts, report)
         if len(parts) > _MOST_PIECES:
-            names, place = (
-                [part.node.label or part.node.name for part in parts],
-                character.stand[character.rows[arm.end], :3, 3],
-            )
+            names, place = [part.name for part in parts], character.stand[character.rows[arm.end], :3, 3]
             measure = Measure(len(names), node=names[0], place=tuple(place.tolist()))
             report.warn(
                 "stacked-characters", names, measure=measure, count=len(names), kind=f"props of the {arm.end.side} hand"
@@ -117,7 +114,7 @@ def _warn_if_out_of_hand(character: Character, hand: Role, props: list[Part], re
     skin = (character.standing_points[part][on_hand[part.carriers()]] for part in character.parts if part not in props)
     palm = np.vstack([wrist, *skin])
     if (gap := float(length(palm - points[nearest(palm, points)]).min())) > least:
-        name, bone = props[0].node.label or props[0].node.name, character.label(character.rows[hand])
+        name, bone = props[0].name, character.label(character.rows[hand])
         measure = Measure(gap, node=name, place=tuple(points.mean(axis=0).tolist()))
         report.warn("prop-out-of-hand", about=[name], measure=measure, prop=name, bone=bone, distance=in_metres(gap))
 
@@ -134,5 +131,5 @@ def _find_unbound(character: Character, report: Report) -> None:
         joints = character.stand[[character.index[joint.name] for joint in scene.joints()], :3, 3]
         is_inside = ((joints >= points.min(axis=0)) & (joints <= points.max(axis=0))).all(axis=1)
         if is_inside.mean() > _LEAST_INSIDE and longest_side(points) < _ROOM * longest_side(joints):
-            names = [part.node.label or part.node.name for part in parts]
+            names = [part.name for part in parts]
             report.warn("skeleton-unbound", names, measure=Measure(len(names), node=names[0]))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...maths.arrays import Array, length, longest_side, nearest
+from ...maths.arrays import Array, connected_components, length, longest_side, nearest, starts_of
 from ...model.roles import BodyPart
 from ...report import Measure, Report
 from ..character import Character, in_metres
@@ -19,9 +19,13 @@ _TOUCHING, _BEHIND = 0.06, 0.2
 _JOINED, _APART = 0.025, 0.08  # between surfaces. Of 140 real characters, no right one parts so far
 _FLAT = 0.01  # a rigid thing that is this near the floor stands on it
 _MOST_SUSPECTS, _MOST_POINTS = 3, 400  # that are measured on the whole surface
+_MOST_ISLANDS = 400  # each is measured to every other, so more would take long
+_MOST_PAIRS = 1_000_000  # of probes, in one frame: eight frames of them take about 100 MB
 
 
 class PieceExaminer:
+    """Finds pieces that come apart. An island is a set of nodes whose surfaces are joined to each other by polygons."""
+
     def __init__(self, character: Character, gauge: Gauge | None = None) -> None:
         self._character, self._given_gauge = character, gauge
 
@@ -31,16 +35,17 @@ class PieceExaminer:
 
     @cached_property
     def _is_scenery(self) -> Array:
-        """Which parts are a floor, a plinth or a chair. A collider's box between the feet is none of those."""
+        """Which parts are a floor, a plinth or a chair. A box that stands between the feet is not."""
         character, size = self._character, self._character.size
         clouds = {part: character.standing_points[part] for part in character.parts}
         skin = np.concatenate([np.zeros((0, 3)), *(at for part, at in clouds.items() if part.mesh.skin)])
 
         def is_scenery(at: Array) -> bool:
             low, high = at.min(axis=0), at.max(axis=0)
+            if (is_large := longest_side(at) > size) or low[1] >= _FLAT * size:
+                return is_large
             feet = skin[skin[:, 1] < high[1] - _FLAT * size, ::2]
-            is_between = len(feet) and ((feet.min(axis=0) < low[::2]) & (feet.max(axis=0) > high[::2])).any()
-            return bool((low[1] < _FLAT * size and not is_between) or longest_side(at) > size)
+            return not (len(feet) and ((feet.min(axis=0) < low[::2]) & (feet.max(axis=0) > high[::2])).any())
 
         return np.array([not part.mesh.skin and is_scenery(at) for part, at in clouds.items()])
 
@@ -57,7 +62,7 @@ class PieceExaminer:
         if behind.max(initial=0) <= _BEHIND * size:
             return False
         frame, probe = map(int, np.unravel_index(behind.argmax(), behind.shape))
-        moments = Moments(played.clip.name, played.times, played.worlds, is_carried[:0])
+        moments = Moments(played.clip.name, played.times, played.worlds, np.zeros(len(self._character.stand), bool))
         self._warn(moments, frame, loose[probe], ~is_carried, behind.max(), report)
         return True
 
@@ -66,11 +71,11 @@ class PieceExaminer:
         if moments.times is None and not self._has_strays(moments.worlds[0]):
             return
         character, islands, size = self._character, self._islands, self._character.size
-        if len(numbers := np.flatnonzero(np.bincount(islands[islands >= 0]))) < 2:
+        if not 1 < len(numbers := np.flatnonzero(np.bincount(islands[islands >= 0]))) <= _MOST_ISLANDS:
             return
         gaps = self._gaps(self._gauge.at(moments.worlds))
         growth = np.where(gaps > _APART * size, gaps - self._standing_gaps, 0)
-        growth[:, np.isin(numbers, islands[moments.is_staged])] = 0
+        growth[:, np.isin(numbers, islands[moments.is_thrown])] = 0
         for suspect in np.argsort(-growth.max(axis=0))[:_MOST_SUSPECTS]:
             if growth[frame := int(growth[:, suspect].argmax()), suspect] < _APART / 2 * size:
                 return
@@ -83,7 +88,7 @@ class PieceExaminer:
                 return
 
     def _has_strays(self, worlds: Array) -> bool:
-        """Tells whether a humanoid's pose takes any node away from the body's joints. Most have no need of the skin."""
+        """Tells whether a humanoid's pose takes any node away from the body's joints, which is quick to rule out."""
         character = self._character
         body = [row for role, row in character.rows.items() if role.body_part is not BodyPart.FINGERS]
         at = np.array([character.stand[:, :3, 3], worlds[:, :3, 3]])
@@ -92,31 +97,39 @@ class PieceExaminer:
 
     @cached_property
     def _islands(self) -> Array:
-        """For each node, a number that it shares with those whose surfaces are joined to its own.
+        """The number of each node's island.
 
         It is -1 for a node that carries no surface, or that the skeleton does not move.
         """
         character = self._character
-        (a, b), islands = character.seams.pairs.T, np.arange(len(character.stand))
-        while (islands[a] != islands[b]).any():
-            np.minimum.at(islands, np.append(a, b), np.append(islands[b], islands[a]))
-            islands = islands[islands]
+        islands = connected_components(len(character.stand), *character.seams.pairs.T)
         return np.where(character.is_carrier & character.on_skeleton, islands, -1)
 
     @cached_property
     def _standing_gaps(self) -> Array:
         return self._gaps(self._gauge.standing[None])
 
-    def _gaps(self, points: Array) -> Array:
-        """Gives the widest gap between probes on each island's way to the largest one, shaped (frame, island)."""
+    @cached_property
+    def _island_probes(self) -> tuple[Array, Array, int]:
+        """The probes in the order of their islands, how many each island has, and which is the largest.
+
+        Very many are thinned out, which can only widen a gap.
+        """
         islands = self._islands[self._gauge.carriers]
         order = np.argsort(islands, kind="stable")[np.count_nonzero(islands < 0) :]
-        _, firsts, counts = np.unique(islands[order], return_index=True, return_counts=True)
-        is_other = np.arange(len(counts)) != counts.argmax()
-        points = points[:, order] - points[:, order[firsts[counts.argmax()]], None]
+        counts = np.unique(islands[order], return_counts=True)[1]
+        step = int(np.sqrt((len(order) - counts.max()) * len(order) / _MOST_PAIRS)) + 1
+        ranks = np.arange(len(order)) - np.repeat(starts_of(counts)[:-1], counts)
+        return order[ranks % step == 0], -(-counts // step), int(counts.argmax())
+
+    def _gaps(self, points: Array) -> Array:
+        """Gives the widest gap between probes on each island's way to the largest one, shaped (frame, island)."""
+        order, counts, largest = self._island_probes
+        firsts, is_other = starts_of(counts)[:-1], np.arange(len(counts)) != largest
+        points = points[:, order] - points[:, order[firsts[largest]], None]
         squares, own = (points**2).sum(axis=2), np.repeat(is_other, counts)
         apart = squares[:, own, None] + squares[:, None] - 2 * points[:, own] @ points.swapaxes(1, 2)
-        apart = np.minimum.reduceat(apart, np.cumsum(counts[is_other]) - counts[is_other], axis=1)
+        apart = np.minimum.reduceat(apart, starts_of(counts[is_other])[:-1], axis=1)
         apart = np.minimum.reduceat(apart, firsts, axis=2)
         gaps = np.tile(np.where(is_other, np.inf, 0), (len(points), 1))
         while ((narrower := np.maximum(apart, gaps[:, None]).min(axis=2)) < gaps[:, is_other]).any():
@@ -142,11 +155,10 @@ class PieceExaminer:
 
     def _warn(self, moments: Moments, frame: int, probe: int, is_apart: Array, gap: float, report: Report) -> None:
         gauge, character = self._gauge, self._character
-        node, bone = character.parts[gauge.parts[probe]].node, character.label(gauge.carriers[probe])
-        mesh, is_own = node.label or node.name, gauge.parts == gauge.parts[probe]
-        part = f"'{mesh}'" if is_apart[is_own].all() else f"the part of '{mesh}' on '{bone}'"
+        part, bone = character.parts[gauge.parts[probe]], character.label(gauge.carriers[probe])
+        what = f"the part of '{part.name}' on '{bone}'"
+        if is_apart[gauge.parts == gauge.parts[probe]].all():
+            what = f"'{part.name}', on '{bone}'," if part.mesh.skin else f"'{part.name}'"
         place = gauge.at(moments.worlds[frame, None])[0, gauge.carriers == gauge.carriers[probe]].mean(axis=0)
         measure = Measure(float(gap), node=bone, place=tuple(place.tolist()))
-        if node.mesh and node.mesh.skin and is_apart[is_own].all():
-            part += f", on '{bone}',"
-        moments.warn(report, "part-left-behind", frame, measure, [mesh], part=part, distance=in_metres(gap))
+        moments.warn(report, "part-left-behind", frame, measure, [part.name], part=what, distance=in_metres(gap))

@@ -28,7 +28,7 @@ class SkinExaminer:
     def _tear(self, moments: Moments, report: Report) -> None:
         """Finds a seam whose two sides part because a joint between them slides, which no bend does."""
         character, least = self._character, _TORN * self._character.size
-        rows = np.flatnonzero(character.frame)
+        rows = np.flatnonzero(character.leads_to_body)
         stood, above = character.stand[rows], self._parents[rows]
         moves = np.insert(moments.worlds @ self._from_stand, len(self._parents), np.eye(4), axis=1)
         slides = length(moments.worlds[:, rows][..., :3, 3] - (moves[:, above] @ stood[..., 3:])[..., :3, 0])
@@ -41,14 +41,14 @@ class SkinExaminer:
         middles = np.insert(character.seams.middles, 3, 1, axis=1)[:, None, :, None]
         sides = (moves[:, pairs] @ middles)[..., :3, 0]
         gaps = np.minimum(length(sides[:, :, 0] - sides[:, :, 1]), slides[:, is_far] @ is_between)
-        gaps[:, moments.is_staged[pairs].any(axis=1)] = 0
+        gaps[:, moments.is_thrown[pairs].any(axis=1)] = 0
         if gaps.max() > least:  # a bone that hangs elsewhere may keep up, and then the two sides only bend at a joint
             is_pivot = np.array([np.not_equal(*character.below([row])[pairs.T]) for row in rows.tolist()]).T
             apart = length(((moves[:, pairs[:, 0]] - moves[:, pairs[:, 1]]) @ stood[..., 3].T)[:, :, :3].swapaxes(2, 3))
             gaps = np.minimum(gaps, np.where(is_pivot, apart, np.inf).min(axis=2))
         frame, seam = map(int, np.unravel_index(gaps.argmax(), gaps.shape))
         if gaps.max() > least and self._is_stretched(moments.worlds[frame], pairs[seam]):
-            body, bone = map(character.label, sorted(pairs[seam], key=lambda row: not character.frame[row]))
+            body, bone = map(character.label, sorted(pairs[seam], key=lambda row: not character.leads_to_body[row]))
             measure = Measure(float(gaps.max()), node=bone, place=tuple(sides[frame, seam].mean(axis=0).tolist()))
             distance = in_metres(measure.amount)
             moments.warn(report, "skin-torn", frame, measure, [bone], bone=bone, other=body, distance=distance)

@@ -44,16 +44,16 @@ class SpikeExaminer:
         for watched in self._watched:
             ends = watched.ends(np.concatenate([character.stand[None], moments.worlds]))
             lengths, carriers = length(ends[:, :, 0] - ends[:, :, 1]), watched.part.carriers()[watched.edges]
-            is_drawn_out = (lengths[1:] > _STRETCHED * lengths[0]) & ~moments.is_staged[carriers].any(axis=1)
+            is_drawn_out = (lengths[1:] > _STRETCHED * lengths[0]) & ~moments.is_thrown[carriers].any(axis=1)
             growth = np.where(is_drawn_out, lengths[1:] - lengths[0], 0)
             frame, edge = map(int, np.unravel_index(growth.argmax(), growth.shape))
             if growth.max() > (worst[1].amount if worst else _GROWN * character.size):
                 bone, place = character.label(carriers[edge].min()), ends[frame + 1, edge].mean(axis=0)
-                worst = frame, Measure(float(growth.max()), node=bone, place=tuple(place.tolist())), watched.part.node
+                worst = frame, Measure(float(growth.max()), node=bone, place=tuple(place.tolist())), watched.part.name
         if worst:
-            frame, measure, node = worst
-            facts = {"mesh": node.label or node.name, "bone": measure.node, "distance": in_metres(measure.amount)}
-            moments.warn(report, "stray-weights", frame, measure, [node.label or node.name], **facts)
+            frame, measure, mesh = worst
+            facts = {"mesh": mesh, "bone": measure.node, "distance": in_metres(measure.amount)}
+            moments.warn(report, "stray-weights", frame, measure, [mesh], **facts)
 
     @cached_property
     def _watched(self) -> list[_Watched]:
@@ -69,7 +69,6 @@ class SpikeExaminer:
         far = np.flatnonzero(apart > _GROWN / 2 * character.size)
         edges = edges[far[np.argsort(-apart[far])[:_MOST_EDGES]]]
         chosen, ends = np.unique(edges, return_inverse=True)
-        own, blend = np.isin(vertices, chosen), np.zeros((len(part.rows), len(chosen), 4))
-        local = part.offsets[slots[own]] @ np.insert(part.mesh.positions[vertices[own]], 3, 1, axis=1)[..., None]
-        np.add.at(blend, (slots[own], np.searchsorted(chosen, vertices[own])), local[..., 0] * weights[own, None])
+        (slots, columns, terms), blend = part.weighted_points(chosen), np.zeros((len(part.rows), len(chosen), 4))
+        np.add.at(blend, (slots, columns), terms)
         return _Watched(part, edges, blend[:, ends.ravel()].swapaxes(1, 2))

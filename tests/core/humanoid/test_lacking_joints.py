@@ -7,7 +7,9 @@ from support.characters import A_POSE, Character, walk
 from support.converting import converted
 from support.gltf import skinned
 from support.scenes import read
+from truepose.core.options import ReadOptions
 from truepose.core.report import Report
+from truepose.core.review.inspection import inspect_file
 
 NAMED = "hips spine chest - neck head", "shoulder.{} arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} -"
 UNNAMED = "a b c - d e", "- g{} h{} i{} j{} k{} l{} -"
@@ -80,3 +82,9 @@ def test_a_clip_of_its_own_rig_is_still_copied(settings, tmp_path):
     places = result.places(report.clips[0]["name"], 9 / 30)
     for name, world in character.worlds(walk()[9]).items():
         assert np.linalg.norm(places[name] - world[:3, 3]) < 2e-3, name
+
+
+def test_inspect_shows_the_roles_that_would_be_added_but_counts_what_the_file_has(tmp_path):
+    facts = inspect_file(path := (character := Stumps()).fbx().write(tmp_path / "a.fbx"), ReadOptions())
+    assert facts["humanoid"]["leftHand"] == "forearm.Left_end"
+    assert (facts["skeletons"][0]["joints"], facts["nodes"]) == (len(character.bones), len(read(path).nodes))

@@ -8,12 +8,14 @@ from support.converting import converted
 from support.dolls import Doll
 from support.fbx import BOX, BOX_FACES
 from support.gltf import skinned
-from support.maths import move, turn
+from support.maths import move, peak_bytes, turn
 from support.scenes import read
 from truepose.core.animation.motion import pose_clip
 from truepose.core.clips.sources import note_sources
 from truepose.core.humanoid.poses.reference import map_humanoid
 from truepose.core.maths import trs
+from truepose.core.model.mesh import Mesh
+from truepose.core.model.roles import Role
 from truepose.core.model.track import Kind, Track
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
@@ -172,3 +174,26 @@ def test_a_body_that_is_not_bound_is_found_but_not_a_floor_or_a_room(size, is_fo
     fbx.mesh(fbx.model("Statue", kind="Mesh"), corners * size, BOX_FACES)
     converted(fbx.write(tmp_path / "a.fbx"), report := Report())
     assert ("skeleton-unbound" in [each["code"] for each in report.findings]) == is_found
+
+
+def test_hundreds_of_instances_on_two_bones_are_examined_in_little_memory(tmp_path):
+    scene = read(Character(rigs.smpl()).fbx({"clip": walk()[:9]}).write(tmp_path / "hero.fbx"))
+    map_humanoid(scene, None, report := Report())
+    note_sources(scene.clips, scene, "source", scene)
+    for role in (Role.HEAD, Role.HIPS):
+        spike = Mesh("spike", 0.1 * np.array(BOX), np.ravel(BOX_FACES), np.full(6, 4))
+        places = trs.make(np.random.default_rng(0).uniform(-0.1, 0.1, (300, 3)))
+        scene.add("spikes", scene.mapping[role], mesh=spike, instances=places)
+    assert peak_bytes(examine_clips, Examined(scene), scene.clips, report) < 200e6
+    assert not CODES & {each["code"] for each in report.findings}
+
+
+def test_a_creature_whose_skin_is_one_point_takes_a_clip(tmp_path):
+    rig = rigs.Rig()
+    for name, x in (("a", 0), ("b", 1), ("c", -1)):
+        rig.add(name, None, (x, 0, 0))
+    gltf = skinned(Character(rig))
+    gltf.json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = gltf.accessor(np.zeros((18, 3)))
+    clip = Character(rigs.smpl()).fbx({"walk": walk()[:6]}, skinned=False).write(tmp_path / "walk.fbx")
+    converted(gltf.write(tmp_path / "a.gltf"), report := Report(), clip_files=[clip])
+    assert len(report.clips) == 1

@@ -5,12 +5,14 @@ from support.characters import A_POSE, Character, walk
 from support.converting import converted
 from support.fbx import BOX, Fbx
 from support.gltf import Gltf, skinned
-from support.maths import cloud_distance
+from support.maths import cloud_distance, peak_bytes
 from support.places import run, validate
 from support.recipes import built
+from support.scenes import read
 from support.targets import dressed, put_gltfpack_on_the_path
 from truepose.api import TruePoseError
 from truepose.core.report import Report
+from truepose.core.rig.influences import limit_influences
 
 
 @pytest.fixture
@@ -233,3 +235,11 @@ def test_keys_of_two_tracks_that_nearly_coincide_do_not_become_a_step(tmp_path):
     small, plain = converted(source, target="web"), converted(source, name="plain.glb")
     for time in times[5::10] + 5e-4:
         assert cloud_distance(small.points("dart", time), plain.points("dart", time)) < 0.004
+
+
+def test_the_fit_needs_no_memory_for_joints_that_a_mesh_does_not_use(tmp_path):
+    scene = read(pulled_box(tmp_path, [0.3, 0.25, 0.2, 0.15, 0.1], [0, 0.1, 0, 0.1, 1]))
+    skin = next(node.mesh.skin for node in scene.nodes if node.mesh)
+    skin.joints += [scene.add("spare", is_joint=True) for _ in range(995)]
+    skin.mesh_to_joint = np.tile(skin.mesh_to_joint, (200, 1, 1))
+    assert peak_bytes(limit_influences, scene, 4, Report()) < 60e6

@@ -1,11 +1,11 @@
 """Long takes are worked on in batches, which must not show in the result."""
 
-import tracemalloc
 
 import numpy as np
 import pytest
 from support.fbx import Fbx
 from support.large_fbx import long_take
+from support.maths import peak_bytes
 from support.scenes import read, value_at
 from truepose.core import limits
 from truepose.core.animation.reduce import reduce_clips
@@ -41,10 +41,7 @@ def test_batches_give_the_same_tracks(small_batches, tmp_path):
 def test_memory_stays_near_the_size_of_the_file_and_its_tracks(small_batches, tmp_path):
     path = long_take(20, 60, "TRS").write(tmp_path / "a.fbx")
     small_batches()
-    tracemalloc.start()
-    reduced(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(reduced, path)
     assert peak < 26 * (20 * 120 * 60 * 9)  # bytes for each key, at which ten minutes of 110 bones fit in 2 GB
 
 
