@@ -17,8 +17,9 @@ _MARKER_NAME = r"\b(end|nub|tip|top|leaf|site)\b"
 _END = 0.2  # of the body's length
 _LONGEST_HEAD = 0.4  # of the body's size: a fork that is further from the snout is in the trunk
 _BALL = 1.1  # its length as a share of its height: a bird, with beak and tail, is longer
-_SPINE, _LOWEST_HAND, _ARM_SPAN = 0.3, 0.2, 1.5  # of the height of a body with no legs
-_SHORTEST_TAIL, _PLUMB = 0.04, 0.05  # of the body's size
+_SHORTEST_SPINE, _LOWEST_HAND, _WIDEST_SPAN = 0.3, 0.2, 1.5  # of the height of a body with no legs
+_SHORTEST_TAIL = 0.04  # of the body's size
+_PLUMB = 0.05  # of the body's size: joints that spread less far sideways stand one above another
 
 
 def find_forward(
@@ -98,14 +99,14 @@ def is_upper_body(outline: Outline, mirror: Mirror, central: Array, pairs: list[
 
 
 def _hangs_from_spine(outline: Outline, central: Array, pair: Pair) -> bool:
-    """Tells whether a pair hangs from a plumb spine and ends well above the floor, as no ears, wings or legs do."""
+    """Tells whether a pair hangs from a vertical spine and ends well above the floor, as only arms do."""
     if not (outline.has_skin and central.any()):
         return False
     (wide, tall, deep), heights = np.ptp(outline.at[central], axis=0), outline.points[:, 1]
     tips, (floor, top) = pair.tips(outline), (heights.min(), heights.max())
-    is_plumb = tall > _SPINE * (top - floor) and max(wide, deep) < _PLUMB * outline.size
+    is_plumb = tall > _SHORTEST_SPINE * (top - floor) and max(wide, deep) < _PLUMB * outline.size
     is_hanging = floor + _LOWEST_HAND * (top - floor) < tips[:, 1].mean() < pair.root(outline)[1]
-    return bool(is_plumb and is_hanging and length(tips[0] - tips[1]) < _ARM_SPAN * (top - floor))
+    return bool(is_plumb and is_hanging and length(tips[0] - tips[1]) < _WIDEST_SPAN * (top - floor))
 
 
 def find_head(outline: Outline, central: Array, ahead: Array, limbs: list[Pair]) -> list[int]:
@@ -116,8 +117,8 @@ def find_head(outline: Outline, central: Array, ahead: Array, limbs: list[Pair])
     tops = [j for j in named if outline.is_below[j, named].sum() == 1]
     if tops:
         return outline.path(-1, max(tops, key=lambda joint: outline.mass[outline.is_below[:, joint]].sum()))
-    is_other = outline.under(outline.named(_CREST_NAME))
-    leaves = [j for j in np.flatnonzero(central & ~is_other).tolist() if not outline.is_named(j, TAIL_NAME)] or [
+    is_crest = outline.under(outline.named(_CREST_NAME))
+    leaves = [j for j in np.flatnonzero(central & ~is_crest).tolist() if not outline.is_named(j, TAIL_NAME)] or [
         int(central.argmax())
     ]
     own_ends = {j: outline.points[outline.owners == j] for j in leaves}

@@ -29,13 +29,12 @@ def sort_limbs(
 ) -> list[Pair]:
     """Gives each pair its kind, and lists those that are limbs, from the front."""
     for pair in pairs:
-        pair.kind = (
-            "leg"
-            if pair in legs
-            else None
-            if is_on_face(outline, pair, head)
-            else _kind(outline, pair, central, len(legs), stands_up)
-        )
+        if pair in legs:
+            pair.kind = "leg"
+        elif is_on_face(outline, pair, head):
+            pair.kind = None
+        else:
+            pair.kind = _kind(outline, pair, central, len(legs), stands_up)
     has_wings = any(pair.kind == "wing" and pair.is_named(outline, WING_NAME) for pair in pairs)
     if len(legs) < 2 and (has_wings or (legs and not has_wingspan(outline, pairs))):  # some call a wing's bones arms
         for pair in pairs:
@@ -50,13 +49,7 @@ def sort_limbs(
         if len(legs) > 1 and pair.root(outline) @ forward > front and not pair.is_named(outline, WING_NAME):
             pair.kind = None  # antlers
         elif len(kin) > 1 and all(other.kind == pair.kind for other in kin):  # one limb, with long feathers or rays
-            longest = max(kin, key=lambda other: length(other.tips(outline)[0] - outline.at[other.branches[0]]))
-            own, others = (
-                outline.path(top, path[-1]) for top, path in zip(longest.branches, longest.paths, strict=True)
-            )
-            longest.paths = own, others
-            for other in kin:
-                other.kind = other.kind if other is longest else None
+            _keep_longest(outline, kin)
     limbs = sorted((pair for pair in pairs if pair.kind), key=lambda pair: -_order(outline, pair, forward, stands_up))
     if stands_up:  # of hair, breasts, coat-tails and arms, the longest pair are the arms
         arms = sorted(
@@ -65,6 +58,15 @@ def sort_limbs(
         )
         limbs = [pair for pair in limbs if pair not in arms[:-1]]
     return limbs
+
+
+def _keep_longest(outline: Outline, kin: list[Pair]) -> None:
+    """Makes one limb of the longest of the pairs on a branch, from the top of that branch, and none of the others."""
+    longest = max(kin, key=lambda other: length(other.tips(outline)[0] - outline.at[other.branches[0]]))
+    own, twin = (outline.path(top, path[-1]) for top, path in zip(longest.branches, longest.paths, strict=True))
+    longest.paths = own, twin
+    for other in kin:
+        other.kind = other.kind if other is longest else None
 
 
 def has_wingspan(outline: Outline, pairs: list[Pair]) -> bool:

@@ -32,7 +32,7 @@ def make_plan(
     floating: Collection[Label] = (),
     stated: Collection[Label] = (),
 ) -> BodyPlan:
-    """Gives the plan that has these chains. Some float, and some were stated and stay as they are."""
+    """Gives the plan that has these chains. `floating` hands and shoes have no limb, and a user gave the `stated`."""
     firsts = [path[0] for path, _ in paths.values()] or [int(outline.mass.argmax())]
     carried = outline.is_below[firsts].sum(axis=0)
     hips = _hips(outline, paths, carried)
@@ -50,21 +50,7 @@ def make_plan(
     middle = np.abs((outline.at - outline.at[hips]) @ cross(Y, forward)) < 0.02 * outline.size
     is_trunk = (carried > 0) & ~is_collar & middle & ~outline.is_below[hips]
     trunk = [joint for joint in (hips, *np.flatnonzero(is_trunk).tolist()) if joint not in in_chains]
-    # A branch that hangs from a root on the ground, or from nothing, follows the hips, or a foreleg the chest.
-    beside = [
-        j
-        for j, parent in enumerate(outline.parents)
-        if carried[j]
-        and not outline.is_below[hips, j]
-        and not outline.is_below[j, hips]
-        and (parent < 0 or outline.is_below[hips, parent])
-    ]
-    leaders = outline.leaders | {outline.joints[joint]: outline.joints[hips] for joint in beside}
-    if build is Build.QUADRUPED and (spine := [joint for joint in trunk if outline.is_below[joint, hips]]):
-        for first in set(beside).intersection(sides):
-            leaders[outline.joints[first]] = outline.joints[
-                spine[length(outline.at[spine] - outline.at[first]).argmin()]
-            ]
+    leaders = outline.leaders | _loose_branch_leaders(outline, carried, hips, sides, trunk, build)
     if build is Build.BIPED and not outline.leaders:
         leaders |= _chest_leaders(outline, paths, trunk)
     leaders |= _twin_leaders(outline, paths)
@@ -75,7 +61,8 @@ def make_plan(
 def _hips(outline: Outline, paths: Paths, carried: Array) -> int:
     """Gives the joint that carries most chains, not counting a root that only lies on the ground.
 
-    `carried` counts them for each joint. A pelvis above that one would stay behind with its skin, so it is taken.
+    `carried` counts them for each joint. If a raised joint above that one has skin, it is taken instead, or its skin
+    would stay behind.
     """
     has_skin = (outline.mass > 0) & outline.has_skin
     is_raised = outline.at[:, 1] > outline.points[:, 1].min() + 0.05 * outline.size
@@ -89,8 +76,25 @@ def _hips(outline: Outline, paths: Paths, carried: Array) -> int:
     return next((joint for joint in outline.path(-1, hips) if has_skin[joint] and is_raised[joint]), hips)
 
 
+def _loose_branch_leaders(
+    outline: Outline, carried: Array, hips: int, limbs: list[int], trunk: list[int], build: Build
+) -> dict[Node, Node]:
+    """Ties each branch that hangs beside the hips to them, or a quadruped's limb to the nearest joint of its spine.
+
+    `limbs` has the first joint of each limb.
+    """
+    spine, found = [joint for joint in trunk if outline.is_below[joint, hips]], {}
+    for joint, parent in enumerate(outline.parents):
+        is_in_line = outline.is_below[hips, joint] or outline.is_below[joint, hips]
+        if carried[joint] and not is_in_line and (parent < 0 or outline.is_below[hips, parent]):
+            is_on_spine = build is Build.QUADRUPED and spine and joint in limbs
+            leader = spine[length(outline.at[spine] - outline.at[joint]).argmin()] if is_on_spine else hips
+            found[outline.joints[joint]] = outline.joints[leader]
+    return found
+
+
 def _chest_leaders(outline: Outline, paths: Paths, trunk: list[int]) -> dict[Node, Node]:
-    """Ties arms and a head to the top of the skinned trunk, where constraints that the file lacks once did."""
+    """Ties loose arms and a loose head to the top of the skinned trunk, as the rig's constraints did before export."""
     if (chest := max((j for j in trunk if outline.mass[j]), key=lambda j: outline.at[j, 1], default=None)) is None:
         return {}
     firsts = (path[0] for label, (path, _) in paths.items() if label.kind in ("arm", "head"))

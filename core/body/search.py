@@ -106,12 +106,10 @@ def _search(outline: Outline, heights: Array) -> tuple[Array, Paths, set[Label]]
     if tail and (limbs or outline.is_named(tail, TAIL_NAME) or legless_build(outline, tail, False) is not Build.OTHER):
         paths[TAIL] = tail, None
     carriers = outline.over([path[0] for path, _ in paths.values()])
-    if (
-        neck := [
-            joint for joint in head if not carriers[joint] and (outline.mass[joint] or outline.parents[joint] >= 0)
-        ]
-        or ([] if is_bust else head[-1:])  # what carries an upper body's arms is its trunk
-    ):
+    neck = [joint for joint in head if not carriers[joint] and (outline.mass[joint] or outline.parents[joint] >= 0)]
+    if not (neck or is_bust):  # in an upper body, the joint that carries the arms is the trunk
+        neck = head[-1:]
+    if neck:
         ahead = Y if stands_up else forward
         chest = max((pair.root(outline) @ ahead for pair in limbs if pair.kind != "fin"), default=-np.inf)
         levels, slack = outline.at[neck] @ ahead - chest, SHORTEST_LIMB / 2 * outline.size

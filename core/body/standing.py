@@ -42,9 +42,8 @@ def standing_pose(scene: Scene, plan: BodyPlan) -> tuple[Array, float]:
     soles = max(float(heights.min()), min(float(leg.tip[1]) for leg in legs) - 2 * OFF_THE_FLOOR * np.ptp(heights))
     if abs(soles) < OFF_THE_FLOOR * np.ptp(heights):
         return plan.rest, soles
-    stands_on_it = abs(_skin_heights(scene, scene.saved_pose()).min()) < min(
-        abs(soles) / 2, OFF_THE_FLOOR * np.ptp(heights)
-    )
+    saved_soles = _skin_heights(scene, scene.saved_pose()).min()
+    stands_on_it = abs(saved_soles) < min(abs(soles) / 2, OFF_THE_FLOOR * np.ptp(heights))
     if not (stands_on_it or is_flier(scene, plan)) and len(frames := frames_of(scene)):
         feet = [index[leg.joints[-1].name] for leg in legs]
         lows = [(scene.worlds(poses)[:, feet, 1, 3] - worlds[feet, 1, 3]).min() for poses in frames]

@@ -24,7 +24,7 @@ from .resources import ResourceFile, Section, path_of
 
 _MOST_SCENES = 40  # the nearest, that are searched for the model
 _SURFACE = re.compile(r"(?:surface_material_override|material)/(\d{1,4})")
-_CACHED = re.compile(r"/[^/]+(\.\w+)-([0-9a-f]{32})\.")  # an image's name, and the MD5 of its path
+_CACHED = re.compile(r"/[^/]+(\.\w+)-([0-9a-f]{32})\.")  # an image's suffix, and the MD5 of its path
 
 
 class _Use(NamedTuple):
@@ -103,10 +103,12 @@ class _Wardrobe:
 
     def _source_of(self, texture: Section) -> Path | None:
         """Finds the image of a texture that was made unique, and so names only its copy in Godot's cache."""
-        cached = _CACHED.search(texture.properties.get("load_path", ""))
-        for path in self._project.assets(self._model, cached[1].lower()) if cached else ():
+        if not (cached := _CACHED.search(texture.properties.get("load_path", ""))):
+            return None
+        suffix, digest = cached.groups()
+        for path in self._project.assets(self._model, suffix.lower()):
             written = f"res://{path.relative_to(self._root).as_posix()}" if path.is_relative_to(self._root) else ""
-            if cached and md5(written.encode(errors="replace"), usedforsecurity=False).hexdigest() == cached[2]:
+            if md5(written.encode(errors="replace"), usedforsecurity=False).hexdigest() == digest:
                 return path
         return None
 

@@ -1,4 +1,4 @@
-"""Adds the hands, feet or hips that are all that a skeleton lacks to be a humanoid. They carry no skin."""
+"""Adds hands, feet or hips, with no skin, to a skeleton that lacks only those to be a humanoid."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ _END_TO_REACH = 0.8  # a person's ankle lies this far from the knee to the sole,
 
 
 def add_lacking_joints(scene: Scene, own: Match, may_reparent: bool) -> tuple[Match, list[Node]]:
-    """Gives the match that added joints allow, and those joints. If it is no better than `own`, nothing is added."""
+    """Tries the search again with new joints, and adds those that get roles. Gives the match, and the added joints.
+
+    If that match is no better than `own`, nothing is added. `may_reparent` allows joints that others hang from.
+    """
     joints = own_joints(main_skeleton(scene))
     if not joints or not (tree := Tree(scene, joints, scene.bind_pose())).has_skin:
         return own, []
@@ -93,8 +96,8 @@ def _add(scene: Scene, joint: Node, below: list[Node], offset: Array) -> Node:
 def _last_bone(tree: Tree, joint: int, worlds: dict[Node, Array]) -> Array | None:
     """Estimates the bone of a joint that could be an elbow with no hand or a knee with no foot, in the world.
 
-    It points at its fingers, at the centre of its skin, or along the axis that its parent's bone has, which the skin
-    of a foot does not bias.
+    It points at its fingers, if it has any. Otherwise it runs along the same local axis as its parent's bone, or
+    failing that to the centre of its skin, which a foot pulls aside.
     """
     parent, children, at = tree.parents[joint], tree.children[joint], tree.positions
     if parent < 0 or not tree.mass[joint] or tree.hints[joint] & _NO_LOWER_HALF:

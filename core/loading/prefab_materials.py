@@ -74,19 +74,22 @@ class _Look(NamedTuple):
 
 
 def dress_model(path: Path, model: FbxModel, importer: ModelImporter, project: Project, report: Report) -> None:
-    """Gives a model the materials of its .meta. Where that has none, it takes those of prefabs, or of scenes."""
+    """Gives a model the materials of its .meta. Where that has none, it takes those of prefabs, or of scenes.
+
+    A prefab's material with images also replaces a stand-in, which is one with none that Unity made or found itself.
+    """
     library, nodes = MaterialLibrary(project, report), [node for node in model.scene.nodes if node.mesh]
     slots = {node: submeshes(node) for node in nodes}
     bare = {own for owns in slots.values() for own in owns if not library.is_stated(path, importer, own)}
-    plain = {own for owns in slots.values() for own in owns if library.is_stand_in(path, importer, own)}
-    is_asked = importer.guid and (bare or (plain and project.referrers(path, importer.guid, ".prefab")))
+    stand_ins = {own for owns in slots.values() for own in owns if library.is_stand_in(path, importer, own)}
+    is_asked = importer.guid and (bare or (stand_ins and project.referrers(path, importer.guid, ".prefab")))
     looks, staged = _uses(path, model.scene, importer, project, report if bare else Report()) if is_asked else ({}, {})
     for node, owns in slots.items():
         chosen = {}
         for index, own in enumerate(owns):
             assigning = [look for look in looks.get(node, ()) if index in look.links]
             if own not in bare:
-                assigning = [look for look in assigning if own in plain and library.has_images(*look.links[index])]
+                assigning = [look for look in assigning if own in stand_ins and library.has_images(*look.links[index])]
             material = _plainest(assigning, index, node.label, library, report) if assigning else None
             link = staged.get((node, index)) if own in bare else None
             if link and (material := library.referred(*link, node.label)):

@@ -79,7 +79,7 @@ class SetFinder:
     """A finder of texture sets by name. A set counts only if its name is plainly that of the material or the model."""
 
     def __init__(self, finder: ImageFinder, materials: Collection[str]) -> None:
-        """`materials` are the names of all the model's."""
+        """`materials` has the names of all of the model's materials."""
         self._named = {"".join(each) for each in map(subject_of, materials) if not says_nothing(each)}
         self._finder, self._model = finder, subject_of(finder.source.stem)
         self._indices: dict[int, _Index] = {}

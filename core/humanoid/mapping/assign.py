@@ -31,7 +31,7 @@ _NEARER_HIPS = (
     0.4  # the fork's parent is then the hips, if it is within this share of the fork's distance to the thighs
 )
 _LOWEST_NECK = 0.98
-_LOWEST_LOOSE_NECK = 0.6  # a lower joint is part of a trunk that the arms do not hang from, and would tear it from them
+_LOWEST_LOOSE_NECK = 0.6  # a lower joint is in the trunk, and turning it as a neck would tear that from the arms
 
 _SHORTEST_COLLAR = 0.05  # of the upper arm
 _COLLAR_DIGITS = 2  # collar lengths that agree to this many places are equal, and the joint nearer the arm wins
@@ -106,7 +106,7 @@ def _trunk_roles(tree: Tree, body: LimbMatch) -> dict[Role, int]:
     if len(spine) > 1 and not necks and heights[spine[-1]] > _LOWEST_NECK:
         necks.append(spine.pop())  # Biped also hangs the arms from its neck
     if hips != body.hips and not necks and heights[spine[0]] > _LOWEST_NECK:
-        spine, necks = [body.hips], spine  # with one spine joint, it hangs the legs from the only one
+        spine, necks = [body.hips], spine  # a Biped with one spine joint hangs the legs from that
     spine = [joint for joint in spine if heights[joint] > 0] or spine[-1:]
     if len(spine) > len(SPINE):
         spine = [spine[0], spine[len(spine) // 2], spine[-1]]

@@ -58,7 +58,7 @@ _MOST_KNEE_BEND, _KNEE_DEGREES_PER_POINT = 120, 40
 # The two limbs of a pair should mirror each other. Asymmetry sums the relative differences of their lengths.
 _MOST_LIMBS, _MOST_PAIRS = 40, 24  # the best candidates that are kept
 _MOST_ASYMMETRY, _ASYMMETRY_COST = 0.5, 6
-_MOST_NAMED_ASYMMETRY = 1.5
+_MOST_NAMED_ASYMMETRY = 1.5  # for two limbs whose names fit
 _ASYMMETRY_PER_LEVEL = 0.1  # for limbs at different depths of the hierarchy
 _NARROWEST_PAIR = 0.01  # of the skeleton's size: two limbs that start closer are one limb and its control
 _LONGEST_COLLAR, _LONG_COLLAR_COST = 0.45, 4  # of the arm: a longer bone is more likely the upper arm itself
@@ -148,10 +148,11 @@ def _sole_cost(tree: Tree, start: int, end: int) -> float:
     if not tree.has_skin or len(above) < 3 or _is_shin(tree, start) or tree.is_named(end, Hint.FOOT):
         return 0
     is_level = max(heights[start], heights[end]) < _MOST_SOLE_SLOPE * tree.distance(start, end)
-    return _SOLE_COST * (is_level and all(
+    is_sole = is_level and all(
         len(tree.children[top]) == 1 and heights[top] - heights[below] > _LEAST_LEG_SLOPE * tree.distance(top, below)
         for top, below in pairwise(above)
-    ))  # fmt: skip
+    )
+    return _SOLE_COST * is_sole
 
 
 def _skip_cost(tree: Tree, joint: int, upper: int, lower: int, span: float) -> float:
@@ -230,7 +231,10 @@ def _candidate(
     overhang: float,
     cost: float,
 ) -> list[LimbCandidate]:
-    """Scores three joints as a limb. The list is empty if its halves are too uneven."""
+    """Scores three joints as a limb, in a list that is empty if its halves are too uneven.
+
+    `overhang` is how far joints go on past its end, as a share of its length.
+    """
     (upper, lower, end), (first, second) = joints, lengths
     is_named = wanted[1] in tree.hints[lower] and _names_fit(tree, wanted, joints)
     if not (is_named or 1 / _MOST_RATIO < first / second < _MOST_RATIO):
@@ -248,10 +252,11 @@ def _candidate(
 def _names_fit(tree: Tree, wanted: tuple[Hint, ...], joints: tuple[int, int, int]) -> bool:
     """Tells whether three joints have the names of a limb.
 
-    Of consecutive joints with like names, only the first counts, unless it lies at its own parent or at its mirror and
-    so only leads to the limb. No joint may be skipped whose name rules out what the one above it may be, as an "arm"
-    does below a "shoulder". Beside a name that can only mean one half, the upper joint needs only a side in its name,
-    and the last needs none if no other below it is named as the end.
+    - Of consecutive joints with like names, only the first counts, unless it lies at its own parent or at its mirror
+      and so only leads to the limb.
+    - A joint that is skipped must be named as the one above it is, if at all. An "arm" below a "shoulder" is not.
+    - Above a name that can only mean the lower half, the upper joint needs only a side in its name.
+    - Below a name that can only mean one half, the end needs no name, unless another joint there has that of the end.
     """
     (upper, lower, end), hints = joints, tree.hints
     parts = [hints[joint] & LIMB_PARTS for joint in joints]

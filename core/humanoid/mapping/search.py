@@ -177,14 +177,12 @@ def _doubtful_roles(
     doubtful = set() if is_sure_of_sides else set(LIMB_ROLES)
     for rival in rivals:
         for limbs, pair in ((ARMS, rival.arms), (LEGS, rival.legs)):
-            for own, *others in zip(
-                zip(*limbs.values(), strict=True), *(limb.joints for limb in pair.limbs), strict=True
-            ):
-                doubtful |= {  # joints that start at one place move as one, as palm bones do
-                    role for role in own if min(tree.distance(roles[role], j) for j in others) > _ONE_PLACE * tree.size
-                }
+            for part, role in (each for limb in limbs.values() for each in enumerate(limb)):
+                gap = min(tree.distance(roles[role], limb.joints[part]) for limb in pair.limbs)
+                if gap > _ONE_PLACE * tree.size:  # joints that start at one place move as one, as palm bones do
+                    doubtful.add(role)
     is_far = tree.distance(roles[Role.HIPS], roles[Role.LEFT_UPPER_LEG]) > body.legs.limbs[0].length
-    if is_far and tree.is_above(body.arms.fork, body.legs.fork):  # the root stands in, under a trunk of one bone
+    if is_far and tree.is_above(body.arms.fork, body.legs.fork):  # the trunk is one bone, so the root was taken as hips
         doubtful |= {Role.HIPS, Role.SPINE}
     return doubtful | _misnamed_roles(tree, roles)
 

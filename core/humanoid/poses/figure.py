@@ -10,7 +10,7 @@ import numpy as np
 from ...body.posed import Posed
 from ...maths import quaternion, trs
 from ...maths.arrays import Array, across, cross, length, unit
-from ...model.roles import ARMS, LEGS, Limb, Role, Side
+from ...model.roles import ARMS, LEGS, LIMBS, Limb, Role, Side
 from ...model.scene import Node, Scene
 from ..chains import local_pose
 from ..skin_mass import skin_moments
@@ -51,6 +51,10 @@ class Figure(Posed):
     @cached_property
     def skin_moments(self) -> dict[Node, Array]:
         return skin_moments(self.scene)
+
+    def rows_in_limbs(self) -> set[int]:
+        """Gives the rows of all that moves with an upper arm or a thigh."""
+        return {row for limb in LIMBS for row in self.subtree(self.rows[limb.upper])}
 
     def at(self, role: Role) -> Array:
         """Gives a joint's position in the world."""

@@ -29,7 +29,7 @@ def find_followers(figure: Figure) -> list[Follower]:
     They are looked for in the pose that the T-pose was made from, and skin that lies aside there in the saved pose.
     """
     worlds, nodes = figure.scene.worlds(figure.base), figure.scene.nodes
-    in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
+    in_limbs = figure.rows_in_limbs()
     taken = in_limbs.union(with_ancestors(figure.rows.values(), figure.parents.tolist()))
     free = [row for row, node in enumerate(nodes) if node.is_joint and not node.is_helper and row not in taken]
     roles = [*(role for limb in LIMBS for role in (limb.end, limb.lower)), *TOES.values()]
@@ -56,7 +56,7 @@ def find_followers(figure: Figure) -> list[Follower]:
 def _twins(figure: Figure, top: int, worlds: Array) -> dict[int, int]:
     """Pairs the joints of a loose chain with the body's that start at their places, as Rigify's two spines do.
 
-    One with a role comes first, and then the one whose axes are most alike.
+    Of several at one place, a joint with a role is preferred, and then the one whose axes are most alike.
     """
     nodes, mapped, found = figure.scene.nodes, set(figure.rows.values()), {}
     body = np.array([row for row in figure.subtree(figure.hips) if nodes[row].is_joint])
@@ -81,7 +81,7 @@ def find_second_spine(figure: Figure) -> dict[int, int]:
         twins = {} if top in line else _twins(figure, top, figure.worlds)
         if len(bare.intersection(twins.values())) > 1 and (not weighted or weighted.intersection(twins)):
             found |= twins
-    in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
+    in_limbs = figure.rows_in_limbs()
     return {row: twin for row, twin in found.items() if twin not in in_limbs}
 
 

@@ -18,7 +18,7 @@ from ...humanoid.poses.held import find_things
 from ...maths import trs
 from ...maths.arrays import Array, Y, length, starts_of, unit
 from ...maths.tolerances import FLOAT_NOISE
-from ...model.roles import ARMS, LEGS, LIMBS, SHOULDERS, SPINE, Role, Side
+from ...model.roles import ARMS, LEGS, SHOULDERS, SPINE, Role, Side
 from ...rig.parts import Part as Drawn
 from ...rig.parts import shown_parts
 from ...rig.props import held_vertices
@@ -162,7 +162,7 @@ def _drawn_parts(figure: Figure) -> list[Drawn]:
 
 def _on_the_trunk(figure: Figure, parts: list[Drawn], followers: Iterable[Follower]) -> list[Drawn]:
     """Moves the skin of a second spine to the mapped joints, which that spine follows once a clip is fitted."""
-    in_limbs = {row for limb in LIMBS for row in figure.subtree(figure.rows[limb.upper])}
+    in_limbs = figure.rows_in_limbs()
     leaders, to_leader = np.arange(count := len(figure.parents)), np.tile(np.eye(4), (count, 1, 1))
     for row, leader, offset in followers:
         apart = length(figure.worlds[leader, :3, :3] @ offset[:3, 3])

@@ -17,7 +17,7 @@ from .posing import Posing
 _TOUCHING, _APART = 0.3, 0.6  # between the ends of the source's arms, which may be its wrists, in lengths of one
 _MOST_INWARD = 0.7  # of an arm's length, or 45 degrees: one that went further across would lie in the chest
 _BARREL = (2.5, 4, 2.5)  # the powers of its equation, where 2 would make a ball
-_SWINGS = np.radians(np.arange(0, 91, 5))
+_SWINGS = np.radians(np.arange(0, 91, 5))  # that are tried, to bring an arm out of the trunk
 _EASE = 0.15  # seconds
 
 
@@ -79,7 +79,7 @@ def _clear_the_trunk(posing: Posing, limbs: list[Limb], thickness: float, timeli
     to_rest = body.worlds[carrier] @ trs.invert(worlds[:, carrier])
 
     def clearance(points: Array) -> Array:
-        """Gives 1 on the barrel, for points at rest."""
+        """Gives under 1 for points inside the barrel, and over 1 for those outside. They are in the rest pose."""
         found: Array = (np.abs((points - centre) / radii) ** _BARREL).sum(axis=-1)
         return found
 

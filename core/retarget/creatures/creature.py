@@ -20,7 +20,7 @@ from ...rig.parts import Probes, shown_parts
 
 LEGLESS = (Build.SWIMMER, Build.SNAKE)
 _NO_LENGTH = 0.02  # of a chain: a last bone that is shorter only marks its end
-_REARED = 0.6  # a snake's height, as a share of the length of its tail
+_REARED = 0.6  # of the length of its tail: a snake that is taller was modelled with its neck up
 _ANKLE = 0.18  # of a leg's length: the foot begins at the first joint that is this near the sole
 
 
@@ -68,8 +68,8 @@ class Creature(Posed):
         super().__init__(scene, pose, index[plan.hips.name])
         at_rest, self.trunk = scene.worlds(plan.rest), [index[joint.name] for joint in plan.trunk]
         leaders = {index[node.name]: index[leader.name] for node, leader in plan.leaders.items()}
-        if stragglers := _stragglers(scene, plan):
-            leaders |= {index[joint.name]: self.hips for joint in stragglers} | {self.hips: -1}
+        if outsiders := _skinned_outsiders(scene, plan):
+            leaders |= {index[joint.name]: self.hips for joint in outsiders} | {self.hips: -1}
         self.lead(leaders)
         self.facing = quaternion.from_axis_angle(Y, quarters * np.pi / 2)
         self.forward = quaternion.rotate(self.facing, Z).round()
@@ -179,7 +179,7 @@ class Creature(Posed):
         return solid
 
 
-def _stragglers(scene: Scene, plan: BodyPlan) -> list[Node]:
+def _skinned_outsiders(scene: Scene, plan: BodyPlan) -> list[Node]:
     """Lists the joints outside a body that hold some of its skin, and would stretch it as the body travels.
 
     A root may have stray weights, and a helper holds the vertices that have none. Other joints may be a prop's.

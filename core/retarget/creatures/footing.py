@@ -33,7 +33,7 @@ _LIFTS = {
     TAIL: np.radians(60),
 }  # about the body's left, as far as each may go to clear the floor
 _HEAD_LIFT, _ARM_LIFT = np.radians([60, 75])  # upwards, for a biped that crawls or lies
-_TIP = np.radians(20)
+_TIP = np.radians(20)  # as far as a body on four legs or more tips to clear the floor
 _SEATED, _SQUATTING = 0.12, 0.28  # the height of a person's hips: on the floor, and at their lowest on the feet
 _FIRMEST = 4  # the power of a foot's bearing by which it counts, so that one that skims the floor carries little
 _SPLAY = 0.3  # of an arm's length

@@ -26,7 +26,8 @@ from .posing import Posing
 _RAISED, _CURLED = 0.4, 0.7  # the sine of a tail's rise, and its reach as a share of its length
 _MOST_DROP = 0.8  # of the way to the floor
 _FINE_FPS = 60  # a foot that hangs elsewhere goes straight between keys, while its leg swings round
-_STOUT, _LONG, _MOST_LEVELLED = 0.7, 1.4, 0.85  # length over height: a penguin's is 0.6, a duck's 1 and a raptor's 2
+_STOUT, _LONG = 0.7, 1.4  # length over height: a penguin's is 0.6, a duck's 1 and a raptor's 2
+_MOST_LEVELLED = 0.85  # the share of a person's tilt that a long body leaves out
 _EASE = 0.1  # seconds
 _FOLDED = 0.7  # the share of a wing's length by which it points back
 _LEAST_TRUNK = 0.1  # of the body's size

@@ -1,6 +1,5 @@
 """Long takes are worked on in batches, which must not show in the result."""
 
-
 import numpy as np
 import pytest
 from support.fbx import Fbx
