@@ -29,7 +29,7 @@ class SkinExaminer:
         """Finds a seam whose two sides part because a joint between them slides, which no bend does."""
         character, least = self._character, _TORN * self._character.size
         rows = np.flatnonzero(character.leads_to_body)
-        stood, above = character.stand[rows], self._parents[rows]
+        stood, above = character.stand[rows], self._leaders[rows]
         moves = np.insert(moments.worlds @ self._from_stand, len(self._parents), np.eye(4), axis=1)
         slides = length(moments.worlds[:, rows][..., :3, 3] - (moves[:, above] @ stood[..., 3:])[..., :3, 0])
         is_far = slides.max(axis=0) > least
@@ -52,6 +52,15 @@ class SkinExaminer:
             measure = Measure(float(gaps.max()), node=bone, place=tuple(sides[frame, seam].mean(axis=0).tolist()))
             distance = in_metres(measure.amount)
             moments.warn(report, "skin-torn", frame, measure, [bone], bone=bone, other=body, distance=distance)
+
+    @cached_property
+    def _leaders(self) -> Array:
+        """The row that each node moves with. That is its parent's, unless a creature's skeleton is loose or flat."""
+        character, leaders = self._character, self._parents.copy()
+        if not character.is_humanoid and character.plan:
+            for joint, leader in character.plan.leaders.items():
+                leaders[character.index[joint.name]] = character.index[leader.name]
+        return leaders
 
     def _is_stretched(self, worlds: Array, pair: Array) -> bool:
         """Tells whether an edge of a seam shows it. Weights that fade over a whole flank hide a slide."""

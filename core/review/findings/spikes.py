@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths.arrays import Array, length
+from ...maths.tolerances import FLOAT_NOISE
 from ...report import Measure, Report
 from ...rig.parts import Part
 from ..character import Character, in_metres
@@ -71,4 +72,5 @@ class SpikeExaminer:
         chosen, ends = np.unique(edges, return_inverse=True)
         (slots, columns, terms), blend = part.weighted_points(chosen), np.zeros((len(part.rows), len(chosen), 4))
         np.add.at(blend, (slots, columns), terms)
+        blend /= np.maximum(blend[..., 3:].sum(axis=0), FLOAT_NOISE)  # as engines do, where weights do not sum to 1
         return _Watched(part, edges, blend[:, ends.ravel()].swapaxes(1, 2))

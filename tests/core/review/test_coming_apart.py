@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import rigs
+from support import beasts, rigs
 from support.characters import Character, walk
 from support.converting import converted
 from support.dolls import Doll
@@ -117,6 +117,32 @@ def test_a_vertex_that_is_weighted_to_a_far_bone(role, is_found, tmp_path):
     assert [(each["code"], each["node"]) for each in found] == [("stray-weights", doll.roles["hips"])] * is_found
     chord = 2 * np.linalg.norm(rig.at("leftHand") - rig.at("leftUpperArm")) * np.sin(np.radians(80 / 2))
     assert [each["amount"] for each in found] == pytest.approx([chord] * is_found, abs=0.06)
+
+
+def test_weights_that_sum_to_more_than_one_draw_nothing_out(tmp_path):
+    doll = Doll(rig := rigs.smpl(), rings=4)
+    fbx = doll.fbx({"clip": [{"shift": (0, 0, 8)}] * 9})
+    geometry = fbx.mesh(fbx.model("Cuff", kind="Mesh"), BOX * 0.02 + rig.at("leftHand"), BOX_FACES)
+    fbx.skin(geometry, [(doll.models[doll.roles["leftHand"]], move(rig.at("leftHand")), np.arange(8), np.ones(8))])
+
+    def spoil(scene):
+        scene.nodes[scene.index()["Cuff"]].mesh.skin.weights[7] = 1.7
+
+    assert not found_in(fbx, tmp_path, spoil)
+
+
+def test_a_leg_with_no_parent_bends_and_does_not_tear(tmp_path):
+    rig = beasts.four_legged(legs=0.8)
+    rig.bones["front0L"].parent = None
+    fbx = (dog := Character(rig)).fbx()
+    geometry = fbx.mesh(fbx.model("Brisket", kind="Mesh"), BOX * 0.15 + rig.bones["front1L"].at, BOX_FACES)
+    halves = (("spine2", np.arange(4)), ("front1L", np.arange(4, 8)))
+    fbx.skin(geometry, [(dog.models[name], move(rig.bones[name].at), own, np.ones(4)) for name, own in halves])
+    source = Character(beasts.four_legged())
+    poses = [pose | {"spine0": (-20, 0, 0)} for pose in beasts.stride()]
+    clip = source.fbx({"rear": poses}).write(tmp_path / "rear.fbx")
+    converted(fbx.write(tmp_path / "a.fbx"), report := Report(), clip_files=[clip])
+    assert "skin-torn" not in {each["code"] for each in report.findings}
 
 
 @pytest.mark.parametrize("gap", [0, 0.6])
