@@ -7,9 +7,15 @@ import numpy as np
 from ..body.outline import frames_of
 from ..body.plan import Build
 from ..body.standing import is_flier
-from ..maths.arrays import median
+from ..maths.arrays import length, longest_side, median, nearest
 from ..maths.tolerances import OFF_THE_FLOOR
 from .character import Character
+
+_HALF = 0.25, 0.75  # of its height: what lies deeper is meant to, as a mole is
+_STOUT = 0.6  # its shortest side as a share of its longest. A revolver's is 0.5
+# Shares of its size. The points of two real mascots are under 0.001 from their mirror images, and 0.05 front to back.
+_PLUMB, _MIRRORED, _UNLIKE = 0.05, 0.01, 0.03
+_MOST_POINTS = 300  # that are mirrored
 
 
 def floor_gap(character: Character) -> float:
@@ -25,6 +31,26 @@ def floor_gap(character: Character) -> float:
     on_legs = character.below(rows)[np.concatenate([part.carriers() for part in character.body])]
     stands_on_legs = np.ptp(stand) > character.height / 2 and stand[on_legs].min(initial=np.inf) < gap + slack
     return gap if stands_on_legs and (gap < 0 or bind_shares_gap(character, gap)) else 0
+
+
+def is_half_buried(character: Character) -> bool:
+    """Tells whether a mascot of no known build was modelled about its middle.
+
+    Unlike a rigged prop, it is stout, has limbs or only an upright spine, and has like sides but a front and a back.
+    """
+    if not (plan := character.plan) or plan.build is not Build.OTHER:
+        return False
+    points = character.upright_points
+    sides, joints = np.ptp(points, axis=0), character.stand[[n.is_joint for n in character.scene.nodes], :3, 3]
+    if not _HALF[0] * sides[1] < -points[:, 1].min() < _HALF[1] * sides[1] or sides.min() < _STOUT * sides.max():
+        return False
+    is_spine = longest_side(joints[:, ::2]) < _PLUMB * character.size < np.ptp(joints[:, 1])
+    if not (is_spine or any(label.side for label in plan.chains)):
+        return False
+    points = points - points.min(axis=0) - sides / 2
+    mirrored = (points[:: len(points) // _MOST_POINTS + 1] * flip for flip in ([-1, 1, 1], [1, 1, -1]))
+    misses = [length(each - points[nearest(each, points)]).mean() / character.size for each in mirrored]
+    return bool(min(misses) < _MIRRORED and max(misses) > _UNLIKE)
 
 
 def bind_shares_gap(character: Character, gap: float) -> bool:

@@ -11,6 +11,7 @@ from ...maths.tolerances import OFF_THE_FLOOR
 from ...model.body import HEAD, TAIL
 from ...report import Measure, Report
 from ..character import Character, in_metres
+from ..floor_gap import is_half_buried
 from .color import untextured_shares, warn_if_untextured
 from .meshes import examine_meshes, warn_if_collapsed
 from .t_pose import examine_t_pose
@@ -35,7 +36,8 @@ def examine_stand(
         _footing(character, report)
     elif not character.is_humanoid and character.parts:
         _creature_facing(character, report)
-        if character.plan and character.plan.limbs("leg") and not is_flier(character.scene, character.plan):
+        plan = character.plan
+        if (plan and plan.limbs("leg") and not is_flier(character.scene, plan)) or is_half_buried(character):
             _footing(character, report)
     if character.is_humanoid and character.parts:
         examine_t_pose(character, report)

@@ -7,6 +7,7 @@ from support.characters import Character
 from support.converting import converted
 from support.dolls import Doll
 from truepose import api
+from truepose.core.report import Report
 
 
 def skittle(drop):
@@ -53,3 +54,15 @@ def test_the_sides_of_a_slime_are_no_wings(tmp_path):
 def test_a_limbless_body_is_raised_out_of_the_floor_but_may_hover(height, lowest, tmp_path):
     result = converted(slime(height).fbx().write(tmp_path / "a.fbx"), on_floor=True)
     assert result.points()[:, 1].min() == pytest.approx(lowest, abs=1e-4)
+
+
+@pytest.mark.parametrize(("height", "beak", "depths"), [(0, 0.5, [-0.4]), (0.4, 0.5, []), (0, 0, []), (-0.4, 0.5, [])])
+def test_a_ball_with_a_beak_is_warned_of_when_half_of_it_is_under_the_floor(height, beak, depths, tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["j1", "j2"], None, (0, height - 0.2, 0), (0, 0.3, 0))
+    doll = Doll(rig)
+    doll.shapes = {"j1": np.array([(0, height, 0), (0.4,) * 3]), "j2": np.array([(0, height, beak), (0.1,) * 3])}
+    converted(file := doll.fbx().write(tmp_path / "a.fbx"), report := Report())
+    assert [each["amount"] for each in report.findings] == pytest.approx(depths, abs=1e-4)
+    converted(file, report := Report(), name="raised.glb", on_floor=True)
+    assert not report.findings
