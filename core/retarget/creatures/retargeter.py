@@ -132,10 +132,12 @@ class CreatureRetargeter:
         """Lets a walker's tail keep its shape, and point as the source's does.
 
         One that is raised or curled, or that would then drag on the floor, is carried as at rest and swings from there.
+        So is any whose source has a tail of one bone, which may be only a rump.
         """
         own, theirs = limb.rest[-1] - limb.rest[0], other.rest[-1] - other.rest[0]
         turns = [quaternion.multiply(turn, quaternion.between(own, theirs)) for turn in turns]
-        is_carried = unit(own)[1] > _RAISED or length(own) < _CURLED * limb.length or len(limb.rows) == 1
+        is_stub = 1 in (len(limb.rows), len(other.rows))
+        is_carried = unit(own)[1] > _RAISED or length(own) < _CURLED * limb.length or is_stub
         usual = quaternion.rotate(quaternion.inverse(body), points[:, -1] - points[:, 0]).mean(axis=0)
         drop = -min(unit(usual)[1], unit(theirs)[1]) * limb.length
         if is_carried or len(self._target.legs) > 4 or drop > _MOST_DROP * (limb.rest[0, 1] - self._target.floor):

@@ -271,3 +271,13 @@ def test_a_named_leg_that_is_in_no_chain_is_warned_of(tmp_path):
     (folder := tmp_path / "odd").mkdir()
     onto(Character(rig), DOG, beasts.stride(), folder, report := Report())
     assert "doubtful-body" in codes(report)
+
+
+def test_a_rump_of_one_bone_does_not_raise_a_hanging_tail(tmp_path):
+    pig = beasts.four_legged(legs=0.4)
+    pig.bones = {name: bone for name, bone in pig.bones.items() if name not in ("tail2", "tail3")}
+    pig.bones["tail1"].at, pig.bones["tail1"].is_weighted = pig.bones["tail0"].at + np.array([0, 0.2, -0.2]), False
+    _, at = onto(
+        beasts.disguised(beasts.four_legged()), Character(pig), [{"head": (i, 0, 0)} for i in range(31)], tmp_path
+    )
+    assert degrees(at("tail3", 1) - at("tail0", 1), (0, -0.03, -0.1)) < 3
