@@ -39,6 +39,7 @@ def find_followers(figure: Figure) -> list[Follower]:
         free[i]: leaders[distances[i].argmin()]
         for i in np.flatnonzero(distances.min(axis=1) < _ON_THE_JOINT * figure.leg_length)
     }
+    pairs |= _beside_bare_bones(figure, worlds)
     held = {row: grip for row, grip in find_held(figure).items() if pairs.keys().isdisjoint(figure.subtree(row))}
     index, tops = figure.scene.index(), [nodes[row] for row in (*figure.subtree(figure.hips), *pairs, *held)]
     grips = held | {row: (leader, trs.invert(worlds[leader]) @ worlds[row]) for row, leader in pairs.items()}
@@ -51,6 +52,17 @@ def find_followers(figure: Figure) -> list[Follower]:
             for own, twin in ({row: leader} | _twins(figure, row, at)).items():
                 grips.setdefault(own, (twin, trs.invert(at[twin]) @ at[own]))
     return [Follower(row, *grip) for row, grip in grips.items()]
+
+
+def _beside_bare_bones(figure: Figure, worlds: Array) -> dict[int, int]:
+    """Pairs a forearm or a shin that has no skin with the skinned bones that start beside it, such as a radius."""
+    scene, found = figure.scene, dict[int, int]()
+    for lower in (figure.rows[limb.lower] for limb in LIMBS):
+        is_here = length(worlds[:, :3, 3] - worlds[lower, :3, 3]) < _ON_THE_JOINT * figure.leg_length
+        rows = np.flatnonzero(is_here & (figure.parents == figure.parents[lower])).tolist()
+        if len(rows) > 1 and scene.nodes[lower] not in (weighted := scene.weighted_joints()):
+            found |= {row: lower for row in rows if scene.nodes[row] in weighted}
+    return found
 
 
 def _twins(figure: Figure, top: int, worlds: Array) -> dict[int, int]:

@@ -109,3 +109,13 @@ def test_a_keyed_socket_and_a_loose_prop_of_the_same_name_come_along(make, tmp_p
         0.05, abs=1e-3
     )
     assert after["ball"][:3, 3] == pytest.approx([1, 2, 0], abs=0.01)
+
+
+@pytest.mark.parametrize(("is_bare", "leader"), [(True, "leftLowerArm"), (False, "leftUpperArm")])
+def test_a_skinned_bone_beside_a_forearm_goes_with_it_if_that_has_no_skin(is_bare, leader, tmp_path):
+    rig = rigs.mixamo()
+    rig.add("radius", rig.roles["leftUpperArm"], rig.at("leftLowerArm"))
+    rig.bones[rig.roles["leftLowerArm"]].is_weighted = not is_bare
+    turns = rolled(Character(rig, seed=2), tmp_path, {"leftLowerArm": (0, -70, 0)})
+    assert turns[rig.roles["leftLowerArm"]] == pytest.approx(70, abs=3)
+    assert turns["radius"] == pytest.approx(turns[rig.roles[leader]], abs=1)
