@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..animation.motion import sample_poses
 from ..maths import quaternion, trs
 from ..maths.arrays import Array, Y, across, length, median
 from ..maths.tolerances import OFF_THE_FLOOR
 from ..model.body import LimbKind
+from ..model.clip import Clip
 from ..model.scene import Scene
 from ..model.skeletons import main_skeleton
 from ..rig.parts import shown_parts
@@ -17,6 +19,7 @@ from .plan import BodyPlan
 _FLAT = 0.2  # of a leg's length: a lizard's, which sprawl, still drop by more
 _FLIERS_WING = 4  # times the leg; an eagle's is about three
 _ALOFT = 0.5  # of the leg's length, from the floor to the feet
+_FEWEST_CLIPS, _MOST_CLIPS = 3, 2 / 3  # a number and a share: fewer may only be turns
 _ON_ITS_FEET = r"idle|stand|walk|run"
 
 
@@ -94,8 +97,17 @@ def heading(forward: Array) -> float:
     return float(np.arctan2(forward[0], forward[2]))
 
 
-def stand_quarters(scene: Scene, plan: BodyPlan) -> int:
-    """Gives the way that a body faces in the saved pose, in quarter turns from +Z."""
+def stand_quarters(scene: Scene, plan: BodyPlan, pose: Array | None = None) -> int:
+    """Gives the way that a body faces in the saved pose or another, in quarter turns from +Z."""
     row = scene.index()[plan.hips.name]
-    turn = trs.from_matrix(scene.worlds()[row] @ trs.invert(scene.worlds(plan.rest)[row]))[trs.R]
+    turn = trs.from_matrix(scene.worlds(pose)[row] @ trs.invert(scene.worlds(plan.rest)[row]))[trs.R]
     return round((heading(plan.forward) + float(quaternion.twist_angle(turn, Y))) / (np.pi / 2)) % 4
+
+
+def forward_clips(scene: Scene, plan: BodyPlan) -> list[Clip]:
+    """Lists a body's own clips that begin facing +Z, if most do and yet it was saved facing another way."""
+    clips = [clip for clip in scene.clips if clip.motion() and not (clip.source or clip.is_layer)]
+    if len(clips) < _FEWEST_CLIPS or not stand_quarters(scene, plan):
+        return []
+    found = [clip for clip in clips if not stand_quarters(scene, plan, sample_poses(scene, clip, np.zeros(1))[0])]
+    return found if len(found) >= _MOST_CLIPS * len(clips) else []

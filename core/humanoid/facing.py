@@ -91,8 +91,13 @@ def face_forward(scene: Scene, report: Report, warns: bool) -> None:
         return
     from ..body import plan, search, standing
 
-    if (body := search.find_body(scene)) and body.build is not plan.Build.OTHER:
-        _turn_whole(scene, standing.stand_quarters(scene, body), report)
+    kept = standing.forward_clips(scene, body) if (body := search.find_body(scene)) else []
+    if body and (kept or body.build is not plan.Build.OTHER):
+        stand = standing.stand_quarters(scene, body)
+        keeps_bind = bool(kept) and not (scene.deformer or standing.stand_quarters(scene, body, scene.bind_pose()))
+        poses = [pose for pose in scene.poses if keeps_bind and pose.pose_type == "RestPose"]
+        turn_clips(scene, [*kept, *poses], stand)
+        _turn_whole(scene, stand, report, keeps_bind)
         for clip in scene.clips:
             clip.source = clip.source and clip.source.transformed(quarter_turn(-clip.source.quarters))
     elif warns:

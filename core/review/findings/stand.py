@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...body.plan import Build
-from ...body.standing import is_flier, stand_quarters
+from ...body.standing import forward_clips, is_flier, stand_quarters
 from ...humanoid.facing import DIRECTIONS, degrees_apart, is_mirrored, pose_facing
 from ...humanoid.poses.labels import body_axis
 from ...maths.arrays import Y, degrees_between
@@ -71,14 +71,11 @@ def _facing(character: Character, report: Report) -> bool:
 
 
 def _creature_facing(character: Character, report: Report) -> None:
-    """Warns only where limbs and a head or a tail make the facing sure."""
-    if (
-        (plan := character.plan)
-        and plan.build is not Build.OTHER
-        and not plan.chains.keys().isdisjoint((HEAD, TAIL))
-        and len(plan.chains) > 3
-        and (facing := stand_quarters(character.scene, plan))
-    ):
+    """Warns only where limbs and a head or a tail make the facing sure, or its own clips do."""
+    if not ((plan := character.plan) and (facing := stand_quarters(character.scene, plan))):
+        return
+    has_front = len(plan.chains) > 3 and not plan.chains.keys().isdisjoint((HEAD, TAIL))
+    if (has_front and plan.build is not Build.OTHER) or forward_clips(character.scene, plan):
         fault = f"faces {DIRECTIONS[facing]}, and not +Z"
         report.warn("odd-facing", measure=Measure(degrees_apart(facing, 0)), what="The character", fault=fault)
 

@@ -66,3 +66,15 @@ def test_a_ball_with_a_beak_is_warned_of_when_half_of_it_is_under_the_floor(heig
     assert [each["amount"] for each in report.findings] == pytest.approx(depths, abs=1e-4)
     converted(file, report := Report(), name="raised.glb", on_floor=True)
     assert not report.findings
+
+
+@pytest.mark.parametrize(("count", "is_sure"), [(3, True), (1, False)])
+def test_a_slime_that_was_saved_facing_away_from_its_own_clips(count, is_sure, tmp_path):
+    takes = {f"hop{i}": [{"core": (frame, 0, 0)} for frame in range(4)] for i in range(count)}
+    file = slime(0.3).fbx(takes, saved={"core": (0, 180, 0)}).write(tmp_path / "a.fbx")
+    before = converted(file, report := Report())
+    assert [each["code"] for each in report.findings] == ["odd-facing"] * is_sure
+    after = converted(file, report := Report(), name="turned.glb", face_forward=True)
+    assert not report.findings
+    assert after.points("hop0", 0.1) == pytest.approx(before.points("hop0", 0.1), abs=1e-3)
+    assert after.points() == pytest.approx(before.points("hop0", 0) if is_sure else before.points(), abs=1e-3)
