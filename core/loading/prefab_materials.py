@@ -13,7 +13,7 @@ from ..formats.unity.importer import ModelImporter
 from ..formats.unity.model_objects import ModelObjects, is_folded
 from ..formats.unity.objects import GameObject, Link
 from ..formats.unity.prefab import PrefabReader, Source
-from ..formats.unity.text import read_meta, warn_of_unreadable
+from ..formats.unity.text import Reference, read_meta, warn_of_unreadable
 from ..model.material import ImageReference, Material
 from ..model.scene import Node, Scene
 from ..names.spelling import natural_order
@@ -32,7 +32,7 @@ class Dresser:
 
     def __init__(self, models: ModelLibrary, project: Project, report: Report) -> None:
         self._models, self._project, self._report = models, project, report
-        self._library, self._located = MaterialLibrary(project, report), set[Material]()
+        self._library, self._located = MaterialLibrary(project, report, self.in_model), set[Material]()
 
     def materials(self, user: GameObject, model: Model, node: Node) -> list[Material | None]:
         """Gives the materials for the slots of a model's mesh, as an object draws it."""
@@ -52,16 +52,25 @@ class Dresser:
         model = self._models.at(path, guid)
         return self._imported(model, own) if model and (own := model.objects.materials.get(file_id)) else None
 
+    def in_model(self, path: Path, reference: Reference) -> Material | None:
+        """Gives a model's own material, for a variant of it. The .meta may remap it to that very variant."""
+        model = self._models.at(path, reference.guid)
+        own = model.objects.materials.get(reference.file_id) if model else None
+        return self._with_images(model, own) if model and own else None
+
     def _imported(self, model: Model, own: Material | None) -> Material | None:
         material = self._library.imported(model.path, model.importer, own)
-        if own and material is own and own.source and own not in self._located:
+        return self._with_images(model, own) if own and material is own else material
+
+    def _with_images(self, model: Model, own: Material) -> Material:
+        if own.source and own not in self._located:
             self._located.add(own)
             self._report.adopt(model.fbx.material_report)
             finder, maps = ImageFinder(model.path, self._project, self._report), own.source.maps
             for role, each in maps.items():  # its images are looked for from the model, and not from the prefab
                 if each.image.content is None and (found := finder.locate(each.image.written)):
                     maps[role] = replace(each, image=ImageReference((str(found),)))
-        return material
+        return own
 
 
 class _Look(NamedTuple):
@@ -78,7 +87,8 @@ def dress_model(path: Path, model: FbxModel, importer: ModelImporter, project: P
 
     A prefab's material with images also replaces a stand-in, which is one with none that Unity made or found itself.
     """
-    library, nodes = MaterialLibrary(project, report), [node for node in model.scene.nodes if node.mesh]
+    in_model = Dresser(ModelLibrary(project, report), project, report).in_model
+    library, nodes = MaterialLibrary(project, report, in_model), [node for node in model.scene.nodes if node.mesh]
     slots = {node: submeshes(node) for node in nodes}
     bare = {own for owns in slots.values() for own in owns if not library.is_stated(path, importer, own)}
     stand_ins = {own for owns in slots.values() for own in owns if library.is_stand_in(path, importer, own)}

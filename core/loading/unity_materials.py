@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import TruePoseError
 from ..formats.unity.importer import MaterialName, MaterialSearch, ModelImporter
 from ..formats.unity.materials import read_material
+from ..formats.unity.saved_material import ModelMaterials
 from ..formats.unity.text import Reference, identity_of_lost, meta_path, warn_of_unreadable
 from ..model.material import ImageReference, Material
 from ..model.scene import Node
@@ -45,8 +46,8 @@ def submeshes(node: Node) -> list[Material | None]:
 class MaterialLibrary:
     """Reads each .mat of one project once, and reports those that fail."""
 
-    def __init__(self, project: Project, report: Report) -> None:
-        self._project, self._report = project, report
+    def __init__(self, project: Project, report: Report, in_model: ModelMaterials) -> None:
+        self._project, self._report, self._in_model = project, report, in_model
         self._find = cache(project.asset)  # a pack asks for one material hundreds of times
         self._has_images = cache(self._reads_images)
         self._read: dict[Path, Material | None] = {}
@@ -57,7 +58,7 @@ class MaterialLibrary:
     def at(self, path: Path) -> Material | None:
         if path not in self._read:
             try:
-                self._read[path] = read_material(path, self._project, self._report)
+                self._read[path] = read_material(path, self._project, self._report, self._in_model)
             except (TruePoseError, OSError) as error:
                 self._read[path] = None
                 warn_of_unreadable(path, error, self._report)
@@ -98,7 +99,7 @@ class MaterialLibrary:
     def _reads_images(self, path: Path) -> bool:
         """Reads a material in silence, since it may not be used."""
         with suppress(TruePoseError, OSError):
-            source = read_material(path, self._project, Report()).source
+            source = read_material(path, self._project, Report(), self._in_model).source
             return bool(source and (source.maps or source.layers or source.lacks_color))
         return False
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ... import limits
@@ -13,7 +14,7 @@ from .built_in_shaders import built_in_surface
 from .custom_shaders import custom_surface
 from .graph_surface import graph_surface
 from .pipeline_shaders import pipeline_surface
-from .saved_material import read_saved_material
+from .saved_material import ModelMaterials, read_saved_material
 from .shader_graph import parse_graph
 from .shader_inputs import ShaderInputs
 from .shaderlab import parse_shader
@@ -25,9 +26,9 @@ from .text import identity_of_lost
 _DEFAULT_GREYS, _SAME_GREY = (0.214, 0.305, 0.367, 0.4, 0.5, 0.588, 0.604, 0.64, 0.8), 0.005
 
 
-def read_material(path: Path, project: Project, report: Report) -> Material:
+def read_material(path: Path, project: Project, report: Report, in_model: ModelMaterials) -> Material:
     """Reads a .mat, and reports what it refers to in vain. If it is unreadable itself, the error gives the cause."""
-    inputs = ShaderInputs(read_saved_material(path, project, report), path, project, report)
+    inputs = ShaderInputs(read_saved_material(path, project, report, in_model), path, project, report)
     shader = inputs.saved.shader
     if shader.is_built_in:
         surface = built_in_surface(shader.file_id, inputs)
@@ -36,6 +37,9 @@ def read_material(path: Path, project: Project, report: Report) -> Material:
     surface = surface or custom_surface(inputs, None)
     material = material_of(surface, path.stem, inputs.bump_depths)
     assert material.source
+    tints = {"base_color": material.base_color, "emission": material.emission}
+    for role, each in inputs.saved.inherited.items():
+        material.source.maps.setdefault(role, replace(each, scale=tints.get(role, each.scale)))
     material.source.lacks_color = inputs.lacks_color and "base_color" not in material.source.maps
     material.is_color_chosen = not inputs.lacks_image and _is_chosen(material.base_color)
     if lost := list(dict.fromkeys(surface.lost)):

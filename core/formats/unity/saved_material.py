@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ... import limits
 from ...errors import TruePoseError, decodes
+from ...maths.color import linear_to_srgb
+from ...model.material import Map, Material, Role
 from ...project.project import Project
 from ...report import Report
 from .text import Reference, identity_of_lost, mapping, pairs, read_documents, sequence
 
 _OWN_EMISSION = 2  # the bit of m_ModifiedSerializedProperties for the flags that a variant's Emission box sets
+_MODELS = (".fbx", ".obj", ".dae", ".blend", ".max", ".ma", ".mb", ".gltf", ".glb")
+# The properties that Unity's importer puts a model's images in, in each of its pipelines.
+_IMPORTED_TEXTURES: dict[Role, tuple[str, ...]] = {
+    "base_color": ("_MainTex", "_BaseMap", "_BaseColorMap"),
+    "normal": ("_BumpMap", "_NormalMap"),
+    "bump": ("_BumpMap", "_NormalMap"),
+    "emission": ("_EmissionMap", "_EmissiveColorMap"),
+}
+
+ModelMaterials = Callable[[Path, Reference], Material | None]  # finds a material that lies inside a model
 
 
 class TextureSlot(NamedTuple):
@@ -32,15 +47,20 @@ class SavedMaterial:
     textures: dict[str, TextureSlot] = field(default_factory=dict)
     numbers: dict[str, float] = field(default_factory=dict)
     colors: dict[str, tuple[float, ...]] = field(default_factory=dict)  # and vectors
+    inherited: dict[Role, Map] = field(default_factory=dict)  # from a parent inside a model, which has no GUIDs
 
 
-def read_saved_material(path: Path, project: Project, report: Report) -> SavedMaterial:
+def read_saved_material(path: Path, project: Project, report: Report, in_model: ModelMaterials) -> SavedMaterial:
     """Reads a .mat. A parent that cannot be read is reported, and the variant keeps its own properties."""
-    chain = {path: _body(path, project)}
+    chain, saved = {path: _body(path, project)}, SavedMaterial()
     while parent := Reference.of(chain[path].get("m_Parent")):
         found = None if parent.is_built_in else project.asset(path, parent.guid)
-        if found is None:
-            what = f"a parent material ({identity_of_lost(parent.guid, path, project)})"
+        if found and found.suffix.lower() in _MODELS and (imported := in_model(found, parent)):
+            saved = _as_imported(imported)
+            break
+        if found is None or found.suffix.lower() in _MODELS:
+            lost = f"in '{found.name}'" if found else identity_of_lost(parent.guid, path, project)
+            what = f"a parent material ({lost})"
             report.warn("unity-guid-missing", [next(iter(chain)).stem], asset=path.name, what=what)
             break
         if found in chain:
@@ -51,10 +71,29 @@ def read_saved_material(path: Path, project: Project, report: Report) -> SavedMa
         except TruePoseError as error:
             report.warn("unity-asset-unreadable", [found.name], cause=f"cannot be read ({error})")
             break
-    saved = SavedMaterial()
     for body in reversed(chain.values()):
         _add(saved, body)
+    saved.inherited = {
+        role: each
+        for role, each in saved.inherited.items()
+        if saved.textures.keys().isdisjoint(_IMPORTED_TEXTURES[role])
+    }
     return saved
+
+
+def _as_imported(material: Material) -> SavedMaterial:
+    """States a model's material in the properties of Unity's lit shaders."""
+    maps = material.source.maps if material.source else {}
+    color = maps["base_color"].scale if "base_color" in maps else material.base_color
+    emission = maps["emission"].scale if "emission" in maps else material.emission
+    tint, glow = (linear_to_srgb(np.array(each, float)).tolist() for each in (color, emission))
+    return SavedMaterial(
+        keywords={"_EMISSION"} if any(emission) else set(),
+        numbers=dict.fromkeys(("_Glossiness", "_Smoothness"), 1 - material.roughness)
+        | {"_Metallic": material.metallic},
+        colors=dict.fromkeys(("_Color", "_BaseColor"), (*tint, material.alpha)) | {"_EmissionColor": (*glow, 1)},
+        inherited={role: each for role, each in maps.items() if role in _IMPORTED_TEXTURES},
+    )
 
 
 def _body(path: Path, project: Project) -> dict[str, Any]:

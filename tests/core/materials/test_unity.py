@@ -9,6 +9,7 @@ from support.looks import FbxSquare, assert_looks, encoded, halves, linear
 from support.prefabs import assets, link, remaps, write_meta
 from support.unity_looks import BLUE, CASES, RED, URP_LIT, graph, mat, shader_file, square, texture
 from truepose import api
+from truepose.core.formats.unity.xxhash import xxhash64
 from truepose.core.loading.reading import read_source
 from truepose.core.options import ReadOptions
 from truepose.core.project.project import Project
@@ -121,6 +122,27 @@ def test_a_variant_of_itself_is_damaged(folder):
     parent = mat(folder / "parent.mat", more={"m_Parent": link(folder / "paint.mat")})
     converted(square(folder, more={"m_Parent": link(parent)}), report := Report())
     assert "a variant of itself" in report.warnings[0] and "paint.mat" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("has_image", "own", "color"),
+    [(False, {}, (0, 1, 0)), (False, {"_Color": (1, 0, 0)}, (1, 0, 0)), (True, {}, linear(*RED))],
+)
+def test_a_variant_of_a_material_inside_a_model_is_laid_over_that(has_image, own, color, folder):
+    model = FbxSquare(folder.parent, {"DiffuseColor": (0.0, 1.0, 0.0)})
+    if has_image:
+        model.map("DiffuseColor", texture(folder, "a", RED, BLUE).name)
+    path = model.saved().rename(folder / "square.fbx")
+    parent = link(path, xxhash64(b"Type:Material->paint0"))
+    variant = mat(folder / "paint.mat", more={"m_Parent": parent}, _Glossiness=0.25, **own)
+    result = converted(write_meta(path, externalObjects=remaps(paint=variant)), report := Report())
+    assert_looks(result, {LEFT: {"color": color, "roughness": 0.75}})
+    assert not report.warnings
+
+
+def test_a_parent_that_its_model_lacks_is_named(folder):
+    converted(square(folder, more={"m_Parent": link(folder / "square.fbx", 5)}), report := Report())
+    assert "a parent material (in 'square.fbx')" in report.warnings[0] and "damaged" not in str(report.warnings)
 
 
 def test_a_graph_that_lights_itself_through_its_emission_is_not_black(folder):
