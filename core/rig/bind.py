@@ -15,6 +15,7 @@ from ..model.scene import Node, Scene
 from ..model.skeletons import skeletons
 from .rebase import rebase
 
+_BIND = "_bind"
 _DEEPEST_TRUNK = 3  # joints below the root, by which the hips have come
 _UPRIGHT = 30  # degrees: a third of the way to lying
 
@@ -70,7 +71,7 @@ def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
             spaces[node] = trs.invert(worlds[holder]) @ space if holder else space
         else:
             spaces[node] = binds[skin.joints[known]] @ skin.mesh_to_joint[known]
-        stated = spaces[node] @ trs.invert(skin.mesh_to_joint)
+        stated = _on_bound_ancestors(skin, heaviest_first, spaces[node] @ trs.invert(skin.mesh_to_joint), binds)
         is_placed = np.count_nonzero(skin.mesh_to_joint[:, :3, 3], axis=1).tolist()
         placed_joints = {joint for joint, flag in zip(skin.joints, is_placed, strict=True) if flag}
         for joint, bind, total in zip(skin.joints, stated, totals.tolist(), strict=True):
@@ -81,6 +82,34 @@ def _bind_worlds(scene: Scene) -> tuple[dict[Node, Array], dict[Node, Array]]:
         placed = _in_holder_space(scene, hints | binds)
         binds.update(zip(unweighted, trs.rigid(np.array([placed[joint] for joint in unweighted])), strict=True))
     return binds, spaces
+
+
+def _on_bound_ancestors(skin: Skin, weighted: list[int], stated: Array, binds: dict[Node, Array]) -> Array:
+    """Moves the binds that a skin states along with their nearest ancestors that it shares with earlier skins.
+
+    So no bone changes its length where two skins were bound in different poses.
+    """
+    shared = {skin.joints[slot]: slot for slot in weighted if skin.joints[slot] in binds}
+    allowed = SCALE_NOISE * np.array([1, 1, 1, longest_side(stated[:, :3, 3])])
+    moved = {joint for joint, slot in shared.items() if (np.abs(binds[joint] - stated[slot]) > allowed).any()}
+    placed = stated.copy()
+    for slot, joint in enumerate(skin.joints if moved else ()):
+        above = next((each for each in joint.ancestors() if each in shared), None)
+        if above and above in moved:
+            placed[slot] = binds[above] @ trs.invert(stated[shared[above]]) @ stated[slot]
+    return placed
+
+
+def with_skin_on_joints(scene: Scene, pose: Array) -> Array:
+    """Gives a pose with each leaf for weights that were bound elsewhere as it was saved, which holds them to its joint.
+
+    One that undoes an uneven scale is left as it is, since its joint rests without that scale.
+    """
+    pose = pose.copy()
+    for row, node in enumerate(scene.nodes):
+        if node.is_helper and node.label.endswith(_BIND) and np.abs(node.saved[trs.S] - 1).max() <= SCALE_NOISE:
+            pose[row] = node.saved
+    return pose
 
 
 def _in_holder_space(scene: Scene, pinned: dict[Node, Array]) -> dict[Node, Array]:
@@ -176,7 +205,7 @@ def _tied_to_rests(scene: Scene, mesh: Mesh, rests: dict[Node, Array]) -> Mesh:
         stretch, turn = trs.stretch_and_turn(skin.mesh_to_joint[slot] @ head)
         rest = head @ trs.to_matrix(turn).T
         bind = trs.from_matrix(rest_inverses[slot] @ rest)
-        joints[slot] = scene.add(f"{joint.label}_bind", joint, saved=stretch, bind=bind, is_joint=True, is_helper=True)
+        joints[slot] = scene.add(joint.label + _BIND, joint, saved=stretch, bind=bind, is_joint=True, is_helper=True)
         rest_inverses[slot] = trs.invert(rest)
     return replace(mesh, skin=replace(skin, joints=joints, mesh_to_joint=rest_inverses, bind_spaces=[]))
 

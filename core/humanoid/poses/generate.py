@@ -14,6 +14,7 @@ from ...maths import quaternion, trs
 from ...maths.arrays import Array, X, Y, Z, across, cross, degrees_between, length, unit
 from ...model.roles import ARMS, LEGS, SHOULDERS, TOES, TRUNK, BodyPart, Limb, Role, Side
 from ...model.scene import Scene
+from ...rig.bind import with_skin_on_joints
 from ...rig.bones import nearest_exchange
 from ..posture import can_rest_in
 from ..skin_mass import carried_points
@@ -60,7 +61,7 @@ def posed_figure(scene: Scene, pose_type: str, base: Array, is_neutral: bool, *,
     What a T-pose does not define is kept from a neutral `base`. For any other base it is estimated from the clips. So
     is the way that the feet stand, if `base` is not where the clips stand, or is known not to be (`is_placed`).
     """
-    figure = Figure(scene, base)
+    figure = Figure(scene, with_skin_on_joints(scene, base))
     if not can_rest_in(figure.places()) and (frame := plainest_frame(figure)) is not None:
         figure, is_neutral = Figure(scene, frame), False
     else:

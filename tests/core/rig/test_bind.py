@@ -5,6 +5,7 @@ import pytest
 from support import rigs
 from support.characters import Character
 from support.converting import converted
+from support.fbx import BOX_FACES
 from support.gltf import skinned
 from support.maths import degrees_apart, move, turn
 from support.scenes import read
@@ -40,3 +41,22 @@ def test_a_character_that_was_saved_facing_away_is_not_bound_lying(tmp_path):
     skin.bind_spaces = [np.eye(4), turn((0, 180, 0)) @ turn((90, 0, 0))]
     find_bind_pose(scene)
     assert degrees_apart(scene.worlds(scene.bind_pose())[scene.index()[character.roles["hips"]]], np.eye(4)) < 1
+
+
+def test_gloves_that_were_bound_in_another_pose_stay_on_arms_of_their_own_length(tmp_path):
+    rig = rigs.smpl()
+    whole, hands = Character(rig), [rig.roles[side + "Hand"] for side in ("left", "right")]
+    gloved = [*hands, *(rig.bones[hand].parent for hand in hands)]
+    lowered = {"leftUpperArm": (0, 0, -60), "rightUpperArm": (0, 0, 60)}
+    boxes, binds, wanted = whole.boxes(lowered), whole.worlds(lowered), whole.boxes({})
+    for name in (name for hand in hands for name in rig.family(hand)):
+        rig.bones[name].is_weighted = False
+    fbx = (hero := Character(rig)).fbx()
+    faces = [[8 * i + corner for corner in face] for i in range(4) for face in BOX_FACES]
+    gloves = fbx.mesh(fbx.model("Gloves", kind="Mesh"), np.concatenate([boxes[name][0] for name in gloved]), faces)
+    fbx.skin(gloves, [(hero.models[n], binds[n], 8 * i + np.arange(8), np.ones(8)) for i, n in enumerate(gloved)])
+    result = converted(fbx.write(tmp_path / "a.fbx"), poses=("T",))
+    for hand in hands:
+        assert result.places("RestPose", 0)[hand] == pytest.approx(rig.bones[hand].at, abs=1e-4)
+    modelled, posed = np.concatenate([wanted[name][0] for name in gloved]), result.points("TPose", 0, "Gloves")
+    assert np.linalg.norm(posed[:, None] - modelled, axis=2).min(axis=1).max() < 0.04  # the arm is straightened
