@@ -287,6 +287,11 @@ WARNINGS = {
     "doubtful-mapping": Entry(
         "Check the bones that were found for these roles", "If one is wrong, correct it with {}", "mapping_file"
     ),
+    "root-as-hips": Entry(
+        "The role of the hips is on '{bone}', down by the feet, since no bone of a pelvis carries the legs and spine",
+        "Unless that bone has skin, {} adds hips between the thighs, as borrowing clips does",
+        "poses",
+    ),
     "facing-unknown": Entry(
         "The character was not turned, because its skeleton does not show which way it faces",
         "State its bones or its body with {}",

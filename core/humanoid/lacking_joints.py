@@ -8,7 +8,8 @@ import numpy as np
 
 from ..maths import trs
 from ..maths.arrays import Array, degrees_between, length, unit
-from ..model.roles import LIMBS, Role
+from ..maths.tolerances import SCALE_NOISE
+from ..model.roles import LEGS, LIMBS, Role
 from ..model.scene import Node, Scene
 from ..model.skeletons import main_skeleton
 from ..names.spelling import NamePool
@@ -16,6 +17,7 @@ from ..rig.reparent import insert_joint
 from .mapping.bone_names import ANY_FINGER, Hint
 from .mapping.search import Match, match_joints, own_joints
 from .mapping.tree import Tree
+from .poses.labels import role_positions
 from .skin_mass import carried_points
 
 _ENDS = {limb.end for limb in LIMBS}
@@ -23,6 +25,7 @@ _NO_LOWER_HALF = ANY_FINGER | {Hint.HAND, Hint.FOOT, Hint.TOES, Hint.HEAD, Hint.
 _MOST_BEND = 50  # degrees from the bone above: an elbow or a knee is modelled straighter, and an ankle is not
 _ALONG_AXIS = 0.995  # the cosine within which a bone runs along one of its own axes
 _SAME_BONE = 0.05  # of its length: a clip's file may be saved in a pose that stretches it a little
+_LOWEST_HIPS = 0.75  # of the leg, below the thighs. In real rigs, hips lie less than 0.4 down, and roots about 1
 _END_TO_CENTRE = 1.5  # a first guess at a bone's length, from the way to the centre of its skin
 _END_TO_REACH = 0.8  # a person's ankle lies this far from the knee to the sole, and the palm from the elbow to the tips
 
@@ -60,6 +63,31 @@ def add_lacking_joints(scene: Scene, own: Match, may_reparent: bool) -> tuple[Ma
     return match, [match.roles[role] for role in new]
 
 
+def has_root_for_hips(scene: Scene, roles: dict[Role, Node]) -> bool:
+    """Tells whether the joint that the legs and the spine hang from lies down by the feet."""
+    if not roles:
+        return False
+    at = role_positions(replace(scene, mapping=roles), scene.bind_pose())
+    thighs, knees, ankles = np.mean([[at[role] for role in leg] for leg in LEGS.values()], axis=0)
+    leg = length(knees - thighs) + length(ankles - knees)
+    return bool((at[Role.HIPS] - thighs) @ unit(ankles - thighs) > _LOWEST_HIPS * leg)
+
+
+def add_hips_below_root(scene: Scene, roles: dict[Role, Node]) -> list[Node]:
+    """Moves the role of the hips from a root to a new joint between the thighs, and gives the joints that it added.
+
+    It adds none if the root itself carries skin or a mesh, which would be left behind.
+    """
+    root, worlds = roles[Role.HIPS], dict(zip(scene.nodes, scene.worlds(scene.bind_pose()), strict=True))
+    below = [child for child in scene.children()[root] if child.is_joint and not child.is_helper]
+    for node in (*scene.weighted_joints(), *(node for node in scene.nodes if node.has_rigid_content)):
+        if root in (line := {node, *node.ancestors()}) and line.isdisjoint(below):
+            return []
+    thighs = np.mean([worlds[roles[leg.upper]][:3, 3] for leg in LEGS.values()], axis=0)
+    roles[Role.HIPS] = insert_joint(scene, Role.HIPS.value, below, trs.apply(trs.invert(worlds[root]), thighs))
+    return [roles[Role.HIPS]]
+
+
 def add_joints_like(scene: Scene, like: Scene) -> None:
     """Gives a file of clips the joints that were added to its character, so that the two are still one rig."""
     own, mapping = {joint.label: joint for joint in scene.joints()}, like.mapping or {}
@@ -72,10 +100,14 @@ def add_joints_like(scene: Scene, like: Scene) -> None:
         return  # another rig with the same names
     children = like.children()
     for node in lacking.values():
-        below = [own[child.label] for child in children[node] if child.label in own]
+        shared = [child for child in children[node] if child.label in own]
+        below = [own[child.label] for child in shared]
         parent = own.get(node.parent.label) if node.parent else None
         if len({child.parent for child in below}) == 1 or (parent and not below):
-            _add(scene, replace(node, parent=parent), below, node.rest[trs.T])
+            # Its children tell its place in this file, where the character's has since been lifted onto the floor.
+            places = np.array([own[child.label].rest[trs.T] - child.rest[trs.T] for child in shared])
+            agree = len(below) and np.ptp(places, axis=0).max() < SCALE_NOISE * length(offsets[0, 0])
+            _add(scene, replace(node, parent=parent), below, places[0] if agree else node.rest[trs.T])
 
 
 def _new_joint(label: str, parent: Node | None, offset: Array) -> Node:

@@ -17,6 +17,7 @@ from ...model.skeletons import skeletons
 from ...names.spelling import NamePool
 from ...report import Report, listing
 from ...rig.rebind import rebind
+from ..lacking_joints import add_hips_below_root, add_lacking_joints, has_root_for_hips
 from ..mapping.file import MappingFile, apply_mapping_file, lacking_bones, mapping_faults
 from ..mapping.search import find_humanoid
 from .figure import Figure
@@ -40,13 +41,17 @@ def map_humanoid(
         report.warn("unusable-mapping", faults="; ".join(faults))
     if scene.mapping is None:
         match = find_humanoid(scene)
-        if may_add and not (match.is_named or scene.keeps_axes or scene.deformer or _states_all(scene, mapping_file)):
-            from ..lacking_joints import add_lacking_joints
-
-            match, added = add_lacking_joints(scene, match, may_reparent)
-            if added:
-                names = listing(joint.label for joint in added)
-                report.correct(f"Added joints with no skin, for the hands, feet or hips that it lacks: {names}")
+        may_add = may_add and not (scene.keeps_axes or scene.deformer or _states_all(scene, mapping_file))
+        match, added = add_lacking_joints(scene, match, may_reparent) if may_add and not match.is_named else (match, [])
+        if has_root_for_hips(scene, match.roles):
+            match.doubtful -= {Role.HIPS, Role.SPINE}
+            if may_add and may_reparent and (hips := add_hips_below_root(scene, match.roles)):
+                added += hips
+            elif not (mapping_file and Role.HIPS in mapping_file.bones):
+                report.warn("root-as-hips", bone=match.roles[Role.HIPS].label)
+        if added:
+            names = listing(joint.label for joint in added)
+            report.correct(f"Added joints with no skin, for the hands, feet or hips that it lacks: {names}")
         scene.mapping = match.roles
         if match.doubtful and not mapping_file:
             report.warn("doubtful-mapping", sorted(role.value for role in match.doubtful))

@@ -6,6 +6,7 @@ from support import rigs
 from support.characters import A_POSE, Character, walk
 from support.converting import converted
 from support.gltf import skinned
+from support.retargeting import clip_file
 from support.scenes import read
 from truepose.core.options import ReadOptions
 from truepose.core.report import Report
@@ -88,3 +89,37 @@ def test_inspect_shows_the_roles_that_would_be_added_but_counts_what_the_file_ha
     facts = inspect_file(path := (character := Stumps()).fbx().write(tmp_path / "a.fbx"), ReadOptions())
     assert facts["humanoid"]["leftHand"] == "forearm.Left_end"
     assert (facts["skeletons"][0]["joints"], facts["nodes"]) == (len(character.bones), len(read(path).nodes))
+
+
+def on_a_root(is_weighted=False, **settings):
+    """Makes a character whose legs and spine hang from a joint on the floor."""
+    root = (rig := rigs.plain(*NAMED, None)).bones["hips"]
+    root.at, root.is_weighted = np.zeros(3), is_weighted
+    return Character(rig, names={name: name.replace("hips", "base") for name in rig.bones}, **settings)
+
+
+def test_hips_are_added_below_a_root_on_the_floor_which_then_stays_there(tmp_path):
+    source = (character := on_a_root(seed=3)).fbx().write(tmp_path / "a.fbx")
+    result = converted(source, report := Report(), clip_files=[clip_file(tmp_path)], on_floor=False)
+    assert result.mapping()["hips"] == "hips" and "root-as-hips" not in {
+        each["code"] for each in report.warning_details
+    }
+    thighs = (character.rig.at("leftUpperLeg") + character.rig.at("rightUpperLeg")) / 2
+    assert result.places()["hips"] == pytest.approx(thighs, abs=1e-4)
+    assert result.places("walk", 1)["base"] == pytest.approx((0, 0, 0), abs=1e-4)
+
+
+@pytest.mark.parametrize(("is_weighted", "poses"), [(False, None), (True, ("T",))])
+def test_a_root_that_keeps_the_role_of_the_hips_is_warned_of(is_weighted, poses, tmp_path):
+    result = converted(on_a_root(is_weighted).fbx().write(tmp_path / "a.fbx"), report := Report(), poses=poses)
+    assert result.mapping()["hips"] == "base" and "root-as-hips" in {each["code"] for each in report.warning_details}
+
+
+def test_a_clip_that_moves_the_root_is_still_copied_once_there_are_hips(tmp_path):
+    character, report, poses = on_a_root(seed=2), Report(), walk(90)[:12]
+    clips = [character.fbx({"own": poses}, skinned=False).write(tmp_path / "step.fbx")]
+    result = converted(character.fbx().write(tmp_path / "a.fbx"), report, clip_files=clips)
+    assert result.mapping()["hips"] == "hips" and not report.clips[0]["unmatched_channels"]
+    places = result.places(report.clips[0]["name"], 9 / 30)
+    for name, world in character.worlds(poses[9]).items():
+        assert np.linalg.norm(places[character.names[name]] - world[:3, 3]) < 2e-3, name
