@@ -7,7 +7,7 @@ import numpy as np
 from ..body.outline import frames_of
 from ..body.plan import Build
 from ..body.standing import is_flier
-from ..maths.arrays import length, longest_side, median, nearest
+from ..maths.arrays import Array, length, longest_side, median, nearest
 from ..maths.tolerances import OFF_THE_FLOOR
 from .character import Character
 
@@ -26,11 +26,19 @@ def floor_gap(character: Character) -> float:
         return 0
     if plan.build is Build.OTHER:  # it may be meant to hover, but not to be buried
         return min(gap, 0)
-    if not (rows := _leg_rows(character)) or is_flier(scene, plan):
+    if not _leg_rows(character) or is_flier(scene, plan) or np.ptp(stand) <= character.height / 2:
         return 0
+    if (soles := sole_height(character, character.stand)) >= gap + slack:  # something hangs lower, as a tail may
+        return soles if soles < -slack else 0
+    return gap if gap < 0 or bind_shares_gap(character, gap) else 0
+
+
+def sole_height(character: Character, worlds: Array) -> float:
+    """Gives the height of the lowest skin on its legs, or infinity if they have none."""
+    if not (character.body and (rows := _leg_rows(character))):
+        return np.inf
     on_legs = character.below(rows)[np.concatenate([part.carriers() for part in character.body])]
-    stands_on_legs = np.ptp(stand) > character.height / 2 and stand[on_legs].min(initial=np.inf) < gap + slack
-    return gap if stands_on_legs and (gap < 0 or bind_shares_gap(character, gap)) else 0
+    return float(character.points(worlds)[on_legs, 1].min(initial=np.inf))
 
 
 def is_half_buried(character: Character) -> bool:
@@ -55,8 +63,9 @@ def is_half_buried(character: Character) -> bool:
 
 def bind_shares_gap(character: Character, gap: float) -> bool:
     """Tells whether its bind pose is off the floor as its stand is."""
-    bind = character.points(character.scene.worlds(character.scene.bind_pose()))[:, 1]
-    return bool(abs(bind.min() - gap) <= OFF_THE_FLOOR * np.ptp(character.points(character.stand)[:, 1]))
+    bind = character.scene.worlds(character.scene.bind_pose())
+    apart = min(abs(low - gap) for low in (character.points(bind)[:, 1].min(), sole_height(character, bind)))
+    return bool(apart <= OFF_THE_FLOOR * np.ptp(character.points(character.stand)[:, 1]))
 
 
 def clips_share_gap(character: Character, gap: float) -> bool:

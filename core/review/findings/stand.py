@@ -11,7 +11,7 @@ from ...maths.tolerances import OFF_THE_FLOOR
 from ...model.body import HEAD, TAIL
 from ...report import Measure, Report
 from ..character import Character, in_metres
-from ..floor_gap import is_half_buried
+from ..floor_gap import is_half_buried, sole_height
 from .color import untextured_shares, warn_if_untextured
 from .meshes import examine_meshes, warn_if_collapsed
 from .t_pose import examine_t_pose
@@ -88,6 +88,8 @@ def _footing(character: Character, report: Report) -> None:
     if abs(stand[1] - t_pose[1]) < OFF_THE_FLOOR / 2 * character.height:
         poses = [("The character", None, stand)]
     for what, pose, lowest in poses:
-        if abs(y := float(lowest[1])) > OFF_THE_FLOOR * character.height:
+        if abs(y := float(lowest[1])) > (slack := OFF_THE_FLOOR * character.height):
+            if not pose and y < -2 * slack and abs(sole_height(character, character.stand)) < slack:
+                what = "In the stand, a part that hangs below the feet"
             measure, fault = Measure(y, pose, place=tuple(lowest.tolist())), "floats above" if y > 0 else "is sunk into"
             report.warn("off-the-floor", measure=measure, what=what, fault=fault, distance=in_metres(abs(y)), when="")
