@@ -20,6 +20,7 @@ _GROUNDED, _AIRBORNE = 0.125, 0.375  # between these heights, the hips take over
 # A part that the source holds well above the floor does not carry the character, whose tail or hem may drag.
 _CARRYING, _DRAG = 0.12, 3  # above this height, it may sink by so many times the rest of its height
 _ROUND, _FLESH_SINKS = 1.2, 0.02  # flesh lies within so many half widths of the body, and sinks by this of the height
+_THINNEST_BULK = 0.75  # in those half widths
 _UPPER_BODY_NEAR = 0.5  # an upper body that stays above this is not looked at
 _SHORTEST_LEVER = 0.3  # leaning cannot raise a point that is nearer the hips than about this
 _MOST_LEAN, _LEAN_PASSES, _LEAN_SECONDS = np.radians(16), 2, 0.3
@@ -66,13 +67,15 @@ class Floor:
 
     @cached_property
     def _seat(self) -> Probes | None:
-        """The probes of the flesh round the hips, without a tail that sticks out or a hem that hangs down."""
+        """The probes of the flesh round the hips, without a thin tail that sticks out or a hem that hangs down."""
         surface, figure = self._surface, self._figure
         vertices, hips = surface.vertices(Part.TRUNK, Part.THIGH), figure.middle(Role.LEFT_UPPER_LEG)
         offsets = surface.points[vertices] - hips
         is_low = offsets[:, 1] < figure.torso()[1] / 3
         half_width = np.abs(offsets[is_low & (offsets[:, 1] > 0), 0]).max(initial=0)
-        return surface.outline(vertices[is_low & (length(offsets) < _ROUND * half_width)])
+        is_near = length(offsets) < _ROUND * half_width
+        is_beyond = is_low & ~is_near & (surface.owners[vertices] == figure.hips)
+        return surface.outline(vertices[is_low & is_near | is_beyond & _is_bulk(offsets[is_beyond], half_width)])
 
     @cached_property
     def _head(self) -> Probes | None:
@@ -196,6 +199,17 @@ def _foot_vertices(surface: Surface, side: Side) -> Array:
             return vertices
     thigh, (_, knee, ankle) = surface.vertices(Part.THIGH, side=side), map(surface.figure.at, LEGS[side])
     return thigh[surface.points[thigh, 1] < (knee + ankle)[1] / 2]
+
+
+def _is_bulk(offsets: Array, half_width: float) -> bool:
+    """Tells whether points, from between the thighs, are a thick end of the body that lies before or behind the legs.
+
+    A hem goes round the legs or is wider than the hips, and an apron, a sheath or a tail is thin.
+    """
+    if len(offsets) < 4 or np.ptp(np.sign(offsets[:, 2])) or np.abs(offsets[:, 0]).max() > half_width:
+        return False
+    axes = np.linalg.eigh(np.cov(offsets.T))[1]
+    return bool(np.ptp(offsets @ axes, axis=0).min() > _THINNEST_BULK * half_width)
 
 
 def _dragging(heights: Array) -> Array:

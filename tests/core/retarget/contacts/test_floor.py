@@ -124,3 +124,19 @@ def test_a_hat_on_an_outer_copy_of_the_head_turns_with_it_and_clears_the_floor(t
     worlds = played.result.named("clip", 0)
     assert worlds["Head_3"] == pytest.approx(worlds["Head"], abs=1e-3)
     assert played.lowest(0) > -0.03
+
+
+@pytest.mark.parametrize(
+    ("centre", "radii", "carries"),
+    [
+        ((0, 0.65, 0.2), (0.12, 0.35, 0.15), True),
+        ((0, 0.65, 0.2), (0.02, 0.35, 0.15), False),
+        ((0, 0.55, 0), (0.25, 0.3, 0.25), False),
+    ],
+    ids=["body", "sheath", "skirt"],
+)
+def test_a_thick_end_of_the_body_stays_out_of_the_floor_but_a_hem_does_not_lift_it(centre, radii, carries, tmp_path):
+    doll = Doll(rigs.unreal())
+    doll.shapes[doll.roles["hips"]] = np.array([centre, radii])
+    played = doll.playing(ACTOR, [squat(70)] * 2, tmp_path, contacts=False)
+    assert (played.lowest(0, "hips") > -0.05) == carries == (played.lowest(0, *FEET) > 0.05)
