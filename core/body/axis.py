@@ -17,7 +17,7 @@ _MARKER_NAME = r"\b(end|nub|tip|top|leaf|site)\b"
 _END = 0.2  # of the body's length
 _LONGEST_HEAD = 0.4  # of the body's size: a fork that is further from the snout is in the trunk
 _BALL = 1.1  # its length as a share of its height: a bird, with beak and tail, is longer
-_SHORTEST_SPINE, _LOWEST_HAND, _WIDEST_SPAN = 0.3, 0.2, 1.5  # of the height of a body with no legs
+_SHORTEST_SPINE, _LOWEST_HAND, _WIDEST_SPAN = 0.25, 0.15, 1.5  # of the height of a body with no legs
 _SHORTEST_TAIL = 0.04  # of the body's size
 _PLUMB = 0.05  # of the body's size: joints that spread less far sideways stand one above another
 
@@ -40,7 +40,10 @@ def find_forward(
     toes += [(outline.ends[list(pair.feet)] - outline.at[list(pair.feet)]) @ along for pair in legs if pair.feet]
     sides = [("left" in (own := sides_in(outline.joints[pair.paths[0][0]].label))) - ("right" in own) for pair in pairs]
     score = 0.7 * along[2] + _vote(np.mean(toes or [0]) / (0.02 * outline.size)) + 1.2 * np.sign(sum(sides))
+    front, rear = points > middle + half * (1 - 2 * _END), points < middle - half * (1 - 2 * _END)
+    detail = _vote(np.log(front.sum() / rear.sum())) if front.any() and rear.any() else 0  # a face has more
     if stands_up:
+        score += 0.5 * detail * (not legs)  # hair has detail too, so this does not outweigh facing +Z
         tails = outline.named(TAIL_NAME)
         return (
             along
@@ -50,9 +53,8 @@ def find_forward(
     for pattern, trust in ((_FRONT_NAME, 4), (TAIL_NAME, -4)):
         if named := outline.named(pattern):
             score += trust * _vote(4 * ((outline.ends @ along)[named].mean() - middle) / half)
-    front, rear = points > middle + half * (1 - 2 * _END), points < middle - half * (1 - 2 * _END)
     if front.any() and rear.any():
-        score += 1.2 * _vote(np.log(front.sum() / rear.sum()))  # a face has detail
+        score += 1.2 * detail
         score += _vote(8 * (surface[front, 1].mean() - surface[rear, 1].mean()) / outline.size)
     if limbs := legs or sorted(pairs, key=lambda pair: -pair.length(outline))[:1]:
         score += (

@@ -17,6 +17,7 @@ from .legs import top_of_stilt
 from .outline import Outline
 from .plan import BodyPlan, Build, Chain
 
+_LOOSE_TRUNK = 0.1  # of the vertices: a prop or a control has fewer
 _SLENDER = 0.13  # a snake's height, as a share of its length
 _SHOULDER_OUT, _SHOULDER_UP = 0.3, 0.7  # of the way to a floating hand, and to the head
 _SAME_PLACE = 0.01  # of the bone above
@@ -73,6 +74,10 @@ def _hips(outline: Outline, paths: Paths, carried: Array) -> int:
         lines = (outline.path(-1, first) for first in middle_firsts)
         above = max(lines, key=lambda line: outline.mass[outline.under(line[:1])].sum())
         hips = next((joint for joint in above if aloft[joint] and carried[joint] == 1), hips)
+        apart = outline.mass * has_skin * ~outline.under([path[0] for path, _ in paths.values()])
+        is_bust = {label.kind for label in paths} == {"head", "arm"}
+        if is_bust and paths[HEAD][0] == [hips] and apart.max() > _LOOSE_TRUNK:  # a trunk that carries nothing
+            hips = int(apart.argmax())
     return next((joint for joint in outline.path(-1, hips) if has_skin[joint] and is_raised[joint]), hips)
 
 

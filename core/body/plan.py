@@ -52,12 +52,15 @@ class BodyPlan:
     def takes_clips_of(self, source: BodyPlan) -> bool:
         """Tells whether a source's motion means anything on this body.
 
-        Little tells a penguin from a biped, so each takes the other's. Any trunk can move one that has no limbs.
+        Little tells a penguin from a biped, or a snake from a swimmer with no fins, so each takes the other's. Any
+        trunk can move one that has no limbs.
         """
         if self.build in (Build.BIPED, Build.BIRD):
             return source.build in (*PERSONS, Build.BIRD)
         if self.build is Build.HUMANOID:
             return source.build in PERSONS
+        if {self.build, source.build} == {Build.SNAKE, Build.SWIMMER}:
+            return not (self.limbs("fin") or source.limbs("fin"))
         return self.build in (source.build, Build.OTHER)
 
     def description(self) -> str:

@@ -1,4 +1,7 @@
-"""Gives a model the materials that its Godot project puts in place of its own, by its .import or in a scene."""
+"""Gives a model the materials that its Godot project puts in place of its own, by its .import or in a scene.
+
+It also leaves out the meshes that the .import skips.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from hashlib import md5
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +22,8 @@ from ..model.scene import Node, Scene
 from ..project.files import absolute_path
 from ..project.project import Project
 from ..report import Report, listing
-from .config import parse_config
+from ..rig.content import drop_meshes
+from .config import Settings, parse_config
 from .materials import read_material
 from .resources import ResourceFile, Section, path_of
 
@@ -42,6 +47,7 @@ def dress_as_in_godot(scene: Scene, project: Project, report: Report) -> None:
     if not (mark := next((each for each in marks if project.reaches(model, each) and project.is_file(each)), None)):
         return
     wardrobe, slots = _Wardrobe(model, mark.parent, project), dict[Material, list[tuple[Node, int]]]()
+    _leave_out(scene, wardrobe.skipped(), report)
     plain = Material(PLAIN)
     for node in (node for node in scene.nodes if node.mesh):
         for slot, material in enumerate(node.materials or [None]):
@@ -53,7 +59,7 @@ def dress_as_in_godot(scene: Scene, project: Project, report: Report) -> None:
             continue
         section, material = wardrobe.material(use)
         if not (section and material):
-            is_textured = bool(own.textures or (own.source and own.source.maps))
+            is_textured = "base_color" in own.textures or bool(own.source and "base_color" in own.source.maps)
             report.warn("godot-material", [own.name], is_note=is_textured, file=use.file.path.name)
             continue
         if section.number("uv1_triplanar") and material.source and material.source.maps:
@@ -64,6 +70,16 @@ def dress_as_in_godot(scene: Scene, project: Project, report: Report) -> None:
             node.materials = [*node.materials[:slot], material, *node.materials[slot + 1 :]]
     for file, names in changed.items():
         report.correct(f"Took the materials that Godot's '{file}' puts in place of {listing(names)}")
+
+
+def _leave_out(scene: Scene, paths: list[str], report: Report) -> None:
+    """Drops the meshes at and below the nodes that Godot skips. A file that it reads only for clips keeps them all."""
+    named = ([n for n in scene.nodes if not n.is_joint and _key(n.label) == _key(Path(path).name)] for path in paths)
+    below = scene.with_descendants([nodes[0] for nodes in named if len(nodes) == 1])
+    meshes = [node for node in scene.nodes if node.mesh]
+    if 0 < len(skipped := [node for node in meshes if node in below]) < len(meshes):
+        report.correct(f"Left out {listing(node.label for node in skipped)}, which Godot's .import skips")
+        drop_meshes(scene, skipped)
 
 
 def _key(name: str) -> str:
@@ -79,6 +95,7 @@ def _place(node: Section) -> Path:
 class _Wardrobe:
     def __init__(self, model: Path, root: Path, project: Project) -> None:
         self._model, self._root, self._project = model, root, project
+        self._import = model.with_name(f"{model.name}.import")
 
     def _is_there(self, path: Path) -> bool:
         return self._project.reaches(self._model, path) and self._project.is_file(path)
@@ -112,11 +129,26 @@ class _Wardrobe:
                 return path
         return None
 
+    @cached_property
+    def _subresources(self) -> Settings:
+        """What the .import sets for single nodes and materials. One that is damaged sets nothing."""
+        with suppress(TruePoseError, KeyError):
+            found = parse_config(self._content(self._import))["params"]["_subresources"]
+            return found if isinstance(found, dict) else {}
+        return {}
+
+    def skipped(self) -> list[str]:
+        """Lists the paths of the nodes that the .import has Godot skip."""
+        with suppress(KeyError, AttributeError):
+            nodes = self._subresources["nodes"].items()
+            return [path.removeprefix("PATH:") for path, entry in nodes if entry.get("import/skip_import") == "true"]
+        return []
+
     def imported(self) -> dict[str, _Use]:
         """Gives the external materials of the .import, by the names of those that they replace."""
-        file, found = ResourceFile(self._model.with_name(f"{self._model.name}.import"), b"", self._root), {}
+        file, found = ResourceFile(self._import, b"", self._root), {}
         with suppress(TruePoseError, KeyError, TypeError, AttributeError):  # a .import that is damaged, or names none
-            for name, entry in parse_config(self._content(file.path))["params"]["_subresources"]["materials"].items():
+            for name, entry in self._subresources["materials"].items():
                 paths = (entry.get(f"use_external/{key}", "").strip('"') for key in ("path", "fallback_path"))
                 written = next((path for path in paths if path.startswith("res://")), "")
                 if entry.get("use_external/enabled") == "true":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...maths.arrays import Array, across, length, unit
 from ...model.roles import Role
 from ...names.spelling import words_of
-from .bone_names import Hint
+from .bone_names import LIMB_PARTS, Hint
 from .tree import TINY, Tree
 
 # Lengths are shares of the torso's height. The head lies in a cone that opens upwards from the shoulders.
@@ -30,6 +30,8 @@ _TIP_COST = 2
 _NECK_COST = 1.3
 _FACE_JOINT_COST = 1.2
 _END_MARKER_COST = 1
+
+_OTHER_PARTS = LIMB_PARTS | {Hint.LEFT, Hint.RIGHT, Hint.FINGER, Hint.TOES, Hint.TAIL, Hint.JAW, Hint.EYE}
 
 
 def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trusts_names: bool) -> int | None:
@@ -57,11 +59,15 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
 
     candidates: list[int] = []
     for start in reversed(tree.paths[chest][-_MOST_BELOW_CHEST - 1 :]):
-        candidates = candidates or [
+        found = [
             joint
             for joint in tree.descendants(start)
             if len(tree.between(start, joint)) <= _MOST_NECK_JOINTS and could_be_head(joint)
         ]
+        if fitting := [joint for joint in found if not (trusts_names and is_other_part(tree, joint, chest))]:
+            candidates = fitting
+            break
+        candidates = candidates or found  # for want of any better
     if not candidates:
         return None
     heaviest = max(tree.mass[candidates].max(), TINY)
@@ -91,6 +97,11 @@ def find_head(tree: Tree, chest: int, arms: tuple[int, int], torso: Array, trust
         )
 
     return max(candidates, key=score)
+
+
+def is_other_part(tree: Tree, joint: int, trunk: int) -> bool:
+    """Tells whether a name rules out a head, by a side or a part that the name of a joint of the trunk lacks."""
+    return Hint.HEAD not in tree.hints[joint] and bool(tree.hints[joint] & _OTHER_PARTS - tree.hints[trunk])
 
 
 def find_face(tree: Tree, head: int, left: Array) -> dict[Role, int]:

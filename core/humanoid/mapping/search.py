@@ -16,7 +16,7 @@ import numpy as np
 
 from ...maths.arrays import Y, degrees_between, length
 from ...model.body import TAIL
-from ...model.roles import ARMS, LEGS, LIMB_ROLES, REQUIRED, ROLES, Role, Side
+from ...model.roles import ARMS, LEGS, LIMB_ROLES, REQUIRED, ROLES, SPINE, Role, Side
 from ...model.scene import Node, Scene
 from ...model.skeletons import skeletons
 from ...names.spelling import words_of
@@ -26,6 +26,7 @@ from ..skin_mass import skin_moments
 from .assign import assign_roles
 from .body import MOST_POSTURE_BONUS, LimbMatch, could_be_crawling, has_human_posture, join_limbs
 from .bone_names import ARM_HINTS, LEG_HINTS, LIMB_PARTS, Hint
+from .head import is_other_part
 from .limbs import find_pairs
 from .tree import Tree
 
@@ -188,7 +189,7 @@ def _doubtful_roles(
 
 
 def _misnamed_roles(tree: Tree, roles: dict[Role, int]) -> set[Role]:
-    """Finds the roles of limbs whose joints are named as other parts, and a head that passes over a named one."""
+    """Finds the roles whose joints are named as other parts, and a head that passes over a named one."""
     found = set()
     for limbs, wanted in ((ARMS, ARM_HINTS), (LEGS, LEG_HINTS)):
         for limb in limbs.values():
@@ -198,5 +199,7 @@ def _misnamed_roles(tree: Tree, roles: dict[Role, int]) -> set[Role]:
                     found.add(role)
     heads = [joint for joint, mass in enumerate(tree.mass) if mass and tree.is_named(joint, Hint.HEAD)]
     if heads and not any(tree.is_above(*pair) for head in heads for pair in permutations((head, roles[Role.HEAD]))):
+        found.add(Role.HEAD)
+    if is_other_part(tree, roles[Role.HEAD], next(roles[role] for role in reversed(SPINE) if role in roles)):
         found.add(Role.HEAD)
     return found

@@ -15,6 +15,7 @@ from ..contacts.clearing import swing_clear
 from ..contacts.timeline import Timeline, ease
 from .chains import are_alike, reaching
 from .creature import Creature, Limb
+from .floor import Floor
 from .posing import Posing
 
 # Lengths are shares of a leg's.
@@ -32,11 +33,10 @@ _LIFTS = {
     HEAD: np.radians(-18),
     TAIL: np.radians(60),
 }  # about the body's left, as far as each may go to clear the floor
-_HEAD_LIFT, _ARM_LIFT = np.radians([60, 75])  # upwards, for a biped that crawls or lies
+_HEAD_LIFT = np.radians(60)  # upwards, for a biped that crawls or lies
 _TIP = np.radians(20)  # as far as a body on four legs or more tips to clear the floor
 _SEATED, _SQUATTING = 0.12, 0.28  # the height of a person's hips: on the floor, and at their lowest on the feet
 _FIRMEST = 4  # the power of a foot's bearing by which it counts, so that one that skims the floor carries little
-_SPLAY = 0.3  # of an arm's length
 
 
 class Footing:
@@ -56,6 +56,7 @@ class Footing:
         self._lowest = self._scale * (np.maximum(lowest, 0) + np.minimum(lowest + _BURIED * source.size, 0))
         self._deepest = self._scale * np.minimum(lowest, 0)
         self._floor = self._target.floor + self._deepest - _GRAZE * self._size
+        self._ground = Floor(posing, self._floor, timeline)
         self._upright = ease(quaternion.rotate(body, Y)[:, 1], 0.2, 0.6)
         self._is_stiff = all(self._target.limbs[label].is_stiff for label in legs)
         self._bearing, self._on_legs = {}, {}
@@ -102,7 +103,7 @@ class Footing:
             - lowest
         )
         posing.shift[:, 1] += np.maximum(miss, ease(self._lowest / self._size, _ALOFT, _NEAR_THE_FLOOR) * miss)
-        self._clear_the_arms(arms)
+        self._ground.clear_the_arms(arms, self._body)
 
     def _ride(self, tops: dict[Label, Array], goals: dict[Label, Array]) -> dict[Label, Array]:
         """Moves the body away from each planted foot by as much as its stiff leg is too long, and gives the new tops.
@@ -197,12 +198,12 @@ class Footing:
         for label in _LIFTS.keys() & target.limbs.keys():
             rows = target.limbs[label].rows
             if label == TAIL or (len(rows) > 1 and len(target.legs) <= 4):  # a head with no neck would only nod
-                self._swing(label, left, _LIFTS[label], self._upright)
+                self._ground.swing(label, left, _LIFTS[label], self._upright)
         is_trunk = target.probes_of(None) & ~np.any([target.probes_of(label) for label in target.legs], axis=0)
         if target.plan.build is Build.BIPED and HEAD in target.limbs and self._upright.min() < 1:
             # One who lies down lifts a large head, and does not hang from it.
             self._raise_body(is_trunk & ~target.probes_of(HEAD))
-            self._swing(HEAD, unit(cross(quaternion.rotate(self._body, Y), Y)), _HEAD_LIFT, 1 - self._upright)
+            self._ground.swing(HEAD, unit(cross(quaternion.rotate(self._body, Y), Y)), _HEAD_LIFT, 1 - self._upright)
         elif len(target.legs) > 2:
             self._level(is_trunk)
         self._raise_body(is_trunk)
@@ -221,28 +222,7 @@ class Footing:
             posing.shift += centre - target.centre(posing.worlds())
 
     def _raise_body(self, probes: Array) -> None:
-        assert self._target.probes
-        lowest = self._target.probes.at(self._posing.worlds())[:, probes, 1].min(axis=1, initial=np.inf)
-        self._posing.shift[:, 1] += self._timeline.envelope(np.maximum(self._floor - lowest, 0), _EASE)
-
-    def _swing(self, label: Label, axes: Array, most: float, weights: Array | float = 1) -> None:
-        """Turns a whole chain about its first joint, as far as it takes to clear the floor."""
-        assert self._target.probes
-        limb, worlds = self._target.limbs[label], self._posing.worlds()
-        top, own = limb.points(worlds)[:, :1], self._target.probes.at(worlds)[:, self._target.probes_of(label)]
-        if limb.rows[0] != self._target.hips and own.size and (own[..., 1].min(axis=1) < self._floor).any():
-            eases = (_EASE,) if label.side else (_EASE, 2 * _EASE)  # a hand must come down again in time
-            turns = swing_clear(own - top, self._floor - top[:, 0, 1], axes, most, self._timeline, weights, eases)
-            self._posing.turn(limb.rows, turns)
-
-    def _clear_the_arms(self, arms: Collection[Label]) -> None:
-        """Swings each arm out of the floor the way that it points, or to the side if it points straight down."""
-        for label, limb in self._target.limbs.items():
-            if self._target.probes and (label.kind == "arm" or label in arms) and label.side and not limb.floats:
-                points = limb.points(self._posing.worlds())
-                outward = quaternion.rotate(self._body, label.side.outward * cross(Y, self._target.forward))
-                way = self._timeline.smoothed(points[:, -1] - points[:, 0], _EASE) + _SPLAY * limb.length * outward
-                self._swing(label, unit(cross(way, Y)), _ARM_LIFT)
+        self._posing.shift[:, 1] += self._timeline.envelope(self._ground.depths(probes), _EASE)
 
 
 def _heights(body: Creature, worlds: Array, is_source: bool = False) -> tuple[dict[Label, Array], Array]:

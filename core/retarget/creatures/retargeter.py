@@ -20,6 +20,7 @@ from ..target import TargetRig
 from .arms import fit_arms
 from .chains import followed, laid_along, turn_at
 from .creature import LEGLESS, Creature, Limb
+from .floor import hold_up
 from .footing import Footing
 from .posing import Posing
 
@@ -27,8 +28,8 @@ _RAISED, _CURLED = 0.4, 0.7  # the sine of a tail's rise, and its reach as a sha
 _MOST_DROP = 0.8  # of the way to the floor
 _FINE_FPS = 60  # a foot that hangs elsewhere goes straight between keys, while its leg swings round
 _STOUT, _LONG = 0.7, 1.4  # length over height: a penguin's is 0.6, a duck's 1 and a raptor's 2
+_BALL = 1  # a biped that is no longer than a ball can lie on its face
 _MOST_LEVELLED = 0.85  # the share of a person's tilt that a long body leaves out
-_EASE = 0.1  # seconds
 _FOLDED = 0.7  # the share of a wing's length by which it points back
 _LEAST_TRUNK = 0.1  # of the body's size
 
@@ -71,7 +72,7 @@ class CreatureRetargeter:
         posing = Posing(target, self._rig, turns, self._turned)
         self._correct_trunk(posing, worlds)
         timeline, body = Timeline(times, clip.loops), turn_at(0.5, *spine)
-        if target.plan.build is Build.BIRD and source.plan.build in PERSONS:
+        if target.plan.build in (Build.BIRD, Build.BIPED) and source.plan.build in PERSONS:
             body = self._level_the_back(posing, body)
         way = source.centre(worlds) - source.centre(source.worlds[None])
         if not source.scene.has_bind:
@@ -86,7 +87,7 @@ class CreatureRetargeter:
         if legs := {label: other for label, other in self._pairs.items() if label.kind == "leg"}:
             Footing(posing, source, worlds, body, legs, timeline).fit(plants_feet, arms)
         elif source.legs or self._is_limbless or target.is_reared:
-            _hold_up(posing, timeline)
+            hold_up(posing, arms, body, timeline)
         for row, twin in self._extras.items():
             own = quaternion.multiply(quaternion.inverse(theirs[source.leaders[twin]]), theirs[twin])
             turns[row] = quaternion.multiply(posing.turn_of(target.leaders[row]), own)
@@ -163,10 +164,15 @@ class CreatureRetargeter:
     def _level_the_back(self, posing: Posing, body: Array) -> Array:
         """Tips a long body less than a person's, or a fall would stand it on its beak. Gives the trunk's new turn."""
         target = self._target
-        if not target.probes:
+        if not (target.probes and target.probes_of(None).any()):
             return body
         skin = target.probes.at(target.worlds[None])[0, target.probes_of(None)]
-        share = _MOST_LEVELLED * ease(np.ptp(skin @ target.forward) / (np.ptp(skin[:, 1]) or 1), _STOUT, _LONG)
+        # A beak or a trunk that juts out meets the floor as early as the front of a body that is twice as long.
+        along = (skin - target.at_row(target.hips)) @ target.forward
+        is_bird = target.plan.build is Build.BIRD
+        long, least = max(2 * along.max(), np.ptp(along) * is_bird), _STOUT if is_bird else _BALL
+        if not (share := _MOST_LEVELLED * ease(long / (np.ptp(skin[:, 1]) or 1), least, _LONG)):
+            return body
         upright = quaternion.between(quaternion.rotate(body, Y), Y)
         back = quaternion.slerp(quaternion.IDENTITY, upright, np.full(len(body), share))
         middle = [row for label, limb in target.limbs.items() if not label.side for row in limb.rows]
@@ -180,13 +186,6 @@ class CreatureRetargeter:
                 theirs = self._source.limbs[other]
                 path = np.diff(theirs.points(worlds)[:, [0, -1]], axis=1)[:, 0] * limb.length / theirs.length
                 posing.slides[limb.rows[0]] = path - np.diff(limb.points(posing.worlds()), axis=1)[:, 0]
-
-
-def _hold_up(posing: Posing, timeline: Timeline) -> None:
-    """Keeps a body that has no legs out of the floor, or no deeper in it than at rest."""
-    if probes := (body := posing.body).probes:
-        rest, lowest = (probes.at(each)[..., 1].min(axis=1) for each in (body.worlds[None], posing.worlds()))
-        posing.shift[:, 1] += timeline.smoothed(np.maximum(np.minimum(rest, 0) - lowest, 0), _EASE)
 
 
 def _rows_of(limb: Limb) -> list[int]:

@@ -30,6 +30,7 @@ class Looks:
         self._saved = np.array([(*m.base_color, m.alpha, *m.emission) for m in materials], np.float32).T
         self._opacities = np.array([1 - _GLASS * m.transmission for m in materials], np.float32)
         self.change({})
+        self.is_unlit = np.array([m.is_unlit for m in materials])
         self.is_two_sided = np.array([m.is_double_sided for m in materials])
         self.is_blended = np.array([m.alpha_mode == "BLEND" or m.transmission > 0 for m in materials])
         self.cutoffs = np.array([m.alpha_cutoff * (m.alpha_mode == "MASK") for m in materials], np.float32)

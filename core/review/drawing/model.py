@@ -132,7 +132,8 @@ class Model:
         facing = (KEY_LIGHT[0] * x - KEY_LIGHT[1] * down + KEY_LIGHT[2] * z) * scale
         light, materials = AMBIENT - SKY * down * scale + KEY * np.maximum(facing, 0), self._materials[triangles]
         colors = self.looks.colors(materials, values[_UV]) * values[_COLOR]
-        return colors * light + self.looks.emissions(materials, values[_UV])
+        lit = colors * light + self.looks.emissions(materials, values[_UV])
+        return np.where(self.looks.is_unlit[materials], colors, lit) if self.looks.is_unlit.any() else lit
 
 
 def _influence_table(part: Part, first_bone: int) -> tuple[Array, Array]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ...maths.arrays import Array, connected_components, length, longest_side, nearest, starts_of
 from ...model.roles import BodyPart
-from ...report import Measure, Report
+from ...report import Measure, Report, listing
 from ..character import Character, in_metres
 from .gauge import Gauge, Played
 from .moments import Moments
@@ -61,9 +61,12 @@ class PieceExaminer:
         behind = np.where(is_near & (own.max(axis=0) < _TOUCHING * size), others - own, 0)
         if behind.max(initial=0) <= _BEHIND * size:
             return False
-        frame, probe = map(int, np.unravel_index(behind.argmax(), behind.shape))
         moments = Moments(played.clip.name, played.times, played.worlds, np.zeros(len(self._character.stand), bool))
-        self._warn(moments, frame, loose[probe], ~is_carried, behind.max(), report)
+        furthest = behind.max(axis=0)
+        order = np.argsort(-furthest, kind="stable")[: np.count_nonzero(furthest > _BEHIND * size)]
+        worst, *rest = order[np.sort(np.unique(gauge.parts[loose[order]], return_index=True)[1])]
+        names = [self._character.parts[part].name for part in gauge.parts[loose[rest]]]
+        self._warn(moments, int(behind[:, worst].argmax()), loose[worst], ~is_carried, furthest[worst], report, names)
         return True
 
     def examine(self, moments: Moments, report: Report) -> None:
@@ -153,12 +156,26 @@ class PieceExaminer:
         is_joined = gap < _JOINED * self._character.size  # as it mostly is, and then the body's edges are not needed
         return gap if is_joined else gap_to(part.surface(worlds, own) for part, own in near.items())
 
-    def _warn(self, moments: Moments, frame: int, probe: int, is_apart: Array, gap: float, report: Report) -> None:
+    def _warn(
+        self,
+        moments: Moments,
+        frame: int,
+        probe: int,
+        is_apart: Array,
+        gap: float,
+        report: Report,
+        others: Sequence[str] = (),
+    ) -> None:
+        """Reports the part that a probe is on. `others` names more that are left behind."""
         gauge, character = self._gauge, self._character
         part, bone = character.parts[gauge.parts[probe]], character.label(gauge.carriers[probe])
         what = f"the part of '{part.name}' on '{bone}'"
         if is_apart[gauge.parts == gauge.parts[probe]].all():
             what = f"'{part.name}', on '{bone}'," if part.mesh.skin else f"'{part.name}'"
+        if others:
+            what = f"{what.removesuffix(',')}, along with {listing(others)},"
         place = gauge.at(moments.worlds[frame, None])[0, gauge.carriers == gauge.carriers[probe]].mean(axis=0)
         measure = Measure(float(gap), node=bone, place=tuple(place.tolist()))
-        moments.warn(report, "part-left-behind", frame, measure, [part.name], part=what, distance=in_metres(gap))
+        moments.warn(
+            report, "part-left-behind", frame, measure, [part.name, *others], part=what, distance=in_metres(gap)
+        )

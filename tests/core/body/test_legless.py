@@ -6,6 +6,7 @@ from support import beasts, rigs
 from support.characters import Character
 from support.converting import converted
 from support.dolls import Doll
+from support.fbx import BOX, BOX_FACES
 from truepose import api
 from truepose.core.report import Report
 
@@ -78,3 +79,22 @@ def test_a_slime_that_was_saved_facing_away_from_its_own_clips(count, is_sure, t
     assert not report.findings
     assert after.points("hop0", 0.1) == pytest.approx(before.points("hop0", 0.1), abs=1e-3)
     assert after.points() == pytest.approx(before.points("hop0", 0) if is_sure else before.points(), abs=1e-3)
+
+
+def test_a_large_head_over_loose_bones_has_a_trunk_and_arms_and_faces_as_its_eyes_do(tmp_path):
+    rig = rigs.Rig()
+    rig.add("root", None, (0, 0, 0), is_weighted=False)
+    for name, at in (("j1", (0, 0.6, 0)), ("j2", (0, 1, 0)), ("j3", (0, 0.8, 0.25)), ("j4", (0, 0.8, -0.25))):
+        rig.add(name, "root", at)
+    doll = Doll(rig)
+    doll.shapes["j1"] = np.array([(0, 0.5, 0), (0.15, 0.35, 0.15)])
+    doll.shapes["j2"] = np.array([(0, 1.25, 0), (0.35, 0.35, 0.35)])
+    for name, z in (("j3", 0.32), ("j4", -0.32)):
+        doll.shapes[name] = np.array([(0, 0.62, z), (0.05, 0.18, 0.05)])
+    fbx = doll.fbx()
+    for z in np.linspace(-0.1, 0.1, 12):  # a face
+        place = doll.worlds({})["j2"]
+        geometry = fbx.mesh(fbx.model(f"eye{z}", kind="Mesh"), BOX * 0.02 + (-0.34, 1.25, z), BOX_FACES)
+        fbx.skin(geometry, [(doll.models["j2"], place, np.arange(8), np.ones(8))])
+    body = api.inspect(fbx.write(tmp_path / "a.fbx"))["body"]
+    assert (body["trunk"][0], body["chains"]["head"][0], body["chains"]["arm_1_left"][0]) == ("j1", "j2", "j3")

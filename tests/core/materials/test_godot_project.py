@@ -1,5 +1,6 @@
 """The materials that a Godot project gives a model, and the images that a web game's code would."""
 
+import json
 from hashlib import md5
 
 import pytest
@@ -109,3 +110,25 @@ def test_a_texture_that_names_only_its_cached_copy_is_found(tmp_path):
     unique = f'[sub_resource type="CompressedTexture2D" id="1_a"]\n{cached}\n[resource]'
     (tmp_path / "paint.tres").write_text(PAINT.replace("[resource]", unique).replace("ExtResource", "SubResource"))
     assert_looks(converted(model), {(0.8, 0.6): {"color": ramp_at(0.5, 0.6)}})
+
+
+@pytest.mark.parametrize(("skipped", "kept"), [(["helper"], ["square"]), (["helper", "square"], ["helper", "square"])])
+def test_a_mesh_that_the_import_skips_is_left_out_unless_all_are(skipped, kept, tmp_path):
+    document = json.loads((model := in_project(tmp_path)).read_text())
+    document["nodes"].append({"name": "helper", "mesh": 0})
+    model.write_text(json.dumps(document | {"scenes": [{"nodes": [0, 1]}]}))
+    entries = ",".join(f'"PATH:{name}": {{"import/skip_import": true}}' for name in skipped)
+    (tmp_path / "square.gltf.import").write_text(f'[params]\n_subresources={{"nodes": {{{entries}}}}}\n')
+    assert sorted(node["name"] for node in converted(model).json["nodes"] if "mesh" in node) == kept
+
+
+@pytest.mark.parametrize("has_color_map", [False, True])
+def test_a_shader_is_only_a_note_if_the_model_has_a_colour_map(has_color_map, tmp_path):
+    document = json.loads((model := in_project(tmp_path)).read_text())
+    maps = {"emissiveTexture": {"index": 0}, "emissiveFactor": [1, 1, 1]}
+    maps |= {"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}} if has_color_map else {}
+    document["materials"][0] |= maps
+    model.write_text(json.dumps(document | {"images": [{"uri": "ramp.png"}], "textures": [{"source": 0}]}))
+    (tmp_path / "skin.tscn").write_text(SCENE % (model.name, "ShaderMaterial"))
+    converted(model, report := Report())
+    assert bool(report.warnings) != has_color_map

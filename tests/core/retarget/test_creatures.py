@@ -10,6 +10,7 @@ from support.maths import degrees, move, turn
 from support.recipes import built
 from support.retargeting import WALKER, clip_file
 from support.scenes import read
+from truepose.core.body.plan import Build
 from truepose.core.body.search import find_body
 from truepose.core.report import Report
 from truepose.core.retarget.creatures.chains import reaching
@@ -281,3 +282,50 @@ def test_a_rump_of_one_bone_does_not_raise_a_hanging_tail(tmp_path):
         beasts.disguised(beasts.four_legged()), Character(pig), [{"head": (i, 0, 0)} for i in range(31)], tmp_path
     )
     assert degrees(at("tail3", 1) - at("tail0", 1), (0, -0.03, -0.1)) < 3
+
+
+def test_an_upper_body_does_not_stand_on_its_long_arms(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["body", "chest", "head"], None, (0, 0.03, 0), (0, 0.3, 0))
+    for side, sign in beasts.SIDES:
+        rig.chain([f"arm{i}.{side}" for i in range(3)], "chest", (sign * 0.15, 0.45, 0), (sign * 0.3, 0, 0))
+    result, at = onto(Character(rig), ACTOR, [STANDING] * 4, tmp_path)
+    assert at("body", 0.05)[1] < 0.06 and result.points("clip", 0.05)[:, 1].min() > -0.02
+
+
+def test_a_flier_with_no_legs_hovers_and_does_not_vault_on_its_wings(tmp_path):
+    def flier(height, span):
+        rig = rigs.Rig()
+        rig.chain(["tail", "body", "head"], None, (0, height, -0.3), (0, 0, 0.3))
+        for side, sign in beasts.SIDES:
+            rig.chain([f"wing{i}.{side}" for i in range(3)], "body", (sign * 0.1, height, 0), (sign * span, 0, 0))
+        return rig
+
+    source = flier(0.3, 0.3)
+    for side, sign in beasts.SIDES:
+        source.chain([f"leg{i}.{side}" for i in range(3)], "tail", (sign * 0.08, 0.28, -0.1), (0, -0.13, 0))
+    beats = [{"wing0.L": (0, 0, -a), "wing0.R": (0, 0, a)} for a in 60 * np.sin(np.linspace(0, 2 * np.pi, 31))]
+    result, at = onto(Character(flier(0.05, 0.5), seed=2), Character(source), beats, tmp_path)
+    assert np.ptp([at("body", time)[1] for time in (0.25, 0.5, 0.75)]) < 0.02
+    assert result.points("clip", 0.25)[:, 1].min() > -0.02
+
+
+def test_a_biped_with_a_long_nose_does_not_fall_onto_its_tip(tmp_path):
+    rig = rigs.Rig()
+    rig.chain(["hips", "chest", "head"], None, (0, 0.35, 0), (0, 0.3, 0))
+    rig.chain(["nose0", "nose1"], "head", (0, 0.9, 0.4), (0, 0, 0.4))
+    for side, sign in beasts.SIDES:
+        rig.chain([f"leg{i}.{side}" for i in range(2)], "hips", (sign * 0.1, 0.32, 0), (0, -0.3, 0))
+    prone = STANDING | {"hips": (90, 0, 0), "shift": (0, -0.8, 0)}
+    _, at = onto(Character(rig), ACTOR, [prone] * 4, tmp_path)
+    assert at("hips", 0.05)[1] < 0.4
+
+
+@pytest.mark.parametrize("fins", [False, True])
+def test_a_snake_and_a_swimmer_take_each_others_clips_unless_it_has_fins(fins, tmp_path):
+    snake, swimmer = (
+        find_body(read(Character(beasts.legless(8, each)).fbx().write(tmp_path / "a.fbx"))) for each in (False, fins)
+    )
+    swimmer.build = Build.SWIMMER
+    assert snake.build is Build.SNAKE
+    assert snake.takes_clips_of(swimmer) == swimmer.takes_clips_of(snake) == (not fins)

@@ -6,6 +6,7 @@ from support import rigs
 from support.characters import Character
 from support.converting import converted
 from support.dolls import Doll
+from support.fbx import BOX, BOX_FACES
 from support.maths import apply, move
 from support.retargeting import WALKER, clip_file
 from truepose.core.report import Report
@@ -57,3 +58,14 @@ def test_a_large_helmet_on_a_socket_or_on_nothing_keeps_out_of_the_floor(is_loos
     result = converted(fbx.write(tmp_path / "a.fbx"), report := Report(), clip_files=[clip])
     heights = result.points("lie", 0.1)[:, 1]
     assert -0.04 < heights.min() < heights.max() < 1.2 and not report.warnings
+
+
+def test_a_rigid_sword_on_a_bone_outside_the_hips_stays_on_the_back(tmp_path):
+    rig = rigs.smpl()
+    rig.interpose("root", (0, 0, 0), rig.roles["hips"], is_weighted=False)
+    rig.add("Sheath", "root", rig.at("chest") + np.array([0, 0, -0.13]), is_weighted=False)
+    fbx = (hero := Doll(rig, rings=4)).fbx()
+    fbx.mesh(fbx.model("Sword", hero.models["Sheath"], kind="Mesh"), BOX * (0.04, 0.3, 0.04), BOX_FACES)
+    result = converted(fbx.write(tmp_path / "a.fbx"), clip_files=[clip_file(tmp_path)])
+    for places in (result.places("walk", time) for time in (0, 0.5, 1)):
+        assert np.linalg.norm(places["Sheath"] - places[rig.roles["chest"]]) == pytest.approx(0.13, abs=0.02)

@@ -85,3 +85,8 @@ def test_a_model_far_from_the_origin_is_framed_like_one_at_it(yaw):
         return np.flatnonzero((red > green + 50).any(axis=1))[[0, -1]]
 
     assert rows((4, 0, -9)) == pytest.approx(rows((0, 0, 0)), abs=1)
+
+
+def test_an_unlit_material_shows_its_base_colour_alone():
+    pixels = drawn((Material("m", (0.5, 0.25, 0), emission=(1, 1, 1), is_unlit=True), FRONT))
+    assert pixels[3, 4, :3] * LIGHT == pytest.approx((0.5, 0.25, 0))

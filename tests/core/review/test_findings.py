@@ -231,6 +231,14 @@ def test_a_hat_is_left_behind_but_a_plinth_and_a_lamp_are_not(centre, is_found, 
         assert each["amount"] == pytest.approx(1.8, abs=0.1) and each["seconds"] == pytest.approx(2)
 
 
+def test_all_that_is_left_behind_is_named(tmp_path):
+    fbx = hero().fbx({"clip": walk()})
+    for name, centre in (("Hat", (0, 1.75, 0)), ("Pack", (0, 1.3, -0.2))):
+        fbx.box(fbx.model(name, kind="Mesh"), 0.2, centre)
+    (found,) = (each for each in in_own_clip(tmp_path, None, fbx) if each["code"] == "part-left-behind")
+    assert "'Hat'" in found["message"] and "'Pack'" in found["message"]
+
+
 def test_a_box_between_the_feet_is_no_plinth(tmp_path):
     fbx = hero().fbx({"clip": walk()})
     fbx.box(fbx.model("Collider", kind="Mesh"), 0.12, (0, 0.06, 0))

@@ -431,3 +431,18 @@ def test_a_hand_on_edge_is_laid_flat_by_the_thumb_in_its_skin(thumb, tmp_path):
     worlds = scene.worlds(generated_pose(scene, "TPose"))
     offset = next(iter(scene.surfaces(worlds)))[1][tip] - worlds[scene.index()[scene.mapping["leftHand"].name], :3, 3]
     assert offset == pytest.approx([0.06, 0, 0.08], abs=0.01)
+
+
+@pytest.mark.parametrize("has_head", [True, False])
+def test_a_skinned_shoulder_control_is_the_head_only_for_want_of_one_and_with_doubt(has_head, tmp_path):
+    rig = rigs.plain(
+        "hips spine chest upper neck top", "c{} arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} -", None
+    )
+    rig.bones["neck"].parent = "chest"
+    rig.add("shoulder.L", "upper", rig.at("neck") + np.array([0.03, 0, 0.03]))
+    for name in () if has_head else ("neck", "top"):
+        del rig.bones[name]
+    match = find_humanoid(read(Character(rig).fbx().write(tmp_path / "rig.fbx")))
+    assert (match.roles["head"].label, "head" in match.doubtful) == (
+        ("top", False) if has_head else ("shoulder.L", True)
+    )
