@@ -71,11 +71,12 @@ def _facing(character: Character, report: Report) -> bool:
 
 
 def _creature_facing(character: Character, report: Report) -> None:
-    """Warns only where limbs and a head or a tail make the facing sure, or its own clips do."""
+    """Warns only where limbs and a head or a tail make the facing sure, or its own clips do, or a biped's sides."""
     if not ((plan := character.plan) and (facing := stand_quarters(character.scene, plan))):
         return
     has_front = len(plan.chains) > 3 and not plan.chains.keys().isdisjoint((HEAD, TAIL))
-    if (has_front and plan.build is not Build.OTHER) or forward_clips(character.scene, plan):
+    is_sideways = plan.build is Build.BIPED and facing % 2  # whichever its front is, that is not +Z
+    if (has_front and plan.build is not Build.OTHER) or is_sideways or forward_clips(character.scene, plan):
         fault = f"faces {DIRECTIONS[facing]}, and not +Z"
         report.warn("odd-facing", measure=Measure(degrees_apart(facing, 0)), what="The character", fault=fault)
 

@@ -96,5 +96,7 @@ def test_a_large_head_over_loose_bones_has_a_trunk_and_arms_and_faces_as_its_eye
         place = doll.worlds({})["j2"]
         geometry = fbx.mesh(fbx.model(f"eye{z}", kind="Mesh"), BOX * 0.02 + (-0.34, 1.25, z), BOX_FACES)
         fbx.skin(geometry, [(doll.models["j2"], place, np.arange(8), np.ones(8))])
-    body = api.inspect(fbx.write(tmp_path / "a.fbx"))["body"]
+    body = api.inspect(path := fbx.write(tmp_path / "a.fbx"))["body"]
     assert (body["trunk"][0], body["chains"]["head"][0], body["chains"]["arm_1_left"][0]) == ("j1", "j2", "j3")
+    converted(path, report := Report())
+    assert any("faces -X" in each for each in report.warnings)
