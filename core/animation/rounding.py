@@ -21,9 +21,9 @@ _VERTICES_MEASURED = 20_000  # of each mesh
 
 
 class Rounding(NamedTuple):
-    share: float  # the tolerance, as a share of the model's size
+    tolerance: float  # in metres
+    share: float  # the same, as a share of the model's size
     errors: dict[tuple[str, str], float]  # how far a value may be off, in its own unit, by node and path
-    has_coarse_skin: bool  # whether skin weights can do with 8 bits
 
 
 def rounding_within(scene: Scene, tolerance: float | None) -> Rounding:
@@ -48,13 +48,14 @@ def rounding_within(scene: Scene, tolerance: float | None) -> Rounding:
         if node.mesh and node.mesh.shapes:
             reach = float(np.linalg.norm([bounds.of_shape(node.name, shape.name) for shape in node.mesh.shapes]))
             errors[node.name, WEIGHTS] = min(tolerance / 2 / max(reach, 1e-12), _COARSEST_WEIGHT)
-    return Rounding(tolerance / bounds.size, errors, _error_of_byte_weights(scene) <= _FOR_SKIN * tolerance)
+    return Rounding(tolerance, tolerance / bounds.size, errors)
 
 
-def _error_of_byte_weights(scene: Scene) -> float:
-    """Measures how far rounding the skin weights to 8 bits moves a vertex, which is far if its joints part widely."""
+def allows_byte_weights(scene: Scene, tolerance: float) -> bool:
+    """Tells whether skin weights can do with 8 bits, which move a vertex far if its joints part widely."""
     skins = [(mesh.skin, mesh.positions) for node in scene.nodes if (mesh := node.mesh) and mesh.skin]
     if not (blended := [(skin, positions) for skin, positions in skins if skin.most_influences() > 1]):
-        return 0
+        return True
     poses = SkinPoses(scene)
-    return max(poses.error(skin, at, np.rint(skin.weights * 255), _VERTICES_MEASURED) for skin, at in blended)
+    error = max(poses.error(skin, at, np.rint(skin.weights * 255), _VERTICES_MEASURED) for skin, at in blended)
+    return error <= _FOR_SKIN * tolerance

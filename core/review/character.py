@@ -9,6 +9,7 @@ import numpy as np
 
 from ..animation.appearance import ever_shown
 from ..body.plan import BodyPlan
+from ..humanoid.chains import with_ancestors
 from ..humanoid.poses.reference import is_humanoid, stated_or_generated
 from ..humanoid.puppets import with_joints
 from ..maths.arrays import Array, longest_side, starts_of
@@ -156,9 +157,7 @@ class Character:
     def above(self, rows: list[int]) -> Array:
         """Tells which nodes are these, or have one hanging from them."""
         found = np.zeros(len(self.scene.nodes), bool)
-        for row in rows:
-            while row >= 0 and not found[row]:
-                found[row], row = True, self._parents[row]
+        found[with_ancestors(rows, self._parents)] = True
         return found
 
     def points(self, worlds: Array) -> Array:

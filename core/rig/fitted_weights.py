@@ -23,9 +23,8 @@ def fitted_weights(skin: Skin, positions: Array, poses: SkinPoses, most: int) ->
     """
     ranks, counts = skin.ranks(), np.bincount(skin.vertices)
     order, firsts = np.lexsort((ranks, skin.vertices)), starts_of(counts)
-    used = np.unique(
-        skin.slots[counts[skin.vertices] > most]
-    )  # a skin may list many joints that this mesh does not use
+    # A skin may list many joints that this mesh does not use.
+    used = np.unique(skin.slots[counts[skin.vertices] > most])
     weights, products = skin.weights * (ranks < most), _products(poses.skinning(skin, used))
     widths = np.minimum(counts, _MOST_FITTED)
     for width in range(most + 1, _MOST_FITTED + 1):

@@ -13,7 +13,7 @@ from ...maths.arrays import Array, across, cross, length, unit
 from ...model.roles import ARMS, LEGS, LIMBS, Limb, Role, Side
 from ...model.scene import Node, Scene
 from ..chains import local_pose
-from ..skin_mass import skin_moments
+from ..skin_mass import carried_points, skin_moments
 
 _AT_THE_WRIST = 0.02  # of the forearm's length
 _OPPOSITE = 1e-9  # directions whose cosine is this close to -1 have no one shortest arc between them
@@ -51,6 +51,10 @@ class Figure(Posed):
     @cached_property
     def skin_moments(self) -> dict[Node, Array]:
         return skin_moments(self.scene)
+
+    def skin_below(self, row: int) -> Array:
+        """Gives where the vertices are that a joint and its subtree carry."""
+        return carried_points(self.scene, self.worlds, {self.scene.nodes[each] for each in self.subtree(row)})
 
     def rows_in_limbs(self) -> set[int]:
         """Gives the rows of all that moves with an upper arm or a thigh."""

@@ -277,6 +277,5 @@ def _toward_toes(figure: Figure, side: Side) -> Array | None:
 
 def _is_heel(figure: Figure, foot: int) -> bool:
     """Tells whether the skin of a foot whose bones point backward lies ahead of its ankle."""
-    joints = {figure.scene.nodes[row] for row in figure.subtree(foot)}
-    ahead = carried_points(figure.scene, figure.worlds, joints)[:, 2] - figure.at_row(foot)[2]
+    ahead = figure.skin_below(foot)[:, 2] - figure.at_row(foot)[2]
     return bool(len(ahead) and ahead.max() + ahead.min() > _SHORTEST_FOOT * figure.leg_length)

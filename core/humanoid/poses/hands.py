@@ -7,7 +7,6 @@ import numpy as np
 from ...maths.arrays import Array, X, Z, degrees_between, length, unit
 from ...model.roles import ARMS, FINGERS, BodyPart, Finger, Role, Side
 from ...rig.bones import nearest_exchange
-from ..skin_mass import carried_points
 from .figure import Figure, angle_about
 
 _MOST_THUMB_DROOP = 50  # degrees: a thumb may hang this far below a palm that is flat
@@ -68,8 +67,7 @@ def _toward_thumb(figure: Figure, hand: Role, thumb: Role) -> Array:
 
 def _thumb_in_skin(figure: Figure, hand: Role, along: Array) -> Array | None:
     """Gives the direction to the edge of a flat hand that bulges as a thumb does, if one clearly does."""
-    joints = {figure.scene.nodes[row] for row in figure.subtree(figure.rows[hand])}
-    points = np.unique(carried_points(figure.scene, figure.worlds, joints) - figure.at(hand), axis=0)
+    points = np.unique(figure.skin_below(figure.rows[hand]) - figure.at(hand), axis=0)
     points = points[points @ along > 0]
     if len(points) < _FEWEST_POINTS:
         return None

@@ -35,15 +35,15 @@ class SkinExaminer:
         is_far = slides.max(axis=0) > least
         if not is_far.any() or not len(pairs := character.seams.pairs):
             return
-        is_between = [np.not_equal(*character.below([row])[pairs.T]) for row in rows[is_far]]
-        if not np.any(is_between):
+        is_between = self._lie_between(rows[is_far])
+        if not is_between.any():
             return
         middles = np.insert(character.seams.middles, 3, 1, axis=1)[:, None, :, None]
         sides = (moves[:, pairs] @ middles)[..., :3, 0]
         gaps = np.minimum(length(sides[:, :, 0] - sides[:, :, 1]), slides[:, is_far] @ is_between)
         gaps[:, moments.is_thrown[pairs].any(axis=1)] = 0
         if gaps.max() > least:  # a bone that hangs elsewhere may keep up, and then the two sides only bend at a joint
-            is_pivot = np.array([np.not_equal(*character.below([row])[pairs.T]) for row in rows.tolist()]).T
+            is_pivot = self._lie_between(rows).T
             apart = length(((moves[:, pairs[:, 0]] - moves[:, pairs[:, 1]]) @ stood[..., 3].T)[:, :, :3].swapaxes(2, 3))
             gaps = np.minimum(gaps, np.where(is_pivot, apart, np.inf).min(axis=2))
         frame, seam = map(int, np.unravel_index(gaps.argmax(), gaps.shape))
@@ -52,6 +52,11 @@ class SkinExaminer:
             measure = Measure(float(gaps.max()), node=bone, place=tuple(sides[frame, seam].mean(axis=0).tolist()))
             distance = in_metres(measure.amount)
             moments.warn(report, "skin-torn", frame, measure, [bone], bone=bone, other=body, distance=distance)
+
+    def _lie_between(self, rows: Array) -> Array:
+        """Tells whether each joint carries just one side of each seam, shaped (row, seam)."""
+        sides = self._character.seams.pairs.T
+        return np.array([np.not_equal(*self._character.below([row])[sides]) for row in rows.tolist()])
 
     @cached_property
     def _leaders(self) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ....animation.rounding import rounding_within
+from ....animation.rounding import allows_byte_weights, rounding_within
 from ....model.scene import Scene
 from ....options import ExportOptions
 from ....report import Report
@@ -34,7 +34,9 @@ def shrink(
         simplify(document, options.max_triangles, report)
         stale |= used_accessors(document)
     if options.mesh_compression == "meshopt":
-        compress_meshes(document, streams := Streams(document), rounding)
+        compress_meshes(
+            document, streams := Streams(document), rounding.share, allows_byte_weights(scene, rounding.tolerance)
+        )
         compress_clips(document, streams, errors)
         shorten_nodes(document, errors)
         streams.close()

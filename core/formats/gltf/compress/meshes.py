@@ -10,7 +10,6 @@ from typing import Any
 import meshopt
 import numpy as np
 
-from ....animation.rounding import Rounding
 from ....maths.arrays import Array, longest_side, unit
 from ..document import ATTRIBUTES, INDICES, QUANTIZATION, Document, Json, accessor_of, index_type
 from ..read.meshes import drawn_primitives
@@ -25,10 +24,13 @@ _MATRIX_STEP = 2.0**-4  # of the vertices' step, since a matrix's error adds to 
 _SPARSE_JSON = 130  # bytes that a sparse accessor takes more than a dense one
 
 
-def compress_meshes(document: Document, streams: Streams, rounding: Rounding) -> None:
-    """Rounds and compresses meshes and their inverse bind matrices. A vertex takes a part of the tolerance."""
-    share, sizes = min(_SHARE_OF_TOLERANCE * rounding.share, _COARSEST), _sizes(document)
-    weight_type = np.dtype(np.uint8 if rounding.has_coarse_skin else np.uint16)
+def compress_meshes(document: Document, streams: Streams, tolerance: float, has_byte_weights: bool) -> None:
+    """Rounds and compresses meshes and their inverse bind matrices.
+
+    `tolerance` is a share of the model's size, of which the rounding of a vertex takes a part.
+    """
+    share, sizes = min(_SHARE_OF_TOLERANCE * tolerance, _COARSEST), _sizes(document)
+    weight_type = np.dtype(np.uint8 if has_byte_weights else np.uint16)
     for primitives in primitives_by_geometry(document):
         geometry = Geometry.of(document, primitives[0])
         if len(geometry.indices):
